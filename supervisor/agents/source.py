@@ -1,0 +1,42 @@
+"""What the engine needs from any agent's log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from supervisor.events import AnyEvent
+
+
+@dataclass(frozen=True)
+class Log:
+    """One log, or one session inside a store that holds many."""
+
+    path: Path
+    agent: str = ""  # empty until the content says
+    session: str = ""
+    modified: float = 0.0
+    subagent: bool = False
+
+    @property
+    def id(self) -> str:
+        """Names its position in the journal."""
+        return f"{self.path}#{self.session}" if self.path.suffix == ".db" else str(self.path)
+
+
+class Source(Protocol):
+    """A log that may still be growing, and may not exist yet."""
+
+    log: Log
+
+    def read(self, final: bool = False) -> list[AnyEvent]:
+        """The next events, from a bounded stretch of the log; one `stat` when nothing is new.
+
+        With `final`, a last line with no newline is taken as whole. Raises BadInput for a file that is no agent log.
+        """
+
+    @property
+    def behind(self) -> int:
+        """Bytes that can be read now. Zero while only half a line waits."""
+
+    def position(self) -> bytes:
+        """Opaque: given to `open_log`, reading goes on after the last event returned."""

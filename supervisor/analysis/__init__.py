@@ -1,0 +1,1 @@
+"""From a file's bytes before and after to findings."""

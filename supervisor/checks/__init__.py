@@ -1,0 +1,1 @@
+"""From a command and its output to checks, failures and effects."""

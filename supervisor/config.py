@@ -1,0 +1,121 @@
+"""Settings: the project's config.json over the user's, over the defaults."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from supervisor.errors import BadInput
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Amount = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error: it would otherwise switch a guard off without a word."""
+
+
+class RollbackGuard(Section, frozen=True):
+    enabled: bool = True
+    auto_execute: bool = False
+    error_tracking: bool = True
+    max_same_error: Count = 2
+    escalation_command: str = "/dialogue-resolution"
+
+
+class Attempts(Section, frozen=True):
+    max_attempts: Count = 3
+    strict: bool = False
+
+
+class Budget(Section, frozen=True):
+    max_calls: Count | None = None
+    max_cost_usd: Amount | None = None
+    max_duration_sec: Amount | None = None
+
+
+class Checks(Section, frozen=True):
+    test: str | None = None
+    lint: str | None = None
+    type: str | None = None
+    build: str | None = None
+
+    def commands(self) -> dict[str, str]:
+        return {kind: command for kind, command in msgspec.structs.asdict(self).items() if command}
+
+
+class Commit(Section, frozen=True):
+    attribution: str | None = None
+
+
+class Verify(Section, frozen=True):
+    scope: tuple[str, ...] = ()
+
+
+class Notify(Section, frozen=True):
+    bell: bool = True
+    title: bool = True
+    desktop: bool = True
+
+
+class Config(Section, frozen=True):
+    rollback_guard: RollbackGuard = RollbackGuard()
+    attempts: Attempts = Attempts()
+    budget: Budget = Budget()
+    checks: Checks = Checks()
+    commit: Commit = Commit()
+    verify: Verify = Verify()
+    notify: Notify = Notify()
+    keys: dict[str, str] = {}
+
+
+def user_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("supervisor")
+
+
+def config_files(root: Path | None) -> list[Path]:
+    """In rising order of precedence."""
+    project = [root / ".kiro" / "refactor" / "config.json"] if root else []
+    return [user_folder() / "config.json", *project]
+
+
+def load_config(root: Path | None) -> Config:
+    merged: dict[str, dict[str, Any]] = {}
+    for path in config_files(root):
+        for section, values in _read(path).items():
+            merged.setdefault(section, {}).update(values)
+    return msgspec.convert(merged, Config)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.is_symlink() and path.parent.name == "refactor":
+        raise BadInput(f"{path} is a symlink", "links under .kiro/refactor are never followed; put the file there")
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}", "make it a readable file, or remove it") from None
+    try:
+        text = data.decode(json.detect_encoding(data))
+        values: dict[str, Any] = json.loads(text) if text.strip() else {}
+        msgspec.convert(values, Config)
+    except (UnicodeDecodeError, RecursionError):
+        raise BadInput(f"{path} is not JSON text", "save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}, line {error.lineno}: {error.msg}", _syntax_hint(error)) from None
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path}: {str(error).replace('`$.', '`')}", "docs/configuration.md lists the keys") from None
+    return values
+
+
+def _syntax_hint(error: json.JSONDecodeError) -> str:
+    if error.doc[error.pos :].startswith(("/", "#")):
+        return "JSON allows no comments"
+    if re.search(r",\s{0,200}[}\]]", error.doc[max(error.pos - 200, 0) : error.pos + 200]):
+        return "JSON allows no trailing comma"
+    return "the file must be one JSON object"

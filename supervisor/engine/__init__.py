@@ -1,0 +1,1 @@
+"""Joins the parts, carries out decisions and serves the socket."""

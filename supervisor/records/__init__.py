@@ -1,0 +1,1 @@
+"""Everything stored: the journal, the error memory and the .kiro files."""

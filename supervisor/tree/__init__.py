@@ -1,0 +1,1 @@
+"""Everything git: snapshots, restores, diffs and the watcher."""

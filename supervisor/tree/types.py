@@ -1,0 +1,60 @@
+"""What the tree hands to the engine. Paths are relative to the root, decoded as `os.fsdecode` does."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Head:
+    commit: str = ""  # empty before the first commit
+    branch: str = ""  # empty when detached
+    operation: str = ""  # "merge", "rebase", "cherry-pick" and the like, while one is under way
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    id: str  # names the files and all that is known about them; what the store's methods take
+    tree: str  # equal for two snapshots exactly when their files are
+    head: Head = Head()
+    skipped: dict[str, str] = field(default_factory=dict)  # path to why it is not saved
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    status: Literal["A", "M", "D"]
+    added: int = 0
+    removed: int = 0
+    note: str = ""  # "binary", "line endings", "mode", "symlink"
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    subject: str
+    pushed: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Exactly what a restore will do."""
+
+    current: Snapshot
+    target: Snapshot
+    changes: tuple[FileChange, ...]  # from current to target: `D` deletes, `A` brings back
+    untouched: dict[str, str] = field(default_factory=dict)  # paths that differ and are left alone, and why
+    paths: tuple[str, ...] = ()  # the limit that was asked for, if any
+    warnings: tuple[str, ...] = ()
+    commits: tuple[Commit, ...] = ()  # made since the target, newest first; they stay
+    advice: tuple[str, ...] = ()  # commands that would take those commits back, for the person to copy
+
+
+@dataclass(frozen=True)
+class Restore:
+    """A restore that was carried out, or interrupted."""
+
+    id: str
+    label: str  # as given to `apply`
+    paths: tuple[str, ...]
+    kept: tuple[str, ...] = ()
+    saved_late: tuple[str, ...] = ()  # written by someone else while it ran; `undo` brings those bytes back
