@@ -1,0 +1,219 @@
+"""Finds secrets in text, and hides their values.
+
+Every pattern either has a bounded length or consumes what it scanned, so the time is linear.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MASK = "[masked]"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    sure: bool = True  # its own shape gives it away, rather than the name beside it
+
+
+def _token(prefix: str, rest: str) -> re.Pattern[str]:
+    """The boundary is tested after the prefix, because a pattern that opens with a literal is searched far faster."""
+    start = re.escape(prefix)
+    return re.compile(rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=\\[nrt]{start})){rest}", re.ASCII)
+
+
+_TOKENS = [
+    (kind, prefix, _token(prefix, rest))
+    for kind, prefixes, rest in (
+        ("AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
+        ("GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{20,}+"),
+        ("GitHub token", "github_pat_", r"\w{22,}+"),
+        ("GitLab token", "glpat- glrt- gldt-", r"[\w-]{20,}+"),
+        ("API key", "sk-", r"[\w-]{20,}+"),
+        ("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9]{16,}+"),
+        ("Slack token", "xox", r"[abeprs]-[A-Za-z0-9-]{10,}+"),
+        ("Slack token", "xapp-", r"\d-[A-Za-z0-9-]{10,}+"),
+        ("Google key", "AIza ya29. GOCSPX-", r"[\w-]{28,}+"),
+        ("npm token", "npm_", r"[A-Za-z0-9]{36,}+"),
+        ("PyPI token", "pypi-Ag", r"[\w-]{30,}+"),
+        ("API key", "hf_ gsk_ xai- pplx- r8_ dop_v1_ shpat_ lin_api_ sbp_ ntn_", r"[A-Za-z0-9]{30,}+"),
+        ("SendGrid key", "SG.", r"[\w-]{16,32}+\.[\w-]{30,}+"),
+        ("Vault token", "hvs.", r"[\w-]{24,}+"),
+        ("age key", "AGE-SECRET-KEY-", r"[A-Z0-9]{50,}+"),
+        ("JSON web token", "eyJ", r"[\w-]{8,}+(?:\.[\w-]{8,}+\.[\w-]*+)?"),
+    )
+    for prefix in prefixes.split()
+]
+_WEBHOOK = re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)")
+_URL_PASSWORD = re.compile(r"://[^\s:/@\"'\[]{0,128}+:([^\s/\"'\\]{1,256})@(?=[\w\[])")
+_CURL_USER = re.compile(r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,64}+:([^\s\"'\\]++)")
+_KEY_BLOCK = re.compile(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----[BE]))*+)")
+_KEY_LINE = re.compile(r"(?:[^\n\\]++|\\(?![nr]))++|\\.")
+_KEY_HEADER = re.compile(r"Proc-Type:|DEK-Info:|Version:|Comment:")
+_BASE64 = re.compile(r"[A-Za-z0-9/=][A-Za-z0-9+/=]*+")
+
+# These two run on a lower-case copy.
+_HEADER = re.compile(
+    r"(?:authorization\\?[\"']?\]?[ \t]{0,4}[:=,][ \t]{0,4}\\?[\"']?(?P<scheme>(?:bearer|basic|token|apikey|bot) )?"
+    r"|bearer )(?P<value>[\w.~+/=:-]++)"
+)
+_NAMED = re.compile(
+    r"(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth)"
+    r"(?:_(?:base|value|prod|dev|\d{1,2}))?(?:\\?[\"']\]?)?"
+    r"(?P<sign>(?:: ?&?str(?:ing)?| string)?[ \t]{0,32}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,32}+| (?=[^\s-]))"
+)
+_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+_NAME_START = re.compile(r"[\w.-]*+")
+_SECRET_KEY = re.compile(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
+_QUOTED = re.compile(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
+_BARE = re.compile(r"[^\s\"'`\\,;&()\[\]{}<>]++")
+_REFERENCE = re.compile(
+    r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$"
+)
+_EXPRESSION = re.compile(r"[*@:!]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
+_NOT_A_VALUE = re.compile(
+    r"pass|pwd?$|secret|token|key|cred|auth|^(?:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes"
+    r"|int|bool|boolean|number|any|unknown|text|required|optional|await|new|lambda|value|inherit|include|omit)$",
+    re.IGNORECASE,
+)
+
+
+def mask(text: str) -> str:
+    """The text with each secret's value replaced. Lines are kept, and a second pass changes nothing."""
+    pieces = []
+    done = 0
+    for secret in find_secrets(text):
+        pieces += [text[done : secret.start], MASK]
+        done = secret.end
+    return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and without overlaps."""
+    lower = text.lower() if text.isascii() else text.translate(_LOWER)
+    found = [*_tokens(text), *_key_blocks(text), *_in_urls(text), *_in_headers(text, lower), *_named(text, lower)]
+    merged: list[Secret] = []
+    for secret in sorted(found):
+        if merged and secret.start <= merged[-1].end:
+            last = merged.pop()
+            secret = (last if last.sure else secret)._replace(start=last.start, end=max(last.end, secret.end))
+        merged.append(secret)
+    return merged
+
+
+def looks_random(value: str, length: int) -> bool:
+    """Long enough, and with letters and digits that no word or identifier would mix that way."""
+    if len(value) < length or " " in value:
+        return False
+    return len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", value)) >= 2 or bool(re.search(r"[A-Za-z][_-]?\d{3}", value))
+
+
+def _tokens(text: str) -> Iterator[Secret]:
+    for kind, prefix, pattern in _TOKENS:
+        for match in pattern.finditer(text):
+            if prefix == "eyJ" and "." not in match[0]:
+                continue
+            if prefix == "sk-" and not re.search(r"[A-Za-z0-9]{16}|^sk-(?:ant|proj)-", match[0]):
+                continue  # a name such as sk-learn-compatible-estimator
+            yield Secret(*match.span(), kind)
+
+
+def _key_blocks(text: str) -> Iterator[Secret]:
+    """Line by line, since a key may be quoted, escaped, cut short or part of a diff."""
+    for block in _KEY_BLOCK.finditer(text):
+        closed = text.startswith("-----END", block.end())
+        lines = [line for line in _KEY_LINE.finditer(text, *block.span(1)) if line[0] not in ("\\n", "\\r")]
+        rows = [list(_BASE64.finditer(text, *line.span())) for line in lines if not _KEY_HEADER.search(line[0])]
+        rows = [[run for run in row if not run[0].isdigit()] for row in rows]  # line numbers
+        rows = [row for row in rows if row]
+        for number, row in enumerate(rows):
+            is_tail = closed and number >= len(rows) - 2 and len(row) == 1 and row[0][0] != "masked"
+            if not is_tail and all(len(run[0]) < 16 for run in row):
+                break
+            first = next((run for run in row if len(run[0]) >= 16), row[0])
+            yield Secret(first.start(), row[-1].end(), "private key")
+
+
+def _in_urls(text: str) -> Iterator[Secret]:
+    for kind, pattern in (("webhook", _WEBHOOK), ("password in a URL", _URL_PASSWORD), ("password", _CURL_USER)):
+        for match in pattern.finditer(text):
+            if not _is_placeholder(match[1]):
+                yield Secret(*match.span(1), kind, sure=pattern is _WEBHOOK)
+
+
+def _in_headers(text: str, lower: str) -> Iterator[Secret]:
+    if "authorization" not in lower and "bearer " not in lower:
+        return
+    for match in _HEADER.finditer(lower):
+        value = text[match.start("value") : match.end()]
+        is_word = re.fullmatch(r"[A-Za-z][a-z]{0,14}[.:]?|[A-Z_]+", value)
+        if (not is_word and len(value) >= 6) if match["scheme"] else looks_random(value, 12):
+            yield Secret(*match.span("value"), "authorization header", sure=False)
+
+
+def _named(text: str, lower: str) -> Iterator[Secret]:
+    """Values of names such as `password`, `API_KEY` and `--token`."""
+    done = 0
+    for match in _NAMED.finditer(lower):
+        if match.start() < done:
+            continue
+        behind = text[max(match.start() - 64, 0) : match.end("word")][::-1]
+        name = behind[: _NAME_START.match(behind).end()][::-1]  # type: ignore[union-attr]
+        kind = _kind(name, match["word"])
+        if not kind or (match["sign"] == " " and not name.startswith("--")):
+            continue
+        if quoted := _QUOTED.match(text, match.end(), match.end() + 4096):
+            start, done = quoted.span(quoted.lastindex or 0)
+            is_secret = _is_literal_secret(text[start:done], kind)
+        elif bare := _BARE.match(text, match.end()):
+            start, done = bare.span()
+            is_secret = _is_bare_secret(bare[0], kind, name, match["sign"], text[done : done + 1])
+        else:
+            continue
+        if is_secret and not _is_placeholder(text[start:done]):
+            yield Secret(start, done, kind, sure=False)
+        else:
+            done = max(start, done - 256) if quoted else done
+
+
+def _kind(name: str, word: str) -> str:
+    lower = name.lower()
+    if word in ("pass", "pwd"):  # but not `bypass`, Go's `PASS:` or the shell's `PWD`
+        return "password" if lower.endswith(("_pwd", "db_pass")) or name.endswith(("_PASS", "Pwd")) else ""
+    if word == "key":
+        return "key" if _SECRET_KEY.search(lower) else "token" if name.endswith("_KEY") else ""
+    if word == "auth":
+        return "token" if lower in ("auth", "_auth") or name.endswith("_AUTH") else ""
+    return "password" if word.startswith("pass") else "secret" if word == "secret" else "token"
+
+
+def _is_placeholder(value: str) -> bool:
+    return value == MASK or bool(_REFERENCE.match(value[:200]))
+
+
+def _is_literal_secret(value: str, kind: str) -> bool:
+    if kind == "token":  # parsers have tokens too
+        return looks_random(value, 8)
+    if " " in value:  # a passphrase, unless it is a label or a message
+        return kind == "password" and value.islower() and value == value.strip() and not _NOT_A_VALUE.search(value)
+    return len(value) >= 3 and value.lower() not in ("password", "secret", "string", "true", "false")
+
+
+def _is_bare_secret(value: str, kind: str, name: str, sign: str, following: str) -> bool:
+    """Without quotes, only the spelling tells a setting from code that passes a variable along."""
+    if following in ("(", "[", "<", "{") or (_EXPRESSION.fullmatch(value) and not looks_random(value, 24)):
+        return False
+    if looks_random(value, 12):
+        return True
+    is_setting = sign in ("=", " ") and following not in (",", ")")
+    if is_setting and name.isupper() and not name.endswith("_KEY" if kind == "token" else " "):
+        return len(value) >= 3 and value.lower() not in ("true", "false", "none", "null")
+    if kind == "token":
+        return is_setting and looks_random(value, 6)
+    if not re.fullmatch(r"[A-Za-z_-]+\d?[.:?]?", value) or re.fullmatch(r"[a-z]{5,}\d", value):
+        return len(value) >= 4 and (is_setting or following not in (",", ")", ";"))
+    if _NOT_A_VALUE.search(value) and not (is_setting and "secret" in value.lower() and kind == "password"):
+        return False
+    in_yaml = sign == ": " and kind == "password" and following in ("", "\n", "\r") and value.isalpha()
+    return len(value) >= 4 and ((sign == "=" and is_setting) or (in_yaml and value.islower()))
