@@ -1,0 +1,163 @@
+"""Why a call failed, and whether the project is to blame."""
+
+from typing import Literal
+
+from supervisor.checks.output import cleaned
+from supervisor.checks.patterns import pattern
+from supervisor.text import head_and_tail, one_line
+
+MAX_SEARCHED = 12_000
+
+# Plain phrases in lower case, because a substring search is far quicker than a pattern.
+_CANNOT_START = (
+    "command not found",
+    ": not found",
+    "executable file not found",
+    "is not recognized as an internal",
+    "failed to spawn",
+    "could not determine executable to run",
+    "missing script",
+    "script not found",
+    "no rule to make target",
+    "no targets specified and no makefile",
+    "does not contain recipe",
+    "no justfile found",
+    "no task ",
+    "are not trusted",
+    "no such command",
+    "cd: ",
+    "can't open file",
+    "could not read package.json",
+    "no package.json",
+    "could not find `cargo.toml`",
+    "go.mod file not found",
+    "cannot find main module",
+    "does not contain main module",
+    "matched no packages",
+    "directory not found",
+    "no go files in",
+    "is not in std",
+    "there is no pom in this directory",
+    "file or directory not found",
+    "unrecognized arguments",
+    "flag provided but not defined",
+    "unknown flag",
+    "unknown option",
+    "unexpected argument",
+    "parallel golangci-lint is running",
+    "executable doesn't exist",
+    "externally-managed-environment",
+    "node_modules missing",
+    "this is not the tsc command",
+)
+_OUTSIDE = (
+    "operation not permitted",
+    "permission denied",
+    "read-only file system",
+    "no space left on device",
+    "cannot allocate memory",
+    "too many open files",
+    "sandbox denied",
+    "failed in sandbox",
+    "could not resolve host",
+    "temporary failure in name resolution",
+    "name or service not known",
+    "nodename nor servname",
+    "no such host",
+    "network is unreachable",
+    "enotfound",
+    "eai_again",
+    "etimedout",
+    "econnreset",
+    "tls handshake timeout",
+    "i/o timeout",
+    "error connecting to",
+    "failed to download",
+    "could not transfer artifact",
+    "rate limit",
+    "too many requests",
+    "service unavailable",
+    "bad gateway",
+    "gateway timeout",
+    "overloaded_error",
+    "cannot connect to the docker daemon",
+)
+_SERVICE = ("connection refused", "econnrefused", "address already in use", "eaddrinuse", "failed to connect to")
+_DATABASE = (
+    "operationalerror",
+    "programmingerror",
+    "integrityerror",
+    "sqlstate",
+    "no such table",
+    "no such column",
+    "undefinedtable",
+    "undefinedcolumn",
+    "pendingmigration",
+    "prismaclient",
+)
+_SYNTAX = ("syntaxerror", "indentationerror", "taberror", "syntax error", "invalid-syntax", "parsing error", "[syntax]")
+_MISSING = pattern(
+    r"^\S*python[\d.]*: No module named .*"
+    r"|^(?:\S*sh|env|timeout|stat|make(?:\[\d\])?)\b.*: [Nn]o such file or directory.*"
+    r"|^\S*sh(?::\d+)?: no (?:such file or directory|matches found).*|^.*Command \"[^\"\n]*\" not found.*"
+)
+_TELLING = pattern(
+    r"(?i)(?:error|exception)\b|\b(?:fatal|panic|fail(?:ed|ure|s)?|cannot|denied|invalid|not ok)\b|[✗✖✘❌]"
+)
+_BOILERPLATE = pattern(
+    r"(?i)exit(?:ed with)? (?:code|status)|make(?:\[\d+\])?: (?:\*\*\*|entering|leaving)|npm (?:err|warn)|elifecycle"
+    r"|task failed|recipe .{1,80} failed|command (?:failed|finished with error)|run failed|^[>$+] |^\W*$"
+    r"|\b(?:0|no) (?:errors?|fail)|(?:failed|failures|errors): 0\b|^\W*(?:ok|pass|passed|warning|warn)\b|^\s*[✓✔]"
+)
+
+
+def diagnose(output: str) -> tuple[str, bool]:
+    """The line that says why a call failed, and whether the cause lies outside the project."""
+    text = cleaned(head_and_tail(output, MAX_SEARCHED))[0]
+    if line := obstacle(text) or _line_with(text, _SERVICE):
+        return line, True
+    if "Traceback (most recent call last)" in text:
+        after = text.rpartition("Traceback (most recent call last)")[2].split("\n")[1:]
+        if line := next((line for line in after if line[:1].strip()), ""):
+            return one_line(line), False
+    lines = telling_lines(text) or [last_words(text)]
+    return one_line(lines[0]), False
+
+
+def obstacle(text: str) -> str:
+    """The line that shows that a command could not do its work, if there is one."""
+    text = head_and_tail(text, MAX_SEARCHED)
+    if line := _line_with(text, _CANNOT_START + _OUTSIDE):
+        return line
+    found = _MISSING.search(text) if "o such file" in text or "No module" in text or "found" in text else None
+    return one_line(found[0]) if found else ""
+
+
+def cause_of(message: str) -> Literal["", "environment", "syntax", "database", "service"]:
+    lowered = message.lower()
+    if any(phrase in lowered for phrase in _SYNTAX):
+        return "syntax"
+    if any(phrase in lowered for phrase in _DATABASE):
+        return "database"
+    if any(phrase in lowered for phrase in _SERVICE):
+        return "service"
+    return "environment" if any(phrase in lowered for phrase in _OUTSIDE) else ""
+
+
+def telling_lines(text: str) -> list[str]:
+    """Lines that speak of failure, without those that every failure of a task runner prints."""
+    lines = head_and_tail(text, MAX_SEARCHED).split("\n")
+    return [line.strip() for line in lines if _TELLING.search(line) and not _BOILERPLATE.search(line)]
+
+
+def last_words(text: str) -> str:
+    lines = [line.strip() for line in text[-MAX_SEARCHED:].split("\n") if line.strip()]
+    return next((line for line in reversed(lines) if not _BOILERPLATE.search(line)), lines[-1] if lines else "")
+
+
+def _line_with(text: str, phrases: tuple[str, ...]) -> str:
+    lowered = text.lower()
+    for phrase in phrases:
+        if (at := lowered.find(phrase)) >= 0:
+            return one_line(text.split("\n")[lowered.count("\n", 0, at)])
+    return ""

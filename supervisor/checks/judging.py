@@ -1,0 +1,147 @@
+"""After a command ran: the outcome of each of its checks, from their output and the exit status together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from supervisor.checks.causes import obstacle
+from supervisor.checks.chain import Chain
+from supervisor.checks.output import cleaned, unprefixed
+from supervisor.checks.planning import Link, planned
+from supervisor.checks.readers import READERS, read
+from supervisor.checks.readers.reading import Reading
+from supervisor.checks.tools import TOOLS
+from supervisor.checks.verdicts import Evidence, crash, verdict
+from supervisor.events import Check, Effect, Step
+
+MAX_CHECKS = 40
+
+
+@dataclass(slots=True)
+class _Judged:
+    at: int  # its program's place in the chain
+    check: Check
+    maybe: bool
+    readings: list[Reading] = field(default_factory=list)
+    passed: bool | None = None  # by its exit status
+
+    @property
+    def shows(self) -> set[str]:
+        return {reading.outcome for reading in self.readings}
+
+
+def judge(
+    command: str,
+    cwd: str,
+    root: str,
+    configured: Mapping[str, str],
+    output: str,
+    exit_code: int | None,
+    cut: bool = False,
+) -> tuple[Step, ...]:
+    """The steps of `plan` that ran, with the outcome of each check."""
+    links, steps = planned(command, cwd, root, tuple(configured.items()))
+    judged = [
+        _Judged(at, step, step is link.maybe)
+        for at, link in enumerate(links)
+        for step in (*link.steps, link.maybe)
+        if isinstance(step, Check)
+    ][:MAX_CHECKS]
+    if not judged and (not exit_code or len(links) < 2 or not steps):
+        return steps
+    text, shortened = cleaned(output)
+    chain = Chain([link.program for link in links], text, exit_code)
+    if any(item.check.tool not in TOOLS for item in judged):
+        text = unprefixed(text)
+    _share_out(judged, links, text)
+    skipped = _settle(judged, chain, text)
+    results: dict[int, Check | None] = {}
+    for item in judged:
+        if item.at not in skipped:
+            alone = sum(not other.maybe for other in judged if other.at not in skipped) <= 1
+            evidence = Evidence(text, item.readings, item.passed, exit_code, cut or shortened, alone, chain, item.at)
+            results[id(item.check)] = (crash if item.maybe else verdict)(item.check, evidence)
+    return tuple(step for at, link in enumerate(links) if at not in skipped for step in _steps(link, results))
+
+
+def _steps(link: Link, results: dict[int, Check | None]) -> list[Step]:
+    steps = [results.get(id(step)) or step for step in link.steps]
+    if ran := results.get(id(link.maybe)):
+        # What a failing check leaves behind is its artefact, not an attempt at a fix.
+        kept = [s for s in steps if ran.outcome != "fail" or not isinstance(s, Effect) or s.paths or s.kind != "write"]
+        return [ran, *kept]
+    return steps
+
+
+def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> None:
+    """Gives each reading to the check that printed it."""
+    known = [(item, TOOLS[item.check.tool].reads.split()) for item in judged if _has_readers(item)]
+    for item, names in known:
+        item.readings = read(text, links[item.at].program.folder, names)
+    # A compiler's errors belong to the first tool that compiles, unless its own status clears it.
+    taken = {name for _, names in known for name in names}
+    others = [item for item in judged if not _has_readers(item)]
+    for folder in dict.fromkeys(links[item.at].program.folder for item in others):
+        here = [item for item in others if links[item.at].program.folder == folder]
+        runs_only = all(item.maybe and item.check.kind == "run" for item in here)
+        names = [name for name, r in READERS.items() if name not in taken and (r.kind == "run" or not runs_only)]
+        for reading in read(text, folder, names):
+            kind = READERS[reading.reader].kind
+            fitting = [item for item in here if item.check.kind == kind]
+            owners = fitting or [item for item in here if not item.maybe] or here
+            # A runner's task can fail in a tool of another kind: the first that can have done so takes it.
+            for item in owners if fitting else owners[:1]:
+                item.readings.append(reading)
+
+
+def _has_readers(item: _Judged) -> bool:
+    return not item.maybe and item.check.tool in TOOLS and bool(TOOLS[item.check.tool].reads)
+
+
+def _settle(judged: list[_Judged], chain: Chain, text: str) -> set[int]:
+    """Works out each check's own exit status where it can be known. Returns the programs that never ran."""
+    passed, skipped = set(chain.passed), set[int]()
+    for item in judged:
+        if item.shows & {"pass", "fail"} and not _shared(item, judged):
+            passed.update(chain.needed_by(item.at))
+    for suspects in chain.suspects:
+        culprit = _culprit([at for at in suspects if at not in passed], judged, chain, text)
+        if culprit is not None:
+            passed.update(chain.needed_by(culprit))
+            skipped.update(chain.skipped_after(culprit))
+            for item in judged:
+                if item.at == culprit:
+                    item.passed = False
+    for item in judged:
+        if item.at in passed and item.passed is None:
+            item.passed = True
+        elif "fail" in item.shows and item.at not in skipped and not item.maybe:
+            skipped.update(chain.skipped_after(item.at))
+    return skipped
+
+
+def _shared(item: _Judged, judged: list[_Judged]) -> bool:
+    """An earlier check can have printed all that this one is credited with."""
+    earlier = {reading.reader for other in judged if other.at < item.at for reading in other.readings}
+    return all(reading.reader in earlier for reading in item.readings)
+
+
+def _culprit(suspects: list[int], judged: list[_Judged], chain: Chain, text: str) -> int | None:
+    """Which program in a failed run of `&&` failed."""
+    items = [item for item in judged if item.at in suspects]
+    if failing := [item.at for item in items if item.shows & {"fail", "blocked"}]:
+        return failing[0]
+    line = obstacle(text) or text.rstrip().rpartition("\n")[2]
+    for at in suspects:
+        if f"{chain.programs[at].name}:" in line.split() or line.endswith(f": {chain.programs[at].name}"):
+            if chain.programs[at].name == "cd" and (after := [item.at for item in judged if item.at > at]):
+                return after[0]  # the check could not run: that is worth showing
+            return at
+    cleared = {item.at for item in items if "pass" in item.shows}
+    open_ = [at for at in suspects if not chain.silent(at) and at not in cleared]
+    if len(open_) == 1:
+        return open_[0]
+    checks = [item.at for item in items if not item.maybe and item.at not in cleared]
+    if not open_:
+        return next((at for at in reversed(suspects) if at in cleared), None)
+    # A `grep` or `git` at the end fails far more often than a check fails without a word.
+    return checks[0] if checks and checks[-1] == open_[-1] and text.strip() else None

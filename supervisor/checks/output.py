@@ -1,0 +1,29 @@
+"""Output made fit to read: bounded in size, and without colours or a task runner's prefixes."""
+
+from supervisor.checks.patterns import pattern
+from supervisor.text import head_and_tail, plain
+
+MAX_OUTPUT = 400_000
+# Patterns work within a line, so short lines keep them all linear in the size of the output.
+MAX_LINE = 500
+
+_PREFIX = pattern(
+    r"^(?:\[(?!(?:ERROR|INFO|WARN|WARNING|warn|error)\])[a-z\d@][\w:@/.-]{0,60}\](?: |$)"  # mise, concurrently
+    r"|[\w@/.-]{1,80}(?::| )(?:build|test|lint|typecheck|type-check|check|check-types)(?::[\w-]{1,30}){0,2}:(?: |$)"
+    r"|[\w.-]{1,60}-\d {1,20}\| )"  # turbo and pnpm above; docker compose here
+)
+
+
+def cleaned(output: str) -> tuple[str, bool]:
+    """The text, and whether its middle was left out."""
+    text = head_and_tail(output, MAX_OUTPUT)
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        text = plain(text)
+    lines = text.split("\n")
+    if len(text) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
+        text = "\n".join([line[:MAX_LINE] for line in lines])
+    return text, len(output) > MAX_OUTPUT
+
+
+def unprefixed(text: str) -> str:
+    return _PREFIX.sub("", text)

@@ -1,0 +1,146 @@
+"""Before a command runs: its checks and effects, in order."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from supervisor.checks.arguments import operands
+from supervisor.checks.folder import Folder
+from supervisor.checks.git import Doing, git_effects
+from supervisor.checks.operations import operations, task_operation
+from supervisor.checks.programs import Program, programs, unwrapped
+from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, tasks_of
+from supervisor.checks.scripts import run_of
+from supervisor.checks.shell import Simple
+from supervisor.checks.tools import check_of, tool_of
+from supervisor.checks.writes import HARMLESS, file_effects, fixes
+from supervisor.events import Check, Effect, Kind, Scope, Step
+
+MAX_PATHS = 200
+_ARTEFACTS = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".git", ".turbo", ".coverage"}
+)
+_ON_THE_TREE = ("write", "read", "stash", "unstash", "revert", "commit")
+
+
+class Link(NamedTuple):
+    """One program in the command."""
+
+    program: Program
+    steps: tuple[Step, ...]
+    maybe: Check | None = None  # the check that it is, if its output says so
+
+
+class Plan(NamedTuple):
+    links: tuple[Link, ...]
+    steps: tuple[Step, ...]
+
+
+def plan(command: str, cwd: str, root: str, configured: Mapping[str, str]) -> tuple[Step, ...]:
+    """The checks and effects of a shell command, in the order they run. Every outcome is `unknown`."""
+    return planned(command, cwd, root, tuple(configured.items())).steps
+
+
+@lru_cache(maxsize=256)
+def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str], ...]) -> Plan:
+    root = root.rstrip("/") or "/"
+    links: list[Link] = []
+    for program in programs(command, Folder(cwd or root, root)):
+        before = links[-1].program if links and program.shell.joint == "|" else None
+        link = _configured(program, configured) or _link(program, before)
+        if program.shell.writes:
+            redirects = _effects(program, [("write", program.shell.writes)], program.folder)
+            link = link._replace(steps=(*link.steps, *redirects))
+        links.append(link)
+    return Plan(tuple(links), tuple(step for link in links for step in link.steps))
+
+
+def _link(program: Program, before: Program | None) -> Link:
+    folder = program.folder
+    if program.name == "git":
+        return Link(program, _effects(program, *git_effects(program)))
+    fed = " ".join(operands(before.args)) + "\n" + before.shell.stdin if before else ""
+    if (doings := operations(program, fed)) is not None:
+        return Link(program, _effects(program, doings, folder))
+    if program.name in HARMLESS and program.name != "docker":
+        return Link(program, ())
+    name, args = tool_of(program)
+    if name and (check := check_of(program, name, args)):
+        fixed = [f"{folder.root}/{path}" if path[:1] != "/" else path for path in check.scope.paths]
+        return Link(program, (*_effects(program, [("write", fixed)] if fixes(program, args) else [], folder), check))
+    if (tasks := tasks_of(program)) is not None:
+        return _runner(program, tasks)
+    if name and program.name not in ("node", "tsx", "ruff", "black", "isort", "prettier", "cargo", "cmake"):
+        return Link(program, ())
+    return Link(program, _effects(program, file_effects(program), folder), run_of(program))
+
+
+def _runner(program: Program, tasks: list[Task]) -> Link:
+    steps: list[Step] = []
+    maybe = None
+    for task in tasks:
+        if program.name in NODE_RUNNERS and program.name != "npm":
+            # These also run the programs that packages install.
+            inner = unwrapped(Simple([task.name, *task.args]), task.folder)
+            if inner.name not in NODE_RUNNERS and (
+                tool_of(inner)[0] or inner.name in ("turbo", "prisma", "supervisor")
+            ):
+                return _link(inner, None)._replace(program=program)
+        kind, operation = kind_of(task), task_operation(task.words)
+        if operation:
+            steps += _effects(program, [(operation, [])], task.folder)
+        elif not kind or "fix" in task.words or fixes(program, task.args):
+            steps += _effects(program, [("write", [])], task.folder)
+        if kind:
+            check = check_of_task(program, task, kind)
+            if not any(isinstance(step, Check) and step.kind == kind for step in steps):
+                steps.append(check)
+        elif not operation:
+            maybe = check_of_task(program, task, "build" if program.name == "make" else "run")
+    return Link(program, tuple(steps), None if any(isinstance(step, Check) for step in steps) else maybe)
+
+
+def _configured(program: Program, configured: tuple[tuple[str, str], ...]) -> Link | None:
+    """The project's own command, with or without more arguments. A known tool keeps its scope."""
+    for kind, command in configured:
+        for name, args in _own_programs(command):
+            if program.name == name and program.args[: len(args)] == args:
+                link, more = _link(program, None), program.args[len(args) :]
+                known = next((step for step in link.steps if isinstance(step, Check)), None)
+                if more and not known and (not args or "--help" in more) and tool_of(program)[0]:
+                    return None
+                scope = known.scope if known else Scope(names=tuple(operands(more)))
+                tool, whole = (known.tool, known.whole) if known else (program.name, True)
+                check = Check(cast("Kind", kind), "unknown", tool, program.text, scope=scope, whole=whole)
+                effects = [step for step in link.steps if known and isinstance(step, Effect)]
+                return Link(program, (*effects, check))
+    return None
+
+
+@lru_cache(maxsize=16)
+def _own_programs(command: str) -> list[tuple[str, list[str]]]:
+    found = [program for program in programs(command, Folder("/", "/")) if program.shell.joint != "|"]
+    return [(p.name, p.args) for p in [p for p in found if p.name not in HARMLESS] or found[-1:]]
+
+
+def _effects(program: Program, doings: list[Doing], folder: Folder) -> tuple[Effect, ...]:
+    return tuple(_placed(program, doings, folder)) if doings else ()
+
+
+def _placed(program: Program, doings: list[Doing], folder: Folder) -> Iterator[Effect]:
+    """Drops what happens outside the tree."""
+    for kind, written in doings:
+        if kind not in _ON_THE_TREE:
+            yield Effect(kind, program.text)
+        elif not written:
+            if folder.inside() or any(folder.root in arg for arg in program.args):
+                yield Effect(kind, program.text)
+        else:
+            paths = [path for path in map(folder.relative, written[:MAX_PATHS]) if not path.startswith("/")]
+            paths = [path for path in paths if _ARTEFACTS.isdisjoint(path.split("/"))]
+            exact = [path for path in paths if path and not any(mark in path for mark in "$*?{`")]
+            if kind == "read" and exact:
+                yield Effect(kind, program.text, tuple(exact))
+            elif kind != "read" and paths:
+                known = len(exact) == len(paths) and len(written) <= MAX_PATHS
+                yield Effect(kind, program.text, tuple(dict.fromkeys(exact)) if known else ())

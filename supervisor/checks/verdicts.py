@@ -1,0 +1,153 @@
+"""One check's outcome, from what its readers found and what the shell tells."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from supervisor.checks.causes import cause_of, obstacle
+from supervisor.checks.chain import Chain
+from supervisor.checks.readers import READERS, general
+from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
+from supervisor.checks.tools import TOOLS
+from supervisor.events import Check
+from supervisor.text import count
+
+_NOT_STARTED = (126, 127)
+_KILLED = (124, 130, 137, 143)
+
+
+class Evidence(NamedTuple):
+    text: str
+    readings: list[Reading]
+    passed: bool | None  # by its own exit status
+    exit_code: int | None  # of the whole command
+    cut: bool
+    alone: bool  # no other check shares the output
+    chain: Chain
+    at: int
+
+
+def verdict(check: Check, evidence: Evidence) -> Check:
+    text, readings, passed = evidence.text, evidence.readings, evidence.passed
+    if any(READERS[reading.reader].kind != "run" and reading.outcome != "unknown" for reading in readings):
+        # Tests print tracebacks, even when they pass.
+        readings = [reading for reading in readings if READERS[reading.reader].kind != "run"]
+    outcomes = {reading.outcome for reading in readings}
+    # A task can swallow the status of the tests that it runs.
+    swallowed = check.tool not in TOOLS and any(r.verdict == "fail" and r.counted and r.failures for r in readings)
+    if passed and not (swallowed and check.kind == "test" and evidence.alone):
+        return _idle(check, readings) or _passed(check, readings)
+    if "fail" in outcomes:
+        return _failed(check, readings, evidence)
+    if passed is None and "pass" in outcomes and check.tool in TOOLS:
+        return _passed(check, readings, evidence)
+    if (passed is False or "pass" not in outcomes) and (why := obstacle(text)):
+        return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
+    if idle := _idle(check, readings):
+        return idle
+    if passed is False:
+        if evidence.exit_code in _NOT_STARTED:
+            return replace(check, outcome="blocked", summary="it could not start", cause="environment", whole=False)
+        if evidence.exit_code in _KILLED:
+            return replace(check, summary="stopped before it finished", whole=False)
+        return _failed(check, readings, evidence)
+    return _without_status(check, readings, evidence)
+
+
+def crash(check: Check, evidence: Evidence) -> Check | None:
+    """A program, or a task whose name says nothing, is a check only if its output shows it."""
+    failing = [reading for reading in evidence.readings if reading.failures]
+    if failing and not evidence.passed:
+        return _failed(check, failing, evidence)
+    if evidence.passed or (evidence.passed is None and _ended_well(evidence)):
+        return _passed(check, evidence.readings) if check.kind == "run" or evidence.readings else None
+    return None
+
+
+def _ended_well(evidence: Evidence) -> bool:
+    """Behind `| tail`, a crash would be the last thing shown."""
+    chain, at = evidence.chain, evidence.at
+    tail_only = chain.only_cut(at) and [program.name for program in chain.filters(at)] in ([], ["tail"])
+    seen = evidence.exit_code == 0 and tail_only and not chain.programs[at].shell.loose
+    return seen and "rror" not in evidence.text and not obstacle(evidence.text)
+
+
+def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
+    chain, at = evidence.chain, evidence.at
+    echoed = chain.said_by_others()
+    text = "\n".join(line for line in evidence.text.split("\n") if line.strip() not in echoed)
+    guess = Reading(chain.programs[at].folder)
+    tool = TOOLS.get(check.tool)
+    if evidence.alone or not tool:
+        general.verdict(text, guess)
+    if guess.verdict == "fail" and evidence.alone:
+        return _failed(check, readings, evidence)
+    if any(reading.verdict == "pass" for reading in readings):
+        return _passed(check, readings, evidence)
+    if guess.verdict == "pass":
+        return replace(_passed(check, readings, evidence), summary=guess.summary)
+    quiet = tool.quiet if tool else check.kind != "test"
+    finished = evidence.exit_code is not None and evidence.exit_code not in _KILLED
+    if quiet and finished and guess.verdict == "unknown" and chain.only_cut(at):
+        # Its reader found no error in all that it printed, or it printed nothing of its own.
+        understood = bool(tool and tool.reads) and chain.shows_all(at) and not evidence.alone
+        if understood or not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n")):
+            return _passed(check, readings)
+    return replace(check, whole=False, passed=tuple(name for r in readings for name in r.passed)[:MAX_NAMES])
+
+
+def _idle(check: Check, readings: list[Reading]) -> Check | None:
+    """It found no test to run."""
+    if readings and all(reading.outcome == "blocked" for reading in readings):
+        return replace(check, outcome="blocked", summary=readings[0].summary, whole=False)
+    return None
+
+
+def _named(check: Check, readings: list[Reading]) -> Check:
+    passed = dict.fromkeys(name for reading in readings for name in reading.passed)
+    skipped = dict.fromkeys(name for reading in readings for name in reading.skipped)
+    return replace(check, passed=tuple(passed)[:MAX_NAMES], skipped=tuple(skipped)[:MAX_NAMES])
+
+
+def _passed(check: Check, readings: list[Reading], evidence: Evidence | None = None) -> Check:
+    """With `evidence`, only the output says so: a filter may have dropped the part that failed."""
+    summary = next((reading.summary for reading in readings if reading.verdict == "pass"), "")
+    closed = any(reading.counted is not None for reading in readings)
+    whole = check.whole and (evidence is None or closed or evidence.chain.only_cut(evidence.at))
+    return replace(_named(check, readings), outcome="pass", summary=summary, whole=whole)
+
+
+def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
+    chain = evidence.chain
+    all_shown = chain.shows_all(evidence.at) and not evidence.cut
+    failing = [reading for reading in readings if reading.outcome == "fail"]
+    if not failing:
+        failing = [_unexplained(check, readings, evidence)]
+    failures = list({f.id: f for reading in failing for f in reading.failures.values()}.values())
+    whole = check.whole and bool(failures) and len(failures) <= MAX_FAILURES
+    for reading in failing:
+        counted = reading.counted and (all_shown or len(reading.failures) >= reading.counted)
+        whole = whole and not reading.partial and bool(counted or all_shown)
+    causes = {cause_of(failure.message) for failure in failures}
+    cause = causes.pop() if len(causes) == 1 else ""
+    if cause == "environment":
+        return replace(check, outcome="blocked", summary=failures[0].message, cause=cause, whole=False)
+    summary = next((reading.summary for reading in failing if reading.verdict == "fail" and reading.summary), "")
+    return replace(
+        _named(check, readings),
+        outcome="fail",
+        failures=tuple(failures[:MAX_FAILURES]),
+        whole=whole,
+        summary=summary or (count(len(failures), "failure") if failures else "failed"),
+        cause=cause,
+    )
+
+
+def _unexplained(check: Check, readings: list[Reading], evidence: Evidence) -> Reading:
+    """It failed, and no reader saw an error: then warnings were the cause, or the tool is one that we do not know."""
+    reading = Reading(evidence.chain.programs[evidence.at].folder)
+    for file, code, message in (warning for other in readings for warning in other.warnings):
+        reading.diagnostic(file, code, message, str(len(reading.failures)))
+    if not reading.failures:
+        general.failures(evidence.text, reading, check.tool)
+    return reading
