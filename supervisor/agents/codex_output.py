@@ -1,0 +1,93 @@
+"""What Codex's tools answer, without the headers that it puts around them."""
+
+import re
+from typing import NamedTuple
+
+from supervisor.agents import diffs
+from supervisor.agents.reader import status_of
+from supervisor.agents.values import Row, absolute, integer, parse, string, table
+from supervisor.events import CallStatus, Edit
+
+_HEADERS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Process ")
+_STATE = re.compile(
+    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})|Process running with session ID (\d+))$", re.M
+)
+_DENIED = ("Command blocked by", "Tool call blocked by", "exec command rejected", "patch rejected", "rejected by user")
+_FAILED = ("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error", "failed ")
+_TRUNCATED = re.compile(r"(?:Warning: truncated output[^\n]{0,80}\n)?Total output lines: \d+\n\n")
+_CUT = re.compile(r"\d (?:tokens|chars|bytes) (?:truncated|omitted)|\[\.\.\. omitted \d")
+_SANDBOXED = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
+_ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
+_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
+
+
+class Result(NamedTuple):
+    status: CallStatus
+    output: str = ""
+    exit_code: int | None = None
+    process: str = ""  # set while the command still runs
+
+
+def result_of(text: str) -> Result:
+    if text.startswith(_HEADERS):
+        head, found, body = text.partition("\nOutput:\n")
+        if found or text.endswith("\nOutput:"):
+            states = _STATE.findall(head)
+            if not states:
+                # A patch run from the shell has a second header.
+                return (
+                    result_of(body[:200])._replace(output="")
+                    if body.startswith("Exit code: 0")
+                    else Result("unknown", body)
+                )
+            code, process = states[-1]
+            return exited(int(code) if code else None, body)._replace(process=process)
+    if text.startswith('{"output"') and "metadata" in (wrapped := table(parse(text))):
+        return exited(integer(table(wrapped["metadata"]).get("exit_code")), string(wrapped.get("output")))
+    if text.startswith("aborted"):
+        return Result("interrupted", text)
+    if text.startswith(_DENIED):
+        return Result("denied", text)
+    if not text.startswith(_FAILED):
+        return Result("unknown", text)
+    if sandboxed := _SANDBOXED.search(text):
+        dump = text.partition("aggregated_output: StreamOutput { text: ")[2].rpartition(", truncated_after_lines")[0]
+        quoted = unescape(dump) if dump.startswith("\\") else dump
+        return exited(int(sandboxed[1]), unescape(quoted[1:-1]) or text)
+    return Result("denied" if "rejected by user" in text[-200:] else "error", text)
+
+
+def exited(code: int | None, output: str) -> Result:
+    if notice := _TRUNCATED.match(output):
+        output = output[notice.end() :]
+    timed_out = code == 124 and output.startswith("command timed out")
+    return Result("interrupted" if timed_out else status_of(code), output, code)
+
+
+def is_cut(output: str) -> bool:
+    return ("truncated" in output or "omitted" in output) and bool(_CUT.search(output))
+
+
+def unescape(text: str) -> str:
+    """The inside of a JavaScript or Rust string."""
+
+    def character(match: re.Match[str]) -> str:
+        code = match[1]
+        return chr(min(int(code[1:].strip("{}"), 16), 0x10FFFF)) if len(code) > 1 else _LETTERS.get(code, code)
+
+    return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def changed(changes: Row, cwd: str) -> tuple[Edit, ...]:
+    edits = []
+    for name, change in changes.items():
+        path, diff = absolute(name, cwd), diffs.hunks(string(change.get("unified_diff")))
+        if change.get("type") == "add":
+            edits.append(diffs.added(path, string(change.get("content"))))
+        elif change.get("type") == "delete":
+            edits.append(diffs.deleted(path, string(change.get("content"))))
+        elif target := string(change.get("move_path")):
+            edits += [Edit(path, "delete"), Edit(absolute(target, cwd), "add", diff)]
+        else:
+            edits.append(Edit(path, "modify", diff))
+    return tuple(edits)

@@ -1,0 +1,89 @@
+"""Whole lines from a file that may be growing, compressed, or hold a line too long to keep."""
+
+import os
+import stat
+from pathlib import Path
+from typing import IO
+
+from supervisor.errors import BadInput
+from supervisor.text import show_path
+
+STRETCH = 1024 * 1024
+LONGEST = 32 * 1024 * 1024
+_ZSTD = b"\x28\xb5\x2f\xfd"
+
+
+def unreadable(path: Path, cause: str, hint: str = "name a session log of a supported agent") -> BadInput:
+    return BadInput(f"{show_path(str(path))} {cause}", hint)
+
+
+def signature(path: Path) -> tuple[int, int, int] | None:
+    """Changes when the file does: its inode, size and time. None while it does not exist."""
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise unreadable(path, f"cannot be read: {error.strerror}", "check the path and its permissions") from None
+    if not stat.S_ISREG(found.st_mode):
+        raise unreadable(path, "is a folder" if stat.S_ISDIR(found.st_mode) else "is not a regular file")
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def is_compressed(file: IO[bytes]) -> bool:
+    return os.pread(file.fileno(), 4, 0) == _ZSTD
+
+
+def unpacked(path: Path) -> IO[bytes]:
+    """The text of a zstd file, from its start."""
+    import io
+
+    import zstandard
+
+    class Stream(io.RawIOBase):
+        """Opens the file for each read, so that a source holds no descriptor between two."""
+
+        def __init__(self) -> None:
+            self.taken = 0
+            self.frames = zstandard.ZstdDecompressor().stream_reader(self, read_across_frames=True)
+
+        def read(self, size: int = -1, /) -> bytes:
+            with open(path, "rb") as file:
+                data = os.pread(file.fileno(), size, self.taken)
+            self.taken += len(data)
+            return data
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: memoryview, /) -> int:  # type: ignore[override]
+            try:
+                data = self.frames.read(len(buffer))
+            except zstandard.ZstdError:
+                raise unreadable(path, "is a damaged zstd file", "test it with zstd -t") from None
+            buffer[: len(data)] = data
+            return len(data)
+
+    return io.BufferedReader(Stream(), 64 * 1024)
+
+
+def next_lines(file: IO[bytes], final: bool, size: int = STRETCH) -> tuple[list[bytes | None], int, bool]:
+    """About `size` bytes of whole lines, how many bytes they took, and whether there may be more.
+
+    None stands for a line that is too long.
+    """
+    data = file.read(size)
+    more = len(data) == size
+    lines: list[bytes | None] = []
+    lines += data.split(b"\n")
+    last = lines.pop() or b""
+    taken = len(data) - len(last)
+    if last and more:
+        last += file.readline(LONGEST)
+    length, too_long = len(last), len(last) > LONGEST
+    while too_long and not last.endswith(b"\n") and (last := file.readline(STRETCH)):
+        length += len(last)
+    if length and (final or last.endswith(b"\n")):
+        lines.append(None if too_long else last)
+        return lines, taken + length, more
+    return lines, taken, more and not length

@@ -1,0 +1,226 @@
+"""What all formats share. A reader's fields are all that it remembers, so saving them saves its place."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from supervisor.agents.values import Row, amount, digest, salvage
+from supervisor.events import (
+    Action,
+    AnyEvent,
+    CallFinished,
+    CallStarted,
+    CallStatus,
+    Edit,
+    Prompted,
+    Said,
+    SessionStarted,
+    TurnEnded,
+    Unread,
+    Used,
+)
+from supervisor.text import show_path
+
+T = TypeVar("T")
+MOST_OPEN = 256  # calls that wait for a result; beyond it the oldest is forgotten
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+
+
+class OpenCall(Struct, omit_defaults=True):
+    call: CallStarted
+    edits: tuple[Edit, ...] = ()  # what it will have done if it succeeds
+    output: str = ""  # so far, for a command that is polled
+    polls: str = ""  # the running command that this call asks about
+
+
+def remember(memory: dict[str, T], name: str, value: T, most: int = MOST_OPEN) -> None:
+    memory[name] = value
+    if len(memory) > most:
+        del memory[next(iter(memory))]
+
+
+def status_of(exit_code: int | None) -> CallStatus:
+    return "unknown" if exit_code is None else "error" if exit_code else "ok"
+
+
+class Reader(Struct, kw_only=True, omit_defaults=True):
+    """Turns one log's records into events, which gather in `out`."""
+
+    agent: ClassVar[str]
+    decoder: ClassVar["msgspec.json.Decoder[Any]"] = msgspec.json.Decoder()
+
+    session: str
+    log: str = ""
+    subagent: str = ""
+    cwd: str = ""
+    version: str = ""
+    model: str = ""
+    at: float = 0.0
+    count: int = 0  # records so far; unlike an offset, it is the same with CRLF or blank lines
+    calls: dict[str, OpenCall] = {}
+    out: list[AnyEvent] = []
+
+    @classmethod
+    def recognise(cls, row: Row, path: Path) -> Self | None:
+        """A reader for the log, if this record shows that the log is in this format."""
+        return None
+
+    @classmethod
+    def expects(cls, row: Row) -> bool:
+        """Whether this record may come before one that is recognised."""
+        return False
+
+    @classmethod
+    def recognise_document(cls, document: Row, path: Path) -> Self | None:
+        """The same, for a log that is one JSON document."""
+        return None
+
+    def records(self, document: Row) -> list[Any]:
+        """A document's records, in the form that `record` takes."""
+        return []
+
+    def record(self, row: Row) -> None:
+        raise NotImplementedError
+
+    def end(self) -> None:
+        """The log is over: give what was held back."""
+
+    def begin(self, path: Path) -> None:
+        self.log = show_path(str(path))
+        self.out.append(
+            SessionStarted(
+                key=self.own_key("session"),
+                at=self.at,
+                session=self.session,
+                agent=self.agent,
+                cwd=self.cwd,
+                log=self.log,
+                version=self.version,
+            )
+        )
+
+    def line(self, line: bytes) -> None:
+        try:
+            row = self.decoder.decode(line)
+        except (ValueError, RecursionError):
+            if line.strip():
+                for row in salvage(line) or [line.strip()[:200]]:
+                    self.feed(row)
+        else:
+            self.feed(row)
+
+    def feed(self, row: Any) -> None:
+        self.count += 1
+        try:
+            self.record(row)
+        except MISSHAPEN:
+            self.unread("broken")
+
+    def take(self) -> list[AnyEvent]:
+        events, self.out = self.out, []
+        return events
+
+    def own_key(self, name: object) -> str:
+        """A key for what no other log repeats."""
+        return f"{self.agent}:{self.session}:{self.subagent}:{name}"
+
+    def unread(self, reason: Literal["broken", "unknown", "oversized"], record_type: object = "") -> None:
+        key, name = self.own_key(f"{reason}:{self.count}"), str(record_type or "")[:80]
+        self.out.append(Unread(key=key, at=self.at, session=self.session, reason=reason, record_type=name))
+
+    def prompted(self, key: str, text: str) -> None:
+        if not self.subagent and (text := text.strip()):
+            self.out.append(Prompted(key=f"{key}:prompt", at=self.at, session=self.session, text=text))
+
+    def said(self, key: str, text: str) -> None:
+        if text := text.strip():
+            self.out.append(
+                Said(key=f"{key}:said", at=self.at, session=self.session, text=text, subagent=self.subagent)
+            )
+
+    def turn_ended(self, key: str) -> None:
+        if not self.subagent:
+            self.out.append(TurnEnded(key=f"{key}:end", at=self.at, session=self.session))
+
+    def usage(self, key: str, fresh: Any, output: Any, read: Any, written: Any = 0, cost: float | None = None) -> Used:
+        return Used(
+            key=f"{key}:usage",
+            at=self.at,
+            session=self.session,
+            model=self.model,
+            input=amount(fresh),
+            output=amount(output),
+            cache_read=amount(read),
+            cache_write=amount(written),
+            cost_usd=cost,
+        )
+
+    def call(
+        self,
+        key: str,
+        call_id: str,
+        tool: str,
+        arguments: Any,
+        action: Action = "other",
+        *,
+        command: str = "",
+        cwd: str = "",
+        paths: tuple[str, ...] = (),
+        edits: tuple[Edit, ...] = (),
+        counted: bool = True,
+    ) -> OpenCall:
+        cwd = cwd or self.cwd
+        started = CallStarted(
+            key=key,
+            at=self.at,
+            session=self.session,
+            call_id=call_id,
+            tool=tool,
+            action=action,
+            command=command,
+            cwd=cwd,
+            paths=paths or (tuple([edit.path for edit in edits]) if edits else ()),
+            # A command's description and timeout do not make it another call.
+            digest=digest((command, cwd) if action == "shell" else (tool, arguments)),
+            subagent=self.subagent,
+            counted=counted,
+        )
+        return OpenCall(started, edits)
+
+    def start(self, opened: OpenCall) -> None:
+        remember(self.calls, opened.call.call_id, opened)
+        self.out.append(opened.call)
+
+    def finish(
+        self,
+        opened: OpenCall,
+        status: CallStatus,
+        output: str = "",
+        exit_code: int | None = None,
+        cut: bool = False,
+        key: str = "",
+    ) -> None:
+        call = opened.call
+        silent = status == "ok" and call.action in ("read", "edit")
+        self.out.append(
+            CallFinished(
+                key=f"{key or call.key}:result",
+                at=self.at,
+                session=self.session,
+                call_id=call.call_id,
+                tool=call.tool,
+                action=call.action,
+                command=call.command,
+                cwd=call.cwd,
+                paths=call.paths,
+                digest=call.digest,
+                subagent=call.subagent,
+                status=status,
+                exit_code=exit_code,
+                output="" if silent else output,
+                cut=cut,
+                edits=opened.edits if status == "ok" else (),
+            )
+        )

@@ -1,0 +1,44 @@
+"""Tells a log's format from its content."""
+
+from pathlib import Path
+from typing import IO
+
+from supervisor.agents.formats import READERS
+from supervisor.agents.lines import next_lines, unreadable
+from supervisor.agents.reader import Reader
+from supervisor.agents.values import Row, parse, table
+
+_FARTHEST = 16 * 1024 * 1024
+_PATIENCE = 10  # lines of no known format, before a file that may still grow is given up on
+_STEP = 32 * 1024
+
+
+def recognise(file: IO[bytes], path: Path, final: bool) -> Reader | None:
+    """A reader for a log of lines, or None while too little is written to tell."""
+    read = strange = expected = 0
+    more = True
+    while more and read < _FARTHEST:
+        lines, taken, more = next_lines(file, final, _STEP)
+        if not read and lines and lines[0] and (lines[0][:2] in (b"\xff\xfe", b"\xfe\xff") or _wide(lines[0])):
+            raise unreadable(path, "is UTF-16, and logs are UTF-8", "convert it with iconv -f UTF-16 -t UTF-8")
+        read += taken
+        for line in lines:
+            if not line or line.isspace():
+                continue
+            row: Row = table(parse(line)) if b"{" in line[:8] else {}
+            for kind in READERS.values():
+                if reader := kind.recognise(row, path):
+                    return reader
+            if any(kind.expects(row) for kind in READERS.values()):
+                expected += 1
+            else:
+                strange += 1
+    if expected and final:
+        raise unreadable(path, "holds no conversation", "the agent wrote only its own bookkeeping there")
+    if final or (strange >= _PATIENCE and not expected):
+        raise unreadable(path, "is not an agent log" if strange else "is empty")
+    return None
+
+
+def _wide(line: bytes) -> bool:
+    return line[:4] in (b'{\0"\0', b'\0{\0"')
