@@ -53,6 +53,8 @@ class Version:
 
     @cached_property
     def code(self) -> Code:
+        if not language(self.path):
+            raise Unreadable("not read: its language is not supported")
         return Code(self.text, language(self.path))
 
 
@@ -98,10 +100,10 @@ def cached(function: Callable[[Subject], Result]) -> Callable[[Subject], Result]
             try:
                 results[function] = function(subject)
             except Unreadable as error:
-                results[function] = Unreadable(str(error), error.line)  # without the frames, which hold the content
+                results[function] = type(error)(str(error), error.line)  # without the frames, which hold the content
         result: Result = results[function]
         if isinstance(result, Unreadable):
-            raise Unreadable(str(result), result.line)
+            raise type(result)(str(result), result.line)
         return result
 
     return remembered
@@ -113,6 +115,19 @@ def finding(rule: str, path: str, detail: str, subject: str = "", line: int = 0,
 
 def unknown(rule: str, path: str, error: Unreadable) -> Finding:
     return finding(rule, path, str(error), line=error.line, certain=False)
+
+
+def both_sides(
+    rule: str, changes: list[Change], read: Callable[[Version], Result]
+) -> tuple[dict[str, tuple[Result, Result]], list[Finding]]:
+    """For a rule that compares across files: each path's before and after, and an `unknown` for the others."""
+    sides, unknowns = {}, []
+    for change in changes:
+        try:
+            sides[change.path] = read(change.before), read(change.after)
+        except Unreadable as error:
+            unknowns.append(unknown(rule, change.path, error))
+    return sides, unknowns
 
 
 def each_file(rule: str, judge: Callable[[Change], list[Finding]]) -> Callable[[list[Change]], list[Finding]]:

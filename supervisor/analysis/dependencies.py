@@ -2,7 +2,7 @@
 
 import re
 
-from supervisor.analysis.change import Change, Unreadable, finding, unknown
+from supervisor.analysis.change import Change, both_sides, finding
 from supervisor.analysis.manifests import INDIRECT, dependencies
 from supervisor.analysis.paths import file_name, is_foreign, is_manifest
 from supervisor.events import Finding
@@ -21,20 +21,13 @@ def identity(path: str, name: str) -> tuple[str, str]:
 
 
 def new(changes: list[Change]) -> list[Finding]:
-    findings, known, added = [], set(), []
-    for change in changes:
-        if not applies(change.path):
-            continue
-        try:
-            before = dependencies(change.before)
-            known |= {identity(change.path, name) for name in before}
-            added += [(change.path, name, wanted) for name, wanted in dependencies(change.after).items()]
-        except Unreadable as error:
-            findings.append(unknown("new-dependency", change.path, error))
-    # Go lists its dependencies' own dependencies too, and they come and go with any version bump.
-    return findings + [
+    sides, unknowns = both_sides("new-dependency", [c for c in changes if applies(c.path)], dependencies)
+    known = {identity(path, name) for path, (before, _) in sides.items() for name in before}
+    return unknowns + [
         finding("new-dependency", path, f"adds {name} {wanted}", name)
-        for path, name, wanted in added
+        for path, (_, after) in sides.items()
+        for name, wanted in after.items()
+        # Go lists its dependencies' own dependencies too, and they come and go with any version bump.
         if identity(path, name) not in known and not wanted.endswith(INDIRECT)
     ]
 

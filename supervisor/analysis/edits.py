@@ -1,17 +1,55 @@
-"""Judges a single edit."""
+"""Judges a single edit: one in a log, from its hunks alone, or one that is about to be made."""
 
-from supervisor.analysis import dependencies
-from supervisor.analysis.change import Change
+from msgspec.structs import replace
+
+from supervisor.analysis import dependencies, manifest_hunks
+from supervisor.analysis.change import MAX_BYTES, Change, finding
+from supervisor.analysis.debug_edits import debug_only
+from supervisor.analysis.hunks import Hunk, hunks
+from supervisor.analysis.lexing import Code
+from supervisor.analysis.paths import language
+from supervisor.analysis.spans import FINDERS
+from supervisor.analysis.suite_changes import follow, gains, losses
+from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
 
 
 def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
-    """The names that this edit would add. None where the manifest does not parse."""
-    return [finding.subject for finding in dependencies.new([Change(path, before, after)]) if finding.certain]
+    """The names that this edit would add. Empty where the manifest does not parse."""
+    return [item.subject for item in dependencies.new([Change(path, before, after)]) if item.certain]
 
 
 def inspect_edit(edit: Edit) -> list[Finding]:
-    if edit.kind != "add":
+    """`test-removed`, `test-written`, `new-dependency` and `debug-only`. Findings have no line numbers."""
+    if len(edit.diff) > MAX_BYTES:
         return []
-    text = "\n".join(line[1:] for line in edit.diff.split("\n") if line.startswith("+"))
-    return dependencies.new([Change(edit.path, None, text.encode(errors="replace"))])
+    if dependencies.applies(edit.path):
+        return _new_dependencies(edit.path, hunks(edit.diff))
+    if not language(edit.path):
+        return []
+    pieces = hunks(edit.diff)
+    findings = _tests(edit.path, pieces) if holds_tests(edit.path) else []
+    if edit.kind == "modify" and (evidence := debug_only(language(edit.path), pieces)):
+        findings.append(finding("debug-only", edit.path, evidence))
+    return findings
+
+
+def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:
+    known = {dependencies.identity(path, name) for hunk in pieces for name in manifest_hunks.names(path, hunk.before)}
+    names = dict.fromkeys(name for hunk in pieces for name in manifest_hunks.names(path, hunk.after))
+    return [
+        finding("new-dependency", path, f"adds {name}", name)
+        for name in names
+        if dependencies.identity(path, name) not in known
+    ]
+
+
+def _tests(path: str, pieces: list[Hunk]) -> list[Finding]:
+    def suite(texts: list[str]) -> Suite:
+        codes = [Code(text, language(path)) for text in texts]
+        return Suite(
+            tuple(case for code in codes for case in read_suite(path, code, FINDERS[code.language](code)).cases)
+        )
+
+    fates = follow({path: (suite([hunk.before for hunk in pieces]), suite([hunk.after for hunk in pieces]))})
+    return [replace(item, line=0) for item in (*losses("test-removed", fates), *gains(fates))]

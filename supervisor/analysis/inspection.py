@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from supervisor.analysis import dependencies, syntax
+from supervisor.analysis import (
+    commented_code,
+    debug_statements,
+    dependencies,
+    secret_lines,
+    suite_changes,
+    surface,
+    syntax,
+    whole_files,
+)
 from supervisor.analysis.change import Change, each_file
 from supervisor.events import Finding
 
@@ -11,11 +20,23 @@ Files = Mapping[str, tuple[bytes | None, bytes | None]]  # path from the root to
 RULES: dict[str, Callable[[list[Change]], list[Finding]]] = {
     "new-dependency": dependencies.new,
     "dependencies": each_file("dependencies", dependencies.changed),
+    "new-feature": surface.new_features,
+    "architecture": surface.architecture,
+    "weakened-tests": suite_changes.weakened,
+    "test-removed": suite_changes.removed,
+    "test-written": suite_changes.written,
     "syntax": each_file("syntax", syntax.judge),
+    "secrets": each_file("secrets", secret_lines.judge),
+    "debug-statements": each_file("debug-statements", debug_statements.judge),
+    "commented-code": each_file("commented-code", commented_code.judge),
+    "whitespace-only": each_file("whitespace-only", whole_files.whitespace_only),
+    "new-files": whole_files.new_files,
 }
 
 
 def inspect(files: Files, rules: Collection[str]) -> list[Finding]:
-    """What these rules find, in the table's order."""
+    """What these rules find, in the table's order. A misspelt rule is an error, so that it never reads as a pass."""
+    if unknown := set(rules) - RULES.keys():
+        raise ValueError(f"no such rule: {', '.join(sorted(unknown))}")
     changes = [Change(path, before, after) for path, (before, after) in sorted(files.items()) if before != after]
     return [finding for name, rule in RULES.items() if name in rules for finding in rule(changes)]

@@ -29,7 +29,9 @@ _GRAMMARS = {
     "rust": (_SLASHES, _RAW, r'"(?:[^"\\]++|\\.)*+"?', r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"),
     "java": (_SLASHES, _TRIPLE, _DOUBLE, _SINGLE),
 }
-_WORD = re.compile(r"\w+|[^\s\w,;]")
+_WORD = re.compile(r"\w+|[^\s\w,;()]")
+_STOP = re.compile(r"[()\[\]{};]|\n(?![ \t]*+\.)")
+_LONGEST_STATEMENT = 2000
 
 
 @cache
@@ -43,7 +45,7 @@ def _blank(text: str) -> str:
 
 
 def words(code: str) -> list[str]:
-    """Its tokens, without what a formatter changes: spacing, commas, semicolons and the kind of quote."""
+    """Its tokens, without what a formatter changes: spacing, separators, parentheses and the kind of quote."""
     return _WORD.findall(code.replace("'", '"'))
 
 
@@ -54,6 +56,7 @@ class Code:
         self.text = text
         self.language = language
         self.comments: list[tuple[int, str]] = []
+        self.strings: list[str] = []
         uncommented, bare = [], []
         done = 0
         for match in _grammar(language).finditer(text):
@@ -65,6 +68,7 @@ class Code:
             elif token[0] == "'" and token[-1] != "'" and language == "javascript":
                 hollow = token  # an apostrophe in JSX
             else:
+                self.strings.append(token)
                 hollow = token if len(token) < 2 else f'"{_blank(token[1:-1])}' + ("\n" if token[-1] == "\n" else '"')
             uncommented += [between, token]
             bare += [between, hollow]
@@ -74,6 +78,9 @@ class Code:
     def line(self, position: int) -> int:
         return bisect_right(self._line_starts, position)
 
+    def position(self, line: int) -> int:
+        return self._line_starts[min(line, len(self._line_starts)) - 1]
+
     def line_start(self, position: int) -> int:
         return self._line_starts[self.line(position) - 1]
 
@@ -82,8 +89,17 @@ class Code:
         return self._line_starts[line] - 1 if line < len(self._line_starts) else len(self.text)
 
     def closing(self, position: int) -> int:
-        """Just past the bracket that closes the one here, or the end of the text."""
-        return self._brackets.get(position, len(self.text))
+        """Just past the bracket that closes the one here, or else the end of its indented block."""
+        return self._brackets.get(position) or self.block_end(position)
+
+    def statement_end(self, position: int) -> int:
+        """The end of this line, or of a later one if a bracket opened here runs on."""
+        limit = min(position + _LONGEST_STATEMENT, len(self.text))
+        while stop := _STOP.search(self.bare, position, limit):
+            if stop[0] in ";\n)]}":
+                return stop.start()
+            position = max(self.closing(stop.start()), stop.end())
+        return limit
 
     def block_end(self, position: int) -> int:
         """The end of this line and of the lines indented under it."""

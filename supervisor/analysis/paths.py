@@ -21,6 +21,7 @@ _TEST_NAME = re.compile(
 )
 _MANIFESTS = {"pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Gemfile", "pom.xml"}
 _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", "dist"}
+_SAMPLE_FOLDERS = {"testdata", "fixtures", "__fixtures__", "templates", "template"}
 _GENERATED_ENDINGS = (".min.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", ".gen.go", ".gen.ts", ".generated.ts")
 
 
@@ -69,6 +70,11 @@ def is_source(path: str) -> bool:
 def is_foreign(path: str) -> bool:
     """Vendored or generated, so its style and its tests are not the project's."""
     return path.endswith(_GENERATED_ENDINGS) or not _FOREIGN_FOLDERS.isdisjoint(folders(path))
+
+
+def is_sample(path: str) -> bool:
+    """Data for a test or a generator, which may be broken on purpose."""
+    return not _SAMPLE_FOLDERS.isdisjoint(folders(path))
 
 
 def is_product(path: str) -> bool:

@@ -6,7 +6,7 @@ import sys
 from supervisor.analysis.change import Change, Unreadable, Version, cached, finding
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_python, parse_toml
-from supervisor.analysis.paths import file_name, folders, language, suffix
+from supervisor.analysis.paths import file_name, folders, is_sample, language, suffix
 from supervisor.events import Finding
 
 _COMMENTS_BY_NAME = re.compile(
@@ -14,14 +14,14 @@ _COMMENTS_BY_NAME = re.compile(
     r"|api-extractor|pyrightconfig|language-configuration|oxlintrc|markdownlint|appsettings|opencode)\b"
 )
 _COMMENTS_BY_FOLDER = {".vscode", ".devcontainer", ".zed", "tsconfig"}
-_SAMPLE_FOLDERS = {"testdata", "fixtures", "__fixtures__", "templates", "template"}
 _TEMPLATE = re.compile(r"\{\{ ?[\w.]+ ?[|}]|\{%-? ?(?:if|for|raw|set)\b|<%=")
 # Lines that only a later Python can parse: type parameters, freer f-strings, t-strings and bare exception lists.
 _NEWER_PYTHON = {
     (
         3,
         12,
-    ): r"""^\s*+(?:type \w++(?:\[| =)|(?:async def|def|class) \w++\[)|\bf(["'])[^{\n]{0,200}+\{[^}]{0,200}(?:\1|\\)[^}]{0,200}+\}""",
+    ): r"""^\s*+(?:type \w++(?:\[| =)|(?:async def|def|class) \w++\[)"""
+    r"""|\bf(["'])[^{\n]{0,200}+\{[^}]{0,200}(?:\1|\\)[^}]{0,200}+\}""",
     (3, 13): r"^\s*+(?:type|async def|def|class) \w++\[[^\]=]*+=",
     (3, 14): r"""[\s(=]t["']|^\s*+except [\w.]++(?:, [\w.]++)++:""",
 }
@@ -64,7 +64,7 @@ def _doubt(change: Change, line: int) -> str:
         except Unreadable:
             return "it did not parse before either"
     text = "".join(change.after.lines[line - 1 : line])[:1000]
-    if not change.before.exists and (_SAMPLE_FOLDERS.intersection(folders(change.path)) or _TEMPLATE.search(text)):
+    if not change.before.exists and (is_sample(change.path) or _TEMPLATE.search(text)):
         return "it may be a template or a sample"
     if language(change.path) == "python":
         for version, pattern in _NEWER_PYTHON.items():
