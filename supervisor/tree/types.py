@@ -1,7 +1,33 @@
 """What the tree hands to the engine. Paths are relative to the root, decoded as `os.fsdecode` does."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from supervisor.errors import Refused
+
+SIZE_CAP = 20 * 2**20  # a larger file is listed as not saved, and never touched
+
+
+class TreeMoved(Refused):
+    """The files are no longer what the preview showed. Nothing was touched."""
+
+    def __init__(self) -> None:
+        super().__init__("the files changed after the preview", "preview again")
+
+
+class Entry(NamedTuple):
+    """One saved file."""
+
+    mode: int  # as `stat` gives it: the type and the permissions
+    oid: str
+
+
+class Step(NamedTuple):
+    """What a restore does to one path. None means that no file is there."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +73,10 @@ class Plan:
     warnings: tuple[str, ...] = ()
     commits: tuple[Commit, ...] = ()  # made since the target, newest first; they stay
     advice: tuple[str, ...] = ()  # commands that would take those commits back, for the person to copy
+    kind: Literal["restore", "undo", "finish"] = "restore"
+    restore: str = ""  # the id of the restore that is undone or finished
+    result: str = ""  # the snapshot that the tree will equal: `patch(current.id, result)` is the exact diff
+    steps: tuple[Step, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

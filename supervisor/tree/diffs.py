@@ -1,0 +1,93 @@
+"""How two snapshots differ. The shadow store has no attributes, so no diff driver or filter can run."""
+
+import os
+from collections.abc import Collection
+from typing import Literal
+
+from supervisor.text import show_path
+from supervisor.tree.disk import LINK, covering
+from supervisor.tree.files import git_mode, usual_mode
+from supervisor.tree.manifest import Manifest
+from supervisor.tree.shadow import Shadow
+from supervisor.tree.types import Entry, FileChange, Step
+
+PATCH_LIMIT = 2**20
+_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+_MOST_PATHS = 500  # in one command line
+
+
+def differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
+    """Every path whose saved bytes or permissions differ."""
+
+    def entry(side: Manifest, path: str, mode: int, oid: str) -> Entry | None:
+        return Entry(side.modes.get(path) or usual_mode(mode, shadow.umask), oid) if mode else None
+
+    steps = {}
+    fields = shadow.git.fields(*_DIFF, "-z", a.files, b.files) if a.files != b.files else []
+    for header, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = header[1:].split()
+        steps[path] = Step(path, entry(a, path, int(old_mode, 8), old), entry(b, path, int(new_mode, 8), new))
+    if a.modes != b.modes and (paths := {path for path, _ in a.modes.items() ^ b.modes.items()} - steps.keys()):
+        with shadow.git.reader() as reader:
+            for path in paths:
+                same = reader.find(a.files, path)
+                steps[path] = Step(path, entry(a, path, *same), entry(b, path, *same))
+    return sorted(steps.values(), key=lambda step: step.path)
+
+
+def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
+    """Without the files that one side could not save: those were neither added nor deleted."""
+    return [
+        step
+        for step in differences(shadow, a, b)
+        if (step.before or not covering(a.notes.skipped, step.path))
+        and (step.after or not covering(b.notes.skipped, step.path))
+    ]
+
+
+def describe(shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[Step]) -> list[FileChange]:
+    counts = _count_lines(shadow, a, b) if steps and a.files != b.files else {}
+    rewritten = any(lines and all(lines) for lines in counts.values())
+    but_for_endings = _count_lines(shadow, a, b, "--ignore-cr-at-eol") if rewritten else counts
+    changes = []
+    for path, before, after in steps:
+        status: Literal["A", "M", "D"] = "M" if before and after else "A" if after else "D"
+        lines, note = counts.get(path, (0, 0)), ""
+        if any(side and side.mode == LINK for side in (before, after)):
+            note = "symlink"
+        elif before and after and before.oid == after.oid:
+            note = "mode"
+        elif lines is None:
+            note = "binary"
+        elif lines != (rest := but_for_endings.get(path) or (0, 0)) and (lines[0] - rest[0] > 1 or not any(rest)):
+            note = "line endings"  # more than the last line gaining its newline
+        elif before and after and before.mode != after.mode:
+            note = "mode"
+        changes.append(FileChange(path, status, *(lines or (0, 0)), note))
+    return changes
+
+
+def _count_lines(shadow: Shadow, a: Manifest, b: Manifest, *flags: str) -> dict[str, tuple[int, int] | None]:
+    rows = (row.split("\t", 2) for row in shadow.git.fields(*_DIFF, "-z", "--numstat", *flags, a.files, b.files))
+    return {path: None if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
+
+
+def patch(shadow: Shadow, a: Manifest, b: Manifest, paths: Collection[str]) -> str:
+    limit = set(paths)
+    steps = [step for step in known_differences(shadow, a, b) if not limit or covering(limit, step.path)]
+    output = b""
+    for start in range(0, len(steps), _MOST_PATHS):
+        names = [step.path for step in steps[start : start + _MOST_PATHS]]
+        words = ("--literal-pathspecs", "-c", "core.quotePath=false", *_DIFF, "-p", a.files, b.files, "--", *names)
+        with shadow.git.start(*words) as process:
+            assert process.stdout
+            output += process.stdout.read(PATCH_LIMIT + 1 - len(output))
+        if len(output) > PATCH_LIMIT:
+            whole_lines = output[: output.rfind(b"\n", 0, PATCH_LIMIT) + 1]
+            return f"{whole_lines.decode(errors='replace')}[… the diff is cut at {PATCH_LIMIT >> 20} MB …]\n"
+    for path, before, after in steps:
+        if before and after and before.mode != after.mode and git_mode(before.mode) == git_mode(after.mode):
+            name = show_path(path)
+            note = f"diff --git a/{name} b/{name}\nold mode {before.mode:o}\nnew mode {after.mode:o}\n"
+            output += os.fsencode(note) if len(output) < PATCH_LIMIT else b""
+    return output.decode(errors="replace")

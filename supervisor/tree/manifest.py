@@ -1,0 +1,84 @@
+"""A snapshot as it is stored: a tree that holds `files`, `modes` and `notes`."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field
+
+from supervisor.errors import Refused
+from supervisor.text import one_line
+from supervisor.tree.files import Files, Folder
+from supervisor.tree.git import GitFailed
+from supervisor.tree.objects import Writer
+from supervisor.tree.shadow import Shadow
+from supervisor.tree.types import Entry, Head, Snapshot
+
+_MOST_CACHED = 16
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What was there and is not among the saved files. A path stands for all that is below it too."""
+
+    head: Head
+    skipped: dict[str, str]
+    ignored: frozenset[str]
+    folders: dict[str, int] = field(default_factory=dict)  # permissions of those that are empty or unusual
+
+
+@dataclass(frozen=True)
+class Manifest:
+    id: str
+    files: str
+    modes: dict[str, int]
+    notes: Notes
+
+    @property
+    def snapshot(self) -> Snapshot:
+        tree = hashlib.sha256(self.files.encode() + _encode(self.modes)).hexdigest()[:40]
+        return Snapshot(self.id, tree, self.notes.head, dict(self.notes.skipped))
+
+
+class Manifests:
+    def __init__(self, shadow: Shadow) -> None:
+        self._shadow = shadow
+        self._cache: dict[str, Manifest] = {}
+
+    def write(self, files: Files, notes: Notes, writer: Writer) -> Manifest:
+        fields = {
+            "head": asdict(notes.head),
+            "skipped": notes.skipped,
+            "ignored": sorted(notes.ignored),
+            "folders": notes.folders,
+        }
+        modes, text = (Entry(0o100644, writer.add("blob", _encode(part))) for part in (files.modes, fields))
+        oid = Folder({"files": files.root, "modes": modes, "notes": text}).write(writer)
+        writer.flush()
+        return self._remember(Manifest(oid, files.root.oid, files.modes, notes))
+
+    def load(self, oid: str) -> Manifest:
+        if known := self._cache.get(oid):
+            return known
+        missing = Refused(f"the store has no snapshot {one_line(oid, 64)}", "it may have been pruned")
+        if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid):
+            raise missing
+        try:
+            with self._shadow.git.reader() as reader:
+                parts = reader.tree(oid)
+                modes, fields = (json.loads(reader.read(parts[name][1])) for name in ("modes", "notes"))
+            notes = Notes(Head(**fields["head"]), fields["skipped"], frozenset(fields["ignored"]), fields["folders"])
+            return self._remember(Manifest(oid, parts["files"][1], modes, notes))
+        except (GitFailed, KeyError, ValueError):
+            raise missing from None
+
+    def forget(self) -> None:
+        self._cache = {}
+
+    def _remember(self, manifest: Manifest) -> Manifest:
+        # A new dict each time, since other threads read it.
+        self._cache = dict([*list(self._cache.items())[-_MOST_CACHED:], (manifest.id, manifest)])
+        return manifest
+
+
+def _encode(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True).encode()

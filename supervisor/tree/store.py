@@ -1,0 +1,262 @@
+"""Snapshots, diffs and restores of one working tree.
+
+The engine that holds the tree's lock calls a `Store` from one thread at a time. `load`, `changes`, `changed_paths`,
+`patch` and `read` only read, and may be called from anywhere.
+"""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Literal
+
+from supervisor.errors import BadInput, Refused
+from supervisor.places import Places
+from supervisor.text import count, show_path
+from supervisor.tree import diffs, history, planner
+from supervisor.tree.committed import committed_files
+from supervisor.tree.disk import covering, refusing
+from supervisor.tree.files import Edits
+from supervisor.tree.git import Git
+from supervisor.tree.index import Index, Progress
+from supervisor.tree.ledger import Ledger, Record
+from supervisor.tree.manifest import Manifest, Manifests
+from supervisor.tree.restorer import Restorer
+from supervisor.tree.shadow import Shadow
+from supervisor.tree.types import FileChange, Plan, Restore, Snapshot, Step, TreeMoved
+
+_MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
+
+
+class Store:
+    def __init__(self, places: Places) -> None:
+        self._root = places.root
+        self._shadow = Shadow(places)
+        self._manifests = Manifests(self._shadow)
+        self._ledger = Ledger(self._shadow)
+        self._index: Index | None = None
+        self._recent: dict[str, None] = {}
+
+    def open(self) -> Restore | None:
+        """Makes the store if need be, tidies up after a kill, and returns the restore that was interrupted."""
+        self._index = None
+        with self._writing("cannot open the checkpoint store"):
+            self._last_record()
+        return self.interrupted()
+
+    def snapshot(self, hints: Collection[str] = (), *, full: bool = True, progress: Progress | None = None) -> Snapshot:
+        """Without `full`, a file that was there before is read again only if it is among the `hints`."""
+        with self._writing("the checkpoint failed") as index:
+            return self._lend(index.update(hints, full, progress)).snapshot
+
+    def from_commit(self) -> Snapshot | None:
+        with self._writing("cannot read the last commit") as index:
+            notes, writer = index.update().notes, self._shadow.writer()
+            if not notes.head.commit:
+                return None
+            manifest = self._manifests.write(*committed_files(self._shadow, index, notes, writer), writer)
+            self._shadow.hold("commit", manifest.id)
+            return self._lend(manifest).snapshot
+
+    def keep(self, name: str, snapshot_id: str) -> None:
+        with self._writing("the checkpoint failed"):
+            self._shadow.hold(_kept(name), self._manifests.load(snapshot_id).id)
+
+    def drop(self, names: Iterable[str]) -> None:
+        with refusing("cannot drop a checkpoint"):
+            for name in names:
+                self._shadow.release(_kept(name))
+
+    def size(self) -> int:
+        return self._shadow.size()
+
+    def gc(self) -> int:
+        """Spares what is kept, the latest snapshot, plan and commit, recent restores, and other worktrees' own."""
+        with self._writing("cannot free space") as index:
+            before = self.size()
+            self._ledger.prune()
+            self._release_recent()
+            if self._shadow.held("index"):
+                index.save()
+        with refusing("cannot free space", "it needs room for one compressed copy of what is kept"):
+            self._manifests.forget()
+            self._shadow.collect()
+        return max(before - self.size(), 0)
+
+    def load(self, snapshot_id: str) -> Snapshot:
+        return self._manifests.load(snapshot_id).snapshot
+
+    def changes(self, a_id: str, b_id: str) -> list[FileChange]:
+        a, b = self._manifests.load(a_id), self._manifests.load(b_id)
+        return diffs.describe(self._shadow, a, b, diffs.known_differences(self._shadow, a, b))
+
+    def changed_paths(self, a_id: str, b_id: str) -> list[str]:
+        a, b = self._manifests.load(a_id), self._manifests.load(b_id)
+        return [step.path for step in diffs.known_differences(self._shadow, a, b)]
+
+    def patch(self, a_id: str, b_id: str, paths: Collection[str] = ()) -> str:
+        a, b = self._manifests.load(a_id), self._manifests.load(b_id)
+        return diffs.patch(self._shadow, a, b, planner.scope(self._root, paths))
+
+    def read(self, snapshot_id: str, paths: Iterable[str]) -> dict[str, bytes]:
+        tree = self._manifests.load(snapshot_id).files
+        with self._shadow.git.reader() as reader:
+            return reader.files(tree, paths)
+
+    def plan(self, target_id: str, paths: Collection[str] = ()) -> Plan:
+        limit = planner.scope(self._root, paths)
+        with self._writing("cannot prepare the restore") as index:
+            plan = self._plan(index, "restore", target_id, limit)
+            self._check_named(plan)
+        then, now = plan.target.head, plan.current.head
+        commits, advice, warnings = history.commits_since(Git(self._root), then, now)
+        warnings = history.warnings_for(then, now) + warnings
+        advice = [] if limit else advice  # the commands would take back more than these paths
+        return replace(self._described(plan), warnings=tuple(warnings), commits=tuple(commits), advice=tuple(advice))
+
+    def plan_undo(self) -> Plan:
+        return self._plan_again("undo")
+
+    def plan_finish(self) -> Plan:
+        return self._plan_again("finish")
+
+    def interrupted(self) -> Restore | None:
+        with refusing("cannot read the record of the last restore"):
+            record = self._ledger.last()
+        return record.restore if record and not record.done else None
+
+    def apply(self, plan: Plan, keep: Collection[str] = (), label: str = "") -> Restore:
+        """A path that can only be written by removing a kept one is kept too."""
+        spared = set(keep)
+        with self._writing("the restore did not start") as index:
+            last = self._last_record()
+            if plan.kind != "restore" and not (last and last.id == plan.restore):
+                raise TreeMoved
+            now = self._plan(index, plan.kind, plan.target.id, plan.paths, [step.path for step in plan.steps])
+            steps = [step for step in now.steps if not covering(spared, step.path)]
+            if (
+                steps != [s for s in plan.steps if not covering(spared, s.path)]
+                or now.current.head != plan.current.head
+            ):
+                raise TreeMoved
+            steps = planner.possible(self._root, steps)[0]
+            kept = sorted({step.path for step in plan.steps} - {step.path for step in steps})
+            record = Record(self._ledger.next_id(), label, now.current.id, plan.target.id, steps, kept)
+            if last and plan.kind == "finish":
+                record.label, record.before, record.steps = label or last.label, last.before, _joined(last, record)
+            if record.steps or (last and not last.done and plan.kind != "restore"):
+                self._carry_out(record, steps)
+            return record.restore
+
+    def _carry_out(self, record: Record, steps: list[Step]) -> None:
+        restorer = Restorer(self._shadow, self._ledger, record)
+        try:
+            restorer.run(steps, self._manifests.load(record.after).notes.folders)
+        except (OSError, Refused) as error:
+            with suppress(OSError):
+                restorer.recover()
+            if not (stopped := self.interrupted()) or stopped.id != record.id:
+                raise
+            cause = error.cause if isinstance(error, Refused) else error.strerror
+            raise Refused(f"the restore stopped part-way: {cause}", "nothing is lost: finish it or undo it") from error
+
+    def _plan_again(self, kind: Literal["undo", "finish"]) -> Plan:
+        with self._writing(f"cannot prepare the {kind}") as index:
+            record = self._last_record()
+            if not record or (kind == "finish" and record.done):
+                raise Refused(f"there is no restore to {kind}")
+            plan = self._plan(index, kind, record.before if kind == "undo" else record.after)
+        warnings = history.warnings_for(plan.target.head, plan.current.head)
+        expected = {step.path: step[1:] for step in record.steps}
+        if edited := [s for s in plan.steps if s.before not in expected[s.path] and s.path not in record.late]:
+            warnings.append(f"Changed since the restore: {count(len(edited), 'file')}, which will be saved first.")
+        return replace(self._described(plan), warnings=tuple(warnings), restore=record.id)
+
+    def _plan(
+        self,
+        index: Index,
+        kind: Literal["restore", "undo", "finish"],
+        target_id: str,
+        paths: tuple[str, ...] = (),
+        hints: Collection[str] = (),
+    ) -> Plan:
+        target, now, writer = self._manifests.load(target_id), index.update(hints), self._shadow.writer()
+        wanted: Edits
+        if kind != "restore" and (record := self._ledger.last()):
+            wanted, untouched = record.undone() if kind == "undo" else record.finished(), dict[str, str]()
+        else:
+            wanted, untouched = planner.wanted_from(diffs.differences(self._shadow, now, target), target.notes, paths)
+            unsaved = {p: why for p, why in now.notes.skipped.items() if not paths or covering(paths, p)}
+            untouched = {path: f"not saved: {why}" for path, why in unsaved.items()} | untouched
+        draft = planner.draft(self._root, index.files, now.notes, wanted, writer)
+        current = self._manifests.write(draft.files, now.notes, writer)
+        result = self._manifests.write(draft.files.edited({s.path: s.after for s in draft.steps}), now.notes, writer)
+        for role, manifest in (("current", current), ("target", target), ("result", result)):
+            if self._shadow.held(f"plan/{role}") != manifest.id:
+                self._shadow.hold(f"plan/{role}", manifest.id)
+        untouched |= draft.untouched
+        steps = tuple(draft.steps)
+        return Plan(current.snapshot, target.snapshot, (), untouched, paths, kind=kind, result=result.id, steps=steps)
+
+    def _described(self, plan: Plan) -> Plan:
+        current, result = self._manifests.load(plan.current.id), self._manifests.load(plan.result)
+        return replace(plan, changes=tuple(diffs.describe(self._shadow, current, result, plan.steps)))
+
+    def _check_named(self, plan: Plan) -> None:
+        """A mistyped path must not pass for one with nothing to restore."""
+        if absent := [path for path in plan.paths if not os.path.lexists(f"{self._root}/{path}")]:
+            target = self._manifests.load(plan.target.id)
+            with self._shadow.git.reader() as reader:
+                for path in absent:
+                    if not reader.find(target.files, path)[0] and not covering(target.notes.skipped, path):
+                        cause = f"{show_path(path)} is neither in the working tree nor in the checkpoint"
+                        raise BadInput(cause, "check its spelling")
+
+    def _last_record(self) -> Record | None:
+        """With all that the restore left aside put back or saved."""
+        if record := self._ledger.last():
+            restorer = Restorer(self._shadow, self._ledger, record)
+            restorer.save_stragglers()
+            if not record.done:
+                restorer.recover()
+        return record
+
+    @contextmanager
+    def _writing(self, failure: str) -> Iterator[Index]:
+        with refusing(failure):
+            if not self._index or not os.path.isdir(self._shadow.scratch):
+                self._shadow.create()
+                self._manifests.forget()
+                self._release_recent()
+                self._index = Index(self._shadow, self._manifests)
+            with self._shadow.locked():
+                yield self._index
+
+    def _lend(self, manifest: Manifest) -> Manifest:
+        """Holds a snapshot that the engine may be about to use or keep."""
+        if manifest.id not in self._recent:
+            self._shadow.hold(f"recent/{manifest.id}", manifest.id)
+        self._recent.pop(manifest.id, None)
+        self._recent[manifest.id] = None
+        if len(self._recent) > _MOST_RECENT:
+            del self._recent[oldest := next(iter(self._recent))]
+            self._shadow.release(f"recent/{oldest}")
+        return manifest
+
+    def _release_recent(self) -> None:
+        self._recent = {}
+        for ref in self._shadow.refs("recent"):
+            self._shadow.release(ref)
+
+
+def _kept(name: str) -> str:
+    """Any text can name a checkpoint, and few texts can name a ref."""
+    return f"kept/{hashlib.sha256(name.encode(errors='backslashreplace')).hexdigest()[:32]}"
+
+
+def _joined(first: Record, rest: Record) -> list[Step]:
+    """The steps of an interrupted restore and of its completion, as one that a single undo takes back."""
+    undone, now = first.undone(), {step.path: step for step in rest.steps}
+    done = (Step(path, undone[path], after) for path, after in first.finished().items() if path not in now)
+    return sorted([*done, *rest.steps], key=lambda step: step.path)
