@@ -196,7 +196,7 @@ class BatchMarked(Event, frozen=True, kw_only=True, tag="batch"):
 
 class TreeChanged(Event, frozen=True, kw_only=True, tag="tree"):
     tree: str
-    touched: dict[str, float] = {}  # path, spelled by `show_path`, to when it changed
+    touched: dict[str, float] = {}  # path to when it changed
     unwatched: bool = False  # these changes were made while we were not running
 
 

@@ -1,0 +1,36 @@
+"""The entry point: finds the command, runs it, and turns errors into one line."""
+
+import os
+import sys
+
+from supervisor.errors import SupervisorError
+
+
+def main() -> None:
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except SupervisorError as error:
+        from supervisor.cli.output import complain
+
+        complain(error)
+        status = error.status
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except Exception as error:
+        from supervisor.cli.output import complain
+        from supervisor.crash import crashed
+
+        complain(crashed(error))
+        status = 1
+    sys.exit(status)
+
+
+def _run(words: list[str]) -> int:
+    from supervisor.cli.parser import parse
+
+    run, arguments = parse(words)
+    return run(arguments)

@@ -1,0 +1,254 @@
+"""The engine: one per working tree, used from one thread."""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+from supervisor.config import config_files, load_config
+from supervisor.engine import documents, retention
+from supervisor.engine.follower import Follower
+from supervisor.engine.frame import Changes, Frame
+from supervisor.engine.inspector import Inspector, task_base
+from supervisor.engine.intake import Intake
+from supervisor.engine.keeper import Keeper
+from supervisor.engine.pairing import Pairing
+from supervisor.engine.recorder import Recorder
+from supervisor.engine.rollback import Rollback
+from supervisor.errors import BadInput, Refused
+from supervisor.events import AnyEvent, CallFinished, Configured, Proposed, Ticked
+from supervisor.places import Places
+from supervisor.rules import budget
+from supervisor.rules.queries import focus, open_proposal
+from supervisor.rules.state import State
+from supervisor.rules.view import View, view
+from supervisor.text import count
+
+AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without your confirmation"
+
+
+class Engine:
+    """`resident` is false for a command that takes the lock, does one thing and leaves."""
+
+    def __init__(self, places: Places, log: Path | None = None, *, resident: bool = True) -> None:
+        self.places, self.resident = places, resident
+        self._config_stamp = self._stamp_config()
+        config = load_config(Path(places.root))
+        self.recorder = Recorder(places)
+        self.keeper = Keeper(places, self.recorder)
+        self.rollback = Rollback(self.keeper)
+        self.intake = Intake(places.root, config)
+        self.follower = Follower(places.root, log, self.recorder.journal.positions())
+        self.pairing = Pairing(self.recorder, self.keeper)
+        self.problems: dict[str, str] = {}
+        self.ready = self.stopping = False
+        self.chosen_session = ""  # the one that the person switched to
+        self._config = config
+        self._inspector = Inspector(self.keeper)
+        self._hints: set[str] = set()
+        self._rescan = False
+        self._first_scan: threading.Thread | None = None
+        self._scanned = (0, 0)
+        self._changes = Changes()
+
+    @property
+    def state(self) -> State:
+        return self.recorder.state
+
+    def start(self) -> None:
+        if self.resident and self.places.in_git:
+            self._first_scan = threading.Thread(target=self._scan, name="first-scan", daemon=True)
+            self._first_scan.start()
+        self.recorder.load()
+        self.intake.folders.update({name: session.cwd for name, session in self.state.sessions.items() if session.cwd})
+        self._apply_config()
+        self.recorder.repair(thorough=True)
+
+    def close(self) -> None:
+        self.stopping = True
+        if self._first_scan:
+            self._first_scan.join()
+        self.recorder.journal.close()
+
+    def touched(self, paths: set[str]) -> None:
+        """The watcher's hints. None at all means that some may have been lost."""
+        self._hints |= paths
+        self._rescan |= not paths
+
+    def read(self, *, search: bool = False) -> bool:
+        """Take in one batch from the logs, and the tree's changes. Returns whether more is waiting."""
+        self._reload_config()
+        self.follower.search(now=search)
+        events, positions = self.follower.read()
+        behind = bool(self.follower.behind)
+        if events or positions:
+            self.take(events, positions, live=not behind)
+        if not behind and not self.ready and not self.scanning():
+            self._begin()
+        if self.ready and (self._hints or self._rescan):
+            hints, full, self._hints, self._rescan = self._hints, self._rescan, set(), False
+            self.keeper.try_refresh(hints, full=full)
+        return behind
+
+    def take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool = True) -> None:
+        events = self.intake.take(event for event in self.recorder.journal.unseen(events) if not self._counted(event))
+        if live and self.ready and self.keeper.current:
+            self.pairing.record_live(events, positions, self.follower.written_at() or time.time(), self._hints)
+        else:
+            self.pairing.record_history(events, positions)
+
+    def react(self) -> None:
+        """Do what the state asks for. It is driven by the state alone, so a crash before it loses nothing."""
+        if not self.ready or self.follower.behind:
+            return
+        if budget.tick_due(self.state, time.time()):
+            self.recorder.add(Ticked())
+        if (proposal := open_proposal(self.state)) and not proposal.offered:
+            self._offer()
+        if self.state.stabilization and not self.state.stabilization.base and not self.state.checkpoint_failure:
+            self.keeper.try_checkpoint(self.keeper.try_refresh(), "proposal", "stabilization")
+        self.recorder.repair()
+
+    def inspect(self) -> None:
+        try:
+            if self.ready:
+                self._inspector.run()
+        except Refused as error:
+            self.problems["analysis"] = str(error)
+        else:
+            self.problems.pop("analysis", None)
+
+    def catch_up(self, *, wait: bool = True) -> None:
+        """Read to the end of the logs, so that an answer takes in all that has happened."""
+        if wait:
+            self.scanning(None)
+        while self.read(search=True):
+            pass
+        self.react()
+
+    def scanning(self, wait: float | None = 0.05) -> bool:
+        if self._first_scan:
+            self._first_scan.join(wait)
+        return bool(self._first_scan and self._first_scan.is_alive())
+
+    def view(self) -> View:
+        # What needs an answer always comes to the front.
+        return view(self.state, "" if open_proposal(self.state) else self.chosen_session)
+
+    def frame(self) -> Frame:
+        shown, current, interrupted = self.view(), self.keeper.current, self.keeper.interrupted
+        problems = [*self.problems.values(), *self.follower.problems.values(), self.recorder.problem]
+        return Frame(
+            view=shown,
+            project=os.path.basename(self.places.root),
+            branch=(current.head.branch or current.head.commit[:8]) if current else "",
+            rows=tuple(self.recorder.rows),
+            changes=self.changes(shown),
+            in_git=self.places.in_git,
+            ready=self.ready,
+            progress=self._progress(),
+            waiting=() if self.state.sessions else tuple(self.follower.places()),
+            problems=tuple(filter(None, [*problems, AUTO_EXECUTE * shown.config.rollback_guard.auto_execute])),
+            unsaved=len(current.skipped) if current else 0,
+            interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
+        )
+
+    def changes(self, shown: View) -> Changes:
+        """While something fails, what a rollback would discard; otherwise all that the task has done."""
+        if self.keeper.current is None:
+            return Changes()
+        try:
+            if shown.last and (shown.attempt or shown.proposal):
+                base, since = self.state.checkpoints[shown.last.checkpoint].snapshot, shown.last.checkpoint
+            else:
+                session = self.state.sessions.get(shown.session)
+                base, since = task_base(self.keeper, self.state.tasks[session.task] if session else focus(self.state))
+            snapshots = base, self.keeper.current.id
+            if (snapshots, since) != (self._changes.snapshots, self._changes.since):
+                files = self.keeper.store.changes(*snapshots) if base and base != snapshots[1] else []
+                self._changes = Changes(since, tuple(files), snapshots)
+        except Refused as error:
+            self._changes = Changes(f"? ({error.cause})")
+        return self._changes
+
+    def _counted(self, event: AnyEvent) -> bool:
+        """A result that came by another way first: through a hook, or `supervisor run`."""
+        session = self.state.sessions.get(event.session)
+        if session is None or not isinstance(event, CallFinished):
+            return False
+        if event.tool == "aider-test":
+            return any(call_id.startswith("run:") for call_id in session.finished)
+        return session.hooked and event.call_id in session.finished
+
+    def _scan(self) -> None:
+        def progress(done: int, total: int) -> None:
+            self._scanned = done, total
+            if self.stopping:
+                raise Refused("stopped")
+
+        try:
+            self.keeper.open(progress)
+        except Refused:
+            return  # the next snapshot meets the same cause, and reports it
+
+    def _begin(self) -> None:
+        self.ready = True
+        if self.resident:
+            self.keeper.try_checkpoint(
+                self.keeper.try_refresh(), "start", "init" if not self.state.checkpoints else "start"
+            )
+            try:
+                if self.keeper.current:
+                    retention.prune(self.keeper, always_gc=False)
+            except Refused as error:
+                self.problems["pruning"] = str(error)
+
+    def _offer(self) -> None:
+        self.keeper.try_checkpoint(self.keeper.try_refresh(), "proposal", "before-proposal")
+        task, proposal = focus(self.state), open_proposal(self.state)
+        assert proposal
+        session, alert, note = self.keeper.session, proposal.alert, ""
+        try:
+            note = self.recorder.save_document(session, "handoff", documents.hand_off(self.keeper, task, alert))[1]
+            if alert.rule == "three-strikes":
+                self.recorder.save_document(
+                    session, "failure-report", documents.failure_report(self.keeper, task, alert)
+                )
+        except Refused as error:
+            self.keeper.failed(error)
+        self.recorder.add(Proposed(session=task.session, alert=alert.key, note=note))
+
+    def _progress(self) -> str:
+        if (behind := self.follower.behind) > 1_000_000:
+            return f"Reading history: {behind / 1e6:,.0f} MB to go"
+        if self.ready or not self._first_scan:
+            return ""
+        done, total = self._scanned
+        return f"First checkpoint: {done:,} of {total:,} files" if total else "First checkpoint…"
+
+    def _stamp_config(self) -> list[tuple[int, int] | None]:
+        stamps: list[tuple[int, int] | None] = []
+        for path in config_files(Path(self.places.root)):
+            try:
+                info = path.lstat()
+                stamps.append((info.st_ctime_ns, info.st_size))
+            except OSError:
+                stamps.append(None)
+        return stamps
+
+    def _reload_config(self) -> None:
+        if (stamp := self._stamp_config()) == self._config_stamp:
+            return
+        self._config_stamp = stamp
+        try:
+            self._config = load_config(Path(self.places.root))
+        except BadInput as error:
+            self.problems["config"] = f"{error}. The settings from before still hold."
+        else:
+            self.problems.pop("config", None)
+            self._apply_config()
+
+    def _apply_config(self) -> None:
+        self.intake.configured = self._config.checks.commands()
+        if self._config != self.state.config:
+            self.recorder.add(Configured(config=self._config))

@@ -1,0 +1,152 @@
+"""The one writer: folds events, appends them to the journal, and keeps the .kiro files in step."""
+
+import json
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from supervisor.analysis.masking import mask
+from supervisor.errors import Refused
+from supervisor.events import AnyEvent, CallFinished, Checkpointed
+from supervisor.places import Places
+from supervisor.records import kiro
+from supervisor.records.journal import Journal
+from supervisor.rules import activity
+from supervisor.rules.reducer import apply
+from supervisor.rules.state import Checkpoint, Emitted, Line, State
+from supervisor.text import one_line, plain
+
+MAX_ROWS = 5000
+Listener = Callable[[AnyEvent, list[Emitted]], None]
+
+
+def checkpoint_file(checkpoint: Checkpoint) -> str:
+    return f"checkpoints/{kiro.folder_name(checkpoint.session)}/{checkpoint.id}.json"
+
+
+def checkpoint_record(checkpoint: Checkpoint) -> dict[str, object]:
+    gates = {kind: checkpoint.gates.get(kind, "unknown") for kind in ("lint", "type", "test", "build")}
+    return {
+        "id": checkpoint.id,
+        "timestamp": kiro.iso(checkpoint.created),
+        "session_id": checkpoint.session,
+        "method": "shadow-git",
+        "stash_ref": None,
+        "branch": checkpoint.branch or None,
+        "commit_before": checkpoint.commit or None,
+        "files_changed": list(checkpoint.files_changed),
+        "test_status": gates["test"],
+        "quality_gate": gates,
+        "marks": checkpoint.marks,
+        "names": checkpoint.names,
+        "skipped": list(checkpoint.skipped),
+    }
+
+
+class Recorder:
+    def __init__(self, places: Places) -> None:
+        self.journal = Journal(places)
+        self.files = kiro.KiroFiles(places.root)
+        self.listeners: list[Listener] = []
+        self.problem = ""  # why the .kiro files are not up to date
+        self.state = State()
+        self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
+        self.rows_added = 0
+        self._logs: set[str] = set()  # those that should exist
+
+    def load(self) -> None:
+        self.state = State()
+        self.rows.clear()
+        for event in self.journal.events():
+            self._fold(event)
+
+    def add(self, *events: AnyEvent) -> None:
+        """Record what happens here and now, as opposed to what a log says."""
+        now = time.time()
+        self.record([replace(event, key=event.key or uuid.uuid4().hex, at=event.at or now) for event in events])
+
+    def record(self, events: Sequence[AnyEvent], positions: Mapping[str, bytes] = {}) -> None:
+        """The events' keys must be new to the journal."""
+        try:
+            folded = [(event, self._fold(event)) for event in events]
+            lines = [_spell(item) for _, emitted in folded for item in emitted if isinstance(item, Line)]
+            self.journal.append(events, lines, positions)
+        except Exception:
+            # The state must never be ahead of the journal.
+            self.load()
+            raise
+        self._copy_out(events, lines)
+        for event, emitted in folded:
+            for listener in self.listeners:
+                listener(event, emitted)
+
+    def save_document(self, session: str, kind: str, text: str) -> tuple[str, str]:
+        """Returns the text as saved, with secrets masked, and its path from the root."""
+        path = f"sessions/{kiro.folder_name(session)}/{kind}-{len(self.journal.documents()):03}.md"
+        text = mask(plain(text))
+        self.journal.save_document(path, text)
+        self.repair()
+        self._try(lambda: self.files.write(path, text))
+        return text, f".kiro/refactor/{path}"
+
+    def repair(self, *, thorough: bool = False) -> None:
+        """Write again whatever is missing, as after `git clean -fdx` or a crash."""
+        whole = all(self.files.exists(name) for name in (".gitignore", *self._logs))
+        if thorough or not whole:
+            self.problem = ""
+            self._try(self._write_missing)
+
+    def _fold(self, event: AnyEvent) -> list[Emitted]:
+        emitted = apply(self.state, event)
+        rows = activity.rows(self.state, event, emitted)
+        self.rows.extend(rows)
+        self.rows_added += len(rows)
+        return emitted
+
+    def _copy_out(self, events: Sequence[AnyEvent], lines: list[tuple[str, str]]) -> None:
+        trees = {event.tree for event in events if isinstance(event, Checkpointed | CallFinished)}
+        checkpoints = [
+            self.state.checkpoints[self.state.checkpoint_of[t]] for t in trees if t in self.state.checkpoint_of
+        ]
+        if not lines and not checkpoints:
+            return
+        if self.problem or not all(self.files.exists(name) for name in (".gitignore", *self._logs)):
+            self.repair(thorough=True)
+            lines = []
+        for file, name in kiro.LOGS.items():
+            if own := [text for kind, text in lines if kind == file]:
+                self._logs.add(name)
+                self._try(lambda: self.files.append(name, own))  # noqa: B023
+        for checkpoint in checkpoints:
+            self._try(lambda: self._write_checkpoint(checkpoint))  # noqa: B023
+
+    def _write_missing(self) -> None:
+        if not self.files.exists(".gitignore"):
+            self.files.write(".gitignore", kiro.GITIGNORE)
+        for checkpoint in self.state.checkpoints.values():
+            if not self.files.exists(checkpoint_file(checkpoint)):
+                self._write_checkpoint(checkpoint)
+        for path in self.journal.documents():
+            if not self.files.exists(path):
+                self.files.write(path, self.journal.document(path))
+        for file, name in kiro.LOGS.items():
+            if lines := self.journal.lines(file):
+                self._logs.add(name)
+                self._try(lambda: self.files.append(name, lines, only_missing=True))  # noqa: B023
+
+    def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
+        self.files.write(checkpoint_file(checkpoint), json.dumps(checkpoint_record(checkpoint), indent=2) + "\n")
+
+    def _try(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except Refused as error:
+            self.problem = str(error)
+
+
+def _spell(line: Line) -> tuple[str, str]:
+    text, bar, count = line.text.rpartition("|") if line.file == "patterns" else (line.text, "", "")
+    return line.file, kiro.log_line(line.file, one_line(mask(text), 1000) + bar + count, line.at or time.time())

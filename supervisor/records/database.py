@@ -1,0 +1,95 @@
+"""The one SQLite database: its format version, and transactions that several processes can share."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from supervisor.errors import BadInput, Refused
+from supervisor.places import Places
+
+APPLICATION_ID = 0x53555056
+# MIGRATIONS[n] takes format n to n + 1. A released entry never changes.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE events (seq INTEGER PRIMARY KEY, tree TEXT NOT NULL, key TEXT NOT NULL, session TEXT NOT NULL,
+           body BLOB NOT NULL, UNIQUE (tree, key))""",
+        "CREATE TABLE evidence (seq INTEGER PRIMARY KEY, body BLOB NOT NULL)",
+        """CREATE TABLE positions (tree TEXT NOT NULL, log BLOB NOT NULL, position BLOB NOT NULL,
+           PRIMARY KEY (tree, log))""",
+        "CREATE TABLE lines (seq INTEGER PRIMARY KEY, tree TEXT NOT NULL, file TEXT NOT NULL, text TEXT NOT NULL)",
+        "CREATE TABLE documents (tree TEXT NOT NULL, path TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (tree, path))",
+    ),
+)
+FORMAT = len(MIGRATIONS)
+
+
+def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:
+    """A database that is corrupt, or from a newer version, is reported and left as it is."""
+    path = places.database
+    if not read_only:
+        places.create()
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    elif not os.path.exists(path):
+        raise Refused("nothing has been supervised here yet", "run `supervisor` beside an agent first")
+    with explained(path):
+        db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        try:
+            if _version(db, path) < FORMAT:
+                _migrate(db, path)
+            db.execute("PRAGMA query_only = ON" if read_only else "PRAGMA synchronous = NORMAL")
+        except BaseException:
+            db.close()
+            raise
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
+@contextmanager
+def explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise Refused(f"cannot use {path}: {error}", "check the disk's free space and the file's owner") from None
+    except sqlite3.DatabaseError as error:
+        raise BadInput(f"{path} is corrupt ({error}) and was left as it is", "move it away to start afresh") from None
+
+
+def _version(db: sqlite3.Connection, path: str) -> int:
+    query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+    version, owner, tables = db.execute(query).fetchone()
+    if version > FORMAT:
+        raise BadInput(f"{path} has format {version}, from a newer version of supervisor", "upgrade three-strikes")
+    if tables and owner != APPLICATION_ID:
+        raise BadInput(f"{path} is another program's database", "move it away to start afresh")
+    return int(version)
+
+
+def _migrate(db: sqlite3.Connection, path: str) -> None:
+    import fcntl
+
+    # SQLite does not wait for a lock while it changes the journal mode, so first starts take turns.
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        version = _version(db, path)
+        if version == 0:
+            db.execute("PRAGMA journal_mode = WAL")
+        with transaction(db):
+            for statements in MIGRATIONS[version:]:
+                for statement in statements:
+                    db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {FORMAT}")
+    finally:
+        os.close(folder)

@@ -1,0 +1,56 @@
+"""Raising and closing alerts, and the other ways in which rules speak up."""
+
+from msgspec.structs import replace
+
+from supervisor.events import OUR_PREFIX, Event
+from supervisor.rules.state import Alert, Message, Notice, Proposal, State, Task
+
+MAX_NOTICES = 20
+
+
+def raise_alert(state: State, alert: Alert, event: Event) -> Alert:
+    alert = replace(alert, key=event.key, at=event.at or state.now, call_id=getattr(event, "call_id", ""))
+    state.emitted.append(alert)
+    state.log(f"Triggered: {alert.reason}", alert.at)
+    return alert
+
+
+def propose(state: State, task: Task, alert: Alert) -> None:
+    """There is one dialog: it is updated in place, but a halt is never replaced by something less."""
+    if state.unattended or (task.halted and task.proposal and task.proposal.alert.rank < alert.rank):
+        return
+    if state.config.rollback_guard.enabled or alert.rule == "manual":
+        task.proposal = Proposal(alert)
+
+
+def close(state: State, task: Task, why: str, at: float) -> None:
+    """End the task's dialog and halt without an answer from the person."""
+    if task.proposal or task.halted:
+        state.log(f"{'Halt ended' if task.halted else 'Proposal closed'}: {why}", at or state.now)
+    task.proposal = None
+    task.halted = task.escalated = False
+
+
+def new_round(task: Task) -> None:
+    task.halted = task.escalated = False
+    task.strict_attempts = 0
+    for track in task.tracks.values():
+        track.attempts = 0
+
+
+def notify(state: State, task: Task, rule: str, text: str, event: Event, failure: str = "") -> None:
+    if any(notice.text == text for notice in task.notices):
+        return
+    notice = Notice(rule, text, event.at or state.now, event.key, failure)
+    task.notices = [*task.notices[-MAX_NOTICES + 1 :], notice]
+    state.emitted.append(notice)
+
+
+def tell(state: State, kind: str, text: str, event: Event, sessions: tuple[str, ...] = ()) -> None:
+    """Queue text for the model. It replaces any of its kind that still waits."""
+    forget(state, kind)
+    state.outbox.append(Message(f"{kind}:{event.key}", kind, f"{OUR_PREFIX} {text}", event.at or state.now, sessions))
+
+
+def forget(state: State, kind: str) -> None:
+    state.outbox = [message for message in state.outbox if message.kind != kind]

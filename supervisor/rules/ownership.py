@@ -1,0 +1,61 @@
+"""Whose change was it? One that no call of an agent accounts for may be the person's."""
+
+import re
+
+from supervisor.events import CallFinished, Effect, TreeChanged
+from supervisor.rules.changes import within
+from supervisor.rules.queries import remember
+from supervisor.rules.state import Claim, State
+
+# A log's times trail the files: an edit can land before its call is written down.
+BEFORE, AFTER = 1.0, 0.5
+MAX_PATHS = 20_000
+_ARTEFACT = re.compile(
+    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.turbo|htmlcov|coverage|test-results)/"
+    r"|(?:^|/)(?:\.coverage[^/]{0,80}|coverage\.\w{1,8}|junit[^/]{0,80}\.xml|\.eslintcache)$|\.(?:pyc|log|tsbuildinfo|o)$"
+)
+
+
+def is_artefact(path: str) -> bool:
+    """What a check leaves behind."""
+    return _ARTEFACT.search(path) is not None
+
+
+def on_tree(state: State, event: TreeChanged) -> None:
+    state.tree = event.tree
+    for path, at in event.touched.items():
+        if is_artefact(path):
+            continue
+        state.retries.clear()
+        if not any(_accounts_for(claim, path, at, event.unwatched) for claim in state.claims):
+            remember(state.unclaimed, path, [*state.unclaimed.get(path, [])[-7:], at], MAX_PATHS)
+
+
+def on_result(state: State, call: CallFinished) -> None:
+    for step in call.steps if call.status != "denied" else ():
+        if isinstance(step, Effect) and step.kind in (
+            "write",
+            "revert",
+            "stash",
+            "unstash",
+            "add-dependency",
+            "install",
+        ):
+            claim = Claim(step.paths, call.window)
+            state.claims = [*state.claims[-199:], claim]
+            for path, times in list(state.unclaimed.items()):
+                times[:] = [at for at in times if not _accounts_for(claim, path, at, False)]
+                if not times:
+                    del state.unclaimed[path]
+
+
+def changed_outside(state: State, path: str, since: float) -> bool:
+    return any(at > since for at in state.unclaimed.get(path, ()))
+
+
+def _accounts_for(claim: Claim, path: str, at: float, unwatched: bool) -> bool:
+    if claim.paths and not within(path, claim.paths):
+        return False
+    if claim.window is None or (unwatched and claim.paths):
+        return bool(claim.paths) and unwatched
+    return claim.window[0] - BEFORE <= at <= claim.window[1] + AFTER

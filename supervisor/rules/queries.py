@@ -1,0 +1,68 @@
+"""Questions about the state that several rules and front ends ask."""
+
+from typing import TypeVar
+
+from supervisor.events import Failure
+from supervisor.rules.state import Gate, Proposal, Session, State, Task, Track
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+def session_of(state: State, session_id: str) -> Session:
+    if session_id not in state.sessions:
+        state.sessions[session_id] = Session(session_id)
+    return state.sessions[session_id]
+
+
+def task_of(state: State, session_id: str) -> Task:
+    """The session's task; for an event of no session, the task that most needs attention."""
+    session = state.sessions.get(session_id)
+    return (session and state.tasks.get(session.task)) or focus(state)
+
+
+def focus(state: State) -> Task:
+    return max(state.tasks.values(), key=lambda task: (task.halted, task.proposal is not None, task.active))
+
+
+def open_tracks(task: Task) -> list[Track]:
+    """The task's open failures, the most attempted first."""
+    tracks = [track for track in task.tracks.values() if track.open]
+    return sorted(tracks, key=lambda track: (track.failure.id in task.muted, -track.attempts, track.baseline))
+
+
+def attempt(state: State, task: Task) -> int:
+    if state.config.attempts.strict:
+        highest = task.strict_attempts
+    else:
+        highest = max((t.attempts for t in task.tracks.values() if t.open), default=0)
+    return min(highest, state.config.attempts.max_attempts)
+
+
+def open_proposal(state: State) -> Proposal | None:
+    return state.spending.proposal or focus(state).proposal
+
+
+def halted(state: State) -> bool:
+    return state.spending.halted or focus(state).halted
+
+
+def is_stale(state: State, gate: Gate) -> bool:
+    if gate.tree and state.tree:
+        return gate.tree != state.tree
+    return gate.change != state.changes or state.reverted
+
+
+def short_name(failure: Failure) -> str:
+    """The id without its folders."""
+    if failure.path and failure.id.startswith(failure.path):
+        return failure.path.rpartition("/")[2] + failure.id[len(failure.path) :]
+    return failure.id
+
+
+def remember(items: dict[K, V], key: K, value: V, limit: int) -> None:
+    """Store as the newest entry, and forget the oldest beyond the limit, so that memory stays flat."""
+    items.pop(key, None)
+    items[key] = value
+    if len(items) > limit:
+        del items[next(iter(items))]

@@ -1,0 +1,41 @@
+"""`retry-cap`: the same call fails again and again with nothing changed."""
+
+import zlib
+
+from supervisor.events import CallFinished, Check
+from supervisor.rules import alerts
+from supervisor.rules.queries import remember
+from supervisor.rules.state import Alert, Retry, State, Task
+from supervisor.text import one_line
+
+CAP = 3
+
+
+def backoff(failures: int, seed: str) -> float:
+    """Capped and exponential, plus up to a tenth of jitter. The jitter comes from the seed, so that replay agrees."""
+    return float(min(2 ** min(failures, 12), 3600)) * (1 + zlib.crc32(seed.encode(errors="replace")) % 100 / 1000)
+
+
+def on_result(state: State, task: Task, call: CallFinished, change_before: int) -> None:
+    if call.status in ("denied", "interrupted") or not call.digest:
+        return
+    outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}
+    if call.status != "error" and not outcomes & {"fail", "blocked"}:
+        state.retries.pop(call.digest, None)
+        return
+    earlier = state.retries.get(call.digest)
+    # What the call itself may have written is no reason to run it again.
+    count = earlier.count + 1 if earlier and earlier.change == change_before else 1
+    remember(state.retries, call.digest, Retry(count, state.changes, call.at or state.now, call.error), 100)
+    if count == CAP:
+        reason = f"The same call failed {CAP} times with nothing changed: {one_line(call.command or call.tool, 80)}"
+        alerts.raise_alert(state, Alert("retry-cap", reason, count), call)
+        alerts.notify(state, task, "retry-cap", reason, call)
+
+
+def wait_left(state: State, digest: str, now: float) -> float:
+    """Seconds until this call may be tried again. Zero when it is not capped."""
+    retry = state.retries.get(digest)
+    if retry is None or retry.count < CAP or retry.change != state.changes:
+        return 0.0
+    return max(retry.at + backoff(retry.count, digest) - now, 0.0)

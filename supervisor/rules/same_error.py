@@ -1,0 +1,22 @@
+"""`same-error`: one failure outlives a second attempt."""
+
+from supervisor.rules.queries import short_name
+from supervisor.rules.state import Alert, State, Task, Verdict
+from supervisor.rules.strikes import occurrences
+
+ESCALATE_AT = 3
+
+
+def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
+    guard = state.config.rollback_guard
+    if not guard.error_tracking:
+        return None
+    due = {guard.max_same_error, max(guard.max_same_error, ESCALATE_AT)}
+    counts = [(occurrences(state, track.failure), track.failure) for track in verdict.struck if not track.quiet]
+    count = max((number for number, _ in counts if number in due), default=0)
+    if not count:
+        return None
+    failures = tuple(failure for number, failure in counts if number == count)
+    times = {1: "once", 2: "twice"}.get(count, f"{count} times")
+    reason = f"Same error {times}: {short_name(failures[0])}"
+    return Alert("same-error", reason, count, failures, escalate=count >= ESCALATE_AT)

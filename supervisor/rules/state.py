@@ -1,0 +1,296 @@
+"""State: the journal, folded. Only the reducer's rules change it."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from supervisor.config import Config
+from supervisor.events import CallStarted, Check, Effect, Failure, Finding, Kind, Outcome
+
+Relation = Literal["first", "rerun", "same", "progress", "worse", "mixed", "different", "fixed"]
+Phase = Literal["preparation", "verification", "execution", "validation", "completion"]
+
+# Highest first.
+PRIORITY = ("budget", "three-strikes", "test-removed", "batch-failed", "same-error", "strict", "retry-cap", "manual")
+
+
+class Alert(Struct, frozen=True):
+    rule: str
+    reason: str
+    count: int = 0
+    failures: tuple[Failure, ...] = ()
+    call_id: str = ""
+    key: str = ""  # of the event that raised it
+    at: float = 0.0
+    escalate: bool = False  # Escalate is the recommended answer
+
+    @property
+    def rank(self) -> int:
+        return PRIORITY.index(self.rule)
+
+
+class Line(Struct, frozen=True):
+    """An entry for `decisions.log` or `.error-patterns.log`."""
+
+    file: Literal["decisions", "patterns"]
+    text: str
+    at: float
+
+
+class Notice(Struct, frozen=True):
+    rule: str
+    text: str
+    at: float = 0.0
+    key: str = ""
+    failure: str = ""
+
+
+class Verdict(Struct):
+    """A check, as the rules judged it."""
+
+    check: Check
+    call_id: str
+    key: str
+    at: float
+    tree: str
+    relation: Relation = "first"
+    attempt: int = 0
+    struck: list["Track"] = []
+    cleared: list["Track"] = []
+    back: bool = False  # it ran on a tree from before the failure
+
+
+class Proposal(Struct):
+    alert: Alert
+    offered: bool = False  # its hand-off note is saved
+    dismissed: bool = False
+    note: str = ""
+
+
+class Approach(Struct):
+    """What the agent did and said between two checks."""
+
+    edits: list[str] = []  # keys of the calls
+    paths: list[str] = []
+    words: str = ""
+    debug_only: bool = True
+
+
+class Attempt(Struct, frozen=True):
+    key: str  # of the call whose check failed
+    at: float
+    command: str
+    message: str
+    approach: Approach
+    tree_before: str = ""
+    tree: str = ""
+
+
+class Track(Struct):
+    """One failure within one task."""
+
+    failure: Failure
+    kind: Kind
+    since: int  # the step at which it was first seen
+    first_tree: str = ""
+    attempts: int = 0
+    first_attempt: int = 0  # the step of its first attempt
+    history: list[Attempt] = []
+    open: bool = True  # no covering check has run without it since it was last seen
+    baseline: bool = False
+    worked_on: bool = False
+    quiet: bool = False  # the person is fixing it by hand
+    seen_change: int = -1
+    seen_trees: tuple[str, ...] = ()
+
+
+class Occurrence(Struct):
+    failure: Failure
+    kind: Kind
+    count: int = 0
+    at: float = 0.0
+    baseline: bool = False
+
+
+class Run(Struct, frozen=True):
+    """A check that a later one is compared with."""
+
+    check: Check
+    step: int
+    change: int
+    tree: str = ""
+    tree_after: str = ""
+
+
+class Mark(Struct, frozen=True):
+    checkpoint: str
+    reason: str
+    at: float
+    step: int
+
+
+class Trouble(Struct, frozen=True):
+    status: Literal["FAILED", "BLOCKED", "ERROR", "HALTED"]
+    text: str
+    action: str
+
+
+class Task(Struct):
+    id: int
+    prompt: str = ""
+    session: str = ""  # the last one that worked on it
+    started: float = 0.0
+    active: int = 0  # the step of its last activity
+    phase: Phase = "preparation"
+    trouble: Trouble | None = None
+    changed: bool = False
+    edited: dict[str, int] = {}  # path to the change that last wrote it
+    approach: Approach = field(default_factory=Approach)
+    written: dict[str, int] = {}  # tests written in this task, to the step
+    tracks: dict[str, Track] = {}
+    muted: set[str] = set()
+    strict_attempts: int = 0
+    failing: dict[str, Run] = {}  # by kind, the last failing check
+    passes: list[Run] = []
+    last_tree: str = ""  # the tree last checked
+    trees: dict[str, int] = {}  # to the step at which the task first met it
+    start: Mark | None = None
+    marks: list[Mark] = []
+    batch: str = ""
+    batch_passed: set[str] = set()
+    removed: dict[str, Finding] = {}  # failing tests that were deleted or skipped, by failure id
+    findings: tuple[Finding, ...] = ()
+    halted: bool = False
+    escalated: bool = False
+    proposal: Proposal | None = None
+    notices: list[Notice] = []
+
+
+class Session(Struct):
+    id: str
+    agent: str = ""
+    log: str = ""
+    cwd: str = ""
+    task: int = 0
+    prompted: bool = False
+    at: float = 0.0
+    working: bool = False
+    hooked: bool = False
+    calls: int = 0
+    unread: int = 0
+    running: dict[str, CallStarted] = {}
+    finished: dict[str, bool] = {}  # the latest call ids, so that a result from a hook and the log counts once
+    knows: dict[str, float] = {}  # path to when this session last read or wrote it
+
+
+class Checkpoint(Struct):
+    id: str
+    tree: str
+    snapshot: str
+    session: str
+    created: float
+    at: float  # of its latest mark
+    branch: str = ""
+    commit: str = ""
+    files_changed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    marks: list[str] = []
+    names: list[str] = []
+    gates: dict[str, Outcome] = {}
+
+
+class Gate(Struct, frozen=True):
+    outcome: Outcome
+    summary: str
+    tree: str
+    change: int
+    partial: bool = False
+
+
+class Stabilization(Struct):
+    reason: str
+    at: float
+    provisional: int | None = None  # the task whose halt switched it on
+    tasks_left: int | None = None
+    base: str = ""  # the checkpoint at entry
+    findings: tuple[Finding, ...] = ()
+    waived: set[str] = set()
+    approved: str | None = None  # the tree that the person approved
+
+
+class Spending(Struct):
+    used: dict[str, float] = {}  # "calls", "cost", "time"
+    granted: dict[str, float] = {}  # limits that the person extended
+    warned: set[str] = set()
+    tokens: int = 0
+    unpriced: int = 0  # tokens of models with no known price
+    at: float = 0.0
+    halted: bool = False
+    proposal: Proposal | None = None
+
+
+class Retry(Struct):
+    count: int
+    change: int
+    at: float
+    error: str = ""
+
+
+class Health(Struct):
+    failures: int = 0
+    until: float = 0.0
+    error: str = ""
+
+
+class Message(Struct):
+    """Text that waits for a hook to carry it to the model."""
+
+    id: str
+    kind: str
+    text: str
+    at: float
+    sessions: tuple[str, ...] = ()  # empty for every session
+    told: set[str] = set()
+
+
+class Claim(Struct, frozen=True):
+    """A call that accounts for changes to files."""
+
+    paths: tuple[str, ...]  # empty for any
+    window: tuple[float, float] | None
+
+
+Emitted = Alert | Line | Notice | Verdict
+
+
+class State(Struct):
+    config: Config = Config()
+    unattended: bool = False  # nobody answers, as in `report`: a halt starts a new round
+    step: int = 0
+    now: float = 0.0
+    sessions: dict[str, Session] = {}
+    tasks: dict[int, Task] = field(default_factory=lambda: {0: Task(0)})
+    occurrences: dict[str, Occurrence] = {}
+    changes: int = 0  # how often an agent did something that can write files
+    code_change: int = 0  # the last of those that was not to prose alone
+    stashed: bool = False
+    reverted: bool = False  # the files went back, and no agent has written since
+    tree: str = ""
+    gates: dict[str, Gate] = {}
+    checkpoints: dict[str, Checkpoint] = {}
+    checkpoint_of: dict[str, str] = {}  # tree to id
+    checkpoints_made: int = 0
+    checkpoint_failure: str = ""
+    unclaimed: dict[str, list[float]] = {}  # changes that no call accounts for, by path
+    claims: list[Claim] = []
+    rewritten: dict[str, float] = {}  # path to when a restore or a session last wrote it
+    lasting: list[tuple[float, Effect]] = []  # what restoring files cannot undo
+    stabilization: Stabilization | None = None
+    spending: Spending = field(default_factory=Spending)
+    retries: dict[str, Retry] = {}
+    health: dict[str, Health] = {}
+    outbox: list[Message] = []
+    emitted: list[Emitted] = []  # by the event being applied
+
+    def log(self, text: str, at: float) -> None:
+        self.emitted.append(Line("decisions", text, at))

@@ -1,0 +1,163 @@
+"""An immutable picture of the state, for the screen, `status` and replay."""
+
+from msgspec import Struct
+
+from supervisor.config import Config
+from supervisor.events import GATES, Failure, Finding, Outcome
+from supervisor.rules import budget, flow, queries, stabilization, strikes
+from supervisor.rules.budget import Gauge
+from supervisor.rules.checkpoints import Target, last_checkpoint
+from supervisor.rules.stabilization import Criterion
+from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
+
+MAX_FAILURES = 50
+
+
+class FailureView(Struct, frozen=True):
+    failure: Failure
+    attempts: int
+    occurrences: int
+    note: str = ""  # "muted", "removed" or "baseline"
+
+
+class GateView(Struct, frozen=True):
+    kind: str
+    outcome: Outcome | None = None  # None until one has run
+    stale: bool = False
+
+
+class ProposalView(Struct, frozen=True):
+    alert: Alert
+    question: str
+    offered: bool
+    dismissed: bool
+
+
+class StabilizationView(Struct, frozen=True):
+    reason: str
+    provisional: bool
+    tasks_left: int | None
+    base: str
+    violations: tuple[Finding, ...]
+    unknown: tuple[Finding, ...]
+    criteria: tuple[Criterion, ...]
+    unmet: tuple[Criterion, ...]
+
+
+class View(Struct, frozen=True):
+    config: Config
+    session: str
+    agent: str
+    sessions: tuple[str, ...]  # those with a task of their own, the most recent first
+    hooked: bool
+    working: bool
+    unread: int
+    task: str
+    phase: Phase
+    trouble: Trouble | None
+    attempt: int
+    halted: bool
+    escalated: bool
+    budget_halt: bool
+    failures: tuple[FailureView, ...]
+    gates: tuple[GateView, ...]
+    proposal: ProposalView | None
+    last: Target | None
+    removed: tuple[Finding, ...]
+    notices: tuple[Notice, ...]
+    stabilization: StabilizationView | None
+    gauges: tuple[Gauge, ...]
+    calls: int
+    cost: float
+    tokens: int
+    unpriced: int
+    down: tuple[tuple[str, float], ...]  # tools, and when each is due for a probe
+    checkpoint_failure: str
+    tree: str
+
+    @property
+    def max_attempts(self) -> int:
+        return self.config.attempts.max_attempts
+
+
+def view(state: State, session_id: str = "") -> View:
+    """Of the named session, or else of the one that most needs attention."""
+    task = queries.task_of(state, session_id)
+    session, spending = state.sessions.get(task.session), state.spending
+    by_recency = sorted(state.tasks.values(), key=lambda other: -other.active)
+    return View(
+        config=state.config,
+        session=task.session,
+        agent=session.agent if session else next((s.agent for s in state.sessions.values()), ""),
+        sessions=tuple(other.session for other in by_recency if other.session),
+        hooked=bool(session and session.hooked),
+        working=bool(session and session.working),
+        unread=sum(other.unread for other in state.sessions.values()),
+        task=task.prompt,
+        phase=task.phase,
+        trouble=flow.trouble(state, task),
+        attempt=queries.attempt(state, task),
+        halted=task.halted or spending.halted,
+        escalated=task.escalated,
+        budget_halt=spending.halted,
+        failures=_failures(state, task),
+        gates=tuple(_gate(state, kind) for kind in GATES),
+        proposal=_proposal(state),
+        last=last_checkpoint(state, task),
+        removed=tuple(task.removed.values()),
+        notices=tuple(task.notices),
+        stabilization=_stabilization(state),
+        gauges=tuple(budget.gauges(state)),
+        calls=int(spending.used.get("calls", 0)),
+        cost=spending.used.get("cost", 0.0),
+        tokens=spending.tokens,
+        unpriced=spending.unpriced,
+        down=tuple((name, health.until) for name, health in state.health.items() if health.until),
+        checkpoint_failure=state.checkpoint_failure,
+        tree=state.tree,
+    )
+
+
+def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
+    shown = []
+    for track in queries.open_tracks(task)[:MAX_FAILURES]:
+        failure = track.failure
+        note = "muted" if failure.id in task.muted else "removed" if failure.id in task.removed else ""
+        note = note or ("baseline" if track.baseline and not track.history else "")
+        shown.append(FailureView(failure, track.attempts, strikes.occurrences(state, failure), note))
+    return tuple(shown)
+
+
+def _gate(state: State, kind: str) -> GateView:
+    gate = state.gates.get(kind)
+    if gate and not queries.is_stale(state, gate):
+        return GateView(kind, gate.outcome)
+    # After a rollback the files are a checkpoint's, and what is known of it holds again.
+    checkpoint = state.checkpoints.get(state.checkpoint_of.get(state.tree, ""))
+    if checkpoint and kind in checkpoint.gates:
+        return GateView(kind, checkpoint.gates[kind])
+    return GateView(kind, gate.outcome, stale=True) if gate else GateView(kind)
+
+
+def _proposal(state: State) -> ProposalView | None:
+    proposal = queries.open_proposal(state)
+    if proposal is None:
+        return None
+    lead = "Refactoring batch failed. " if proposal.alert.rule == "batch-failed" else ""
+    return ProposalView(proposal.alert, f"{lead}How would you like to proceed?", proposal.offered, proposal.dismissed)
+
+
+def _stabilization(state: State) -> StabilizationView | None:
+    mode = state.stabilization
+    if mode is None:
+        return None
+    return StabilizationView(
+        reason=mode.reason,
+        provisional=mode.provisional is not None,
+        tasks_left=mode.tasks_left,
+        base=mode.base,
+        violations=tuple(stabilization.violations(state)),
+        unknown=tuple(finding for finding in mode.findings if not finding.certain),
+        criteria=tuple(stabilization.criteria(state)),
+        unmet=tuple(stabilization.unmet_criteria(state)),
+    )
