@@ -3,104 +3,48 @@
 from typing import Literal
 
 from supervisor.checks.output import cleaned
-from supervisor.checks.patterns import pattern
+from supervisor.checks.patterns import pattern, phrases
 from supervisor.text import head_and_tail, one_line
 
 MAX_SEARCHED = 12_000
 
 # Plain phrases in lower case, because a substring search is far quicker than a pattern.
-_CANNOT_START = (
-    "command not found",
-    ": not found",
-    "executable file not found",
-    "is not recognized as an internal",
-    "failed to spawn",
-    "could not determine executable to run",
-    "missing script",
-    "script not found",
-    "no rule to make target",
-    "no targets specified and no makefile",
-    "does not contain recipe",
-    "no justfile found",
-    "no task ",
-    "are not trusted",
-    "no such command",
-    "cd: ",
-    "can't open file",
-    "could not read package.json",
-    "no package.json",
-    "could not find `cargo.toml`",
-    "go.mod file not found",
-    "cannot find main module",
-    "does not contain main module",
-    "matched no packages",
-    "directory not found",
-    "no go files in",
-    "is not in std",
-    "there is no pom in this directory",
-    "file or directory not found",
-    "unrecognized arguments",
-    "flag provided but not defined",
-    "unknown flag",
-    "unknown option",
-    "unexpected argument",
-    "parallel golangci-lint is running",
-    "executable doesn't exist",
-    "externally-managed-environment",
-    "node_modules missing",
-    "this is not the tsc command",
+_CANNOT_START = phrases(
+    "command not found|executable file not found|is not recognized as an internal|failed to spawn|"
+    "could not determine executable to run|missing script|script not found|no rule to make target|"
+    "no targets specified and no makefile|does not contain recipe|no justfile found|error no task |are not trusted|"
+    "no such command|unrecognized subcommand|can't open file|can't cd to|could not read package.json|no package.json|"
+    "could not find `cargo.toml`|go.mod file not found|cannot find main module|does not contain main module|"
+    "matched no packages|directory not found|no go files |missing go.sum entry|there is no pom in this directory|"
+    "error: unrecognized arguments|flag provided but not defined|unknown flag|error: unknown option|"
+    "error: unexpected argument|parallel golangci-lint is running|executable doesn't exist|"
+    "externally-managed-environment|node_modules missing|this is not the tsc command|is configured to use |"
+    "couldn't find an eslint.config|no files matching the pattern|can't read file|cannot read file|err_pnpm_no_"
 )
-_OUTSIDE = (
-    "operation not permitted",
-    "permission denied",
-    "read-only file system",
-    "no space left on device",
-    "cannot allocate memory",
-    "too many open files",
-    "sandbox denied",
-    "failed in sandbox",
-    "could not resolve host",
-    "temporary failure in name resolution",
-    "name or service not known",
-    "nodename nor servname",
-    "no such host",
-    "network is unreachable",
-    "enotfound",
-    "eai_again",
-    "etimedout",
-    "econnreset",
-    "tls handshake timeout",
-    "i/o timeout",
-    "error connecting to",
-    "failed to download",
-    "could not transfer artifact",
-    "rate limit",
-    "too many requests",
-    "service unavailable",
-    "bad gateway",
-    "gateway timeout",
-    "overloaded_error",
-    "cannot connect to the docker daemon",
+# No test expects these, so they mean the same inside a test's failure.
+_MACHINE = phrases(
+    "operation not permitted|read-only file system|no space left on device|cannot allocate memory|sandbox denied|"
+    "failed in sandbox|could not resolve host|temporary failure in name resolution|name or service not known|"
+    "nodename nor servname|no such host|network is unreachable| enotfound|eai_again|tls handshake timeout|"
+    "cannot connect to the docker daemon"
 )
-_SERVICE = ("connection refused", "econnrefused", "address already in use", "eaddrinuse", "failed to connect to")
-_DATABASE = (
-    "operationalerror",
-    "programmingerror",
-    "integrityerror",
-    "sqlstate",
-    "no such table",
-    "no such column",
-    "undefinedtable",
-    "undefinedcolumn",
-    "pendingmigration",
-    "prismaclient",
+_OUTSIDE = _MACHINE + phrases(
+    "permission denied|too many open files|etimedout|econnreset|i/o timeout|error connecting to|failed to download|"
+    "could not transfer artifact|rate limit exceeded|rate limited|rate_limit|rate limit reached|too many requests|"
+    "service unavailable|bad gateway|gateway timeout|overloaded_error"
 )
-_SYNTAX = ("syntaxerror", "indentationerror", "taberror", "syntax error", "invalid-syntax", "parsing error", "[syntax]")
+_SERVICE = phrases("connection refused|econnrefused|address already in use|eaddrinuse|failed to connect to")
+_DATABASE = phrases(
+    "operationalerror|programmingerror|integrityerror|sqlstate|no such table|no such column|undefinedtable|"
+    "undefinedcolumn|pendingmigration|prismaclient"
+)
+_SYNTAX = phrases("syntaxerror|indentationerror|taberror|syntax error|invalid syntax|invalid-syntax|parsing error")
 _MISSING = pattern(
-    r"^\S*python[\d.]*: No module named .*"
-    r"|^(?:\S*sh|env|timeout|stat|make(?:\[\d\])?)\b.*: [Nn]o such file or directory.*"
-    r"|^\S*sh(?::\d+)?: no (?:such file or directory|matches found).*|^.*Command \"[^\"\n]*\" not found.*"
+    r"^\S*python[\d.]*: No module named .*|^.*Command \"[^\"\n]{1,80}\" not found.*"
+    r"|^(?:\S*sh|\(eval\)|cd|env|timeout|stat|make(?:\[\d\])?)[: ].*"
+    r"(?:[Nn]o such file or directory|: not found$|no matches found).*"
 )
+_PASSING = pattern(r"\s*(?:\(pass\)|[✓✔]|ok \d|--- PASS|=== RUN)")
 _TELLING = pattern(
     r"(?i)(?:error|exception)\b|\b(?:fatal|panic|fail(?:ed|ure|s)?|cannot|denied|invalid|not ok)\b|[✗✖✘❌]"
 )
@@ -141,7 +85,7 @@ def cause_of(message: str) -> Literal["", "environment", "syntax", "database", "
         return "database"
     if any(phrase in lowered for phrase in _SERVICE):
         return "service"
-    return "environment" if any(phrase in lowered for phrase in _OUTSIDE) else ""
+    return "environment" if any(phrase in lowered for phrase in _MACHINE) else ""
 
 
 def telling_lines(text: str) -> list[str]:
@@ -155,9 +99,10 @@ def last_words(text: str) -> str:
     return next((line for line in reversed(lines) if not _BOILERPLATE.search(line)), lines[-1] if lines else "")
 
 
-def _line_with(text: str, phrases: tuple[str, ...]) -> str:
+def _line_with(text: str, wanted: tuple[str, ...]) -> str:
     lowered = text.lower()
-    for phrase in phrases:
-        if (at := lowered.find(phrase)) >= 0:
-            return one_line(text.split("\n")[lowered.count("\n", 0, at)])
+    for phrase in wanted:
+        at = lowered.find(phrase)
+        if at >= 0 and not _PASSING.match(line := text.split("\n")[lowered.count("\n", 0, at)]):
+            return one_line(line)
     return ""

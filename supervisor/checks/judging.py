@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
-from supervisor.checks.output import cleaned, unprefixed
+from supervisor.checks.output import cleaned, moved_to, unprefixed
 from supervisor.checks.planning import Link, planned
 from supervisor.checks.readers import READERS, read
 from supervisor.checks.readers.reading import Reading
@@ -77,14 +77,14 @@ def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> Non
     known = [(item, TOOLS[item.check.tool].reads.split()) for item in judged if _has_readers(item)]
     for item, names in known:
         item.readings = read(text, links[item.at].program.folder, names)
-    # A compiler's errors belong to the first tool that compiles, unless its own status clears it.
     taken = {name for _, names in known for name in names}
     others = [item for item in judged if not _has_readers(item)]
     for folder in dict.fromkeys(links[item.at].program.folder for item in others):
         here = [item for item in others if links[item.at].program.folder == folder]
         runs_only = all(item.maybe and item.check.kind == "run" for item in here)
         names = [name for name, r in READERS.items() if name not in taken and (r.kind == "run" or not runs_only)]
-        for reading in read(text, folder, names):
+        moved = folder if runs_only else folder.enter(moved_to(text))
+        for reading in read(text, moved if moved.inside() else folder, names):
             kind = READERS[reading.reader].kind
             fitting = [item for item in here if item.check.kind == kind]
             owners = fitting or [item for item in here if not item.maybe] or here

@@ -12,6 +12,11 @@ _PREFIX = pattern(
     r"|[\w@/.-]{1,80}(?::| )(?:build|test|lint|typecheck|type-check|check|check-types)(?::[\w-]{1,30}){0,2}:(?: |$)"
     r"|[\w.-]{1,60}-\d {1,20}\| )"  # turbo and pnpm above; docker compose here
 )
+# Where a runner says that it ran a workspace's task.
+_MOVED = pattern(
+    r"^(?:npm (?:error|ERR!) path |> \S+@\S* \S+ | RUN +v\S+ |make(?:\[\d\])?: Entering directory ')(/[^\s']+)"
+    r"| command \((/[^\s)]+)\) "
+)
 
 
 def cleaned(output: str) -> tuple[str, bool]:
@@ -27,3 +32,9 @@ def cleaned(output: str) -> tuple[str, bool]:
 
 def unprefixed(text: str) -> str:
     return _PREFIX.sub("", text)
+
+
+def moved_to(text: str) -> str:
+    """The folder that a task's paths start from, if its runner names just one."""
+    folders = {one or other for one, other in _MOVED.findall(head_and_tail(text, 6000))}
+    return folders.pop() if len(folders) == 1 else "."

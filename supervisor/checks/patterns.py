@@ -21,3 +21,7 @@ def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def phrases(text: str) -> tuple[str, ...]:
+    return tuple(text.split("|"))

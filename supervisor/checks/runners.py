@@ -102,7 +102,9 @@ def _script(program: Program) -> list[Task] | None:
         path, args = rest[0], rest[1:]
     elif "/" not in path or path.startswith(("/usr/", "/bin/")):
         return None
-    found = _SCRIPT.fullmatch(path.rpartition("/")[2])
+    # mise names a task by its path under the tasks folder.
+    name = path.rpartition("tasks/")[2].partition("/")[0] if "mise" in path else path.rpartition("/")[2]
+    found = _SCRIPT.fullmatch(name)
     return [Task(found[1], args, program.folder)] if found and not asks_for_help(args) else None
 
 

@@ -1,6 +1,6 @@
 """What is left of a message when its values, places and times are taken out."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.patterns import pattern, words
 
 MAX_SIGNATURE = 160
 
@@ -12,7 +12,15 @@ _NOISE = pattern(
 )
 _GROUP = pattern(r"\[[^\[\]]*\]|\{[^{}]*\}")
 _RUN = pattern(r"_(?:[ ,]+_)+")
-_NAME = pattern(r"[\w$@./:<>*&#-]{1,80}")
+_NAME = pattern(r"[&*]?[A-Za-z_$@.#][\w$@./:#-]{0,79}")
+_SPELLED_OUT = pattern(r"""(?<!\w)(?:"[^"\n]{25,}"|'[^'\n]{25,}')""")
+_HINT = pattern(r"(?i)\b(?:did you mean|maybe \W)| \(/| imported from ")
+_EXCEPTION = pattern(r"([A-Za-z_][\w.$]*)(?: \[\w+\])?(?::|$)")
+_VALUE_FOLLOWS = pattern(r": | ?= ?|[,;]? (?:but )?(?:got|was|have|received)\b")
+# For these, the name that is missing is what went wrong.
+_MISSING_NAME = words("NameError AttributeError ImportError ModuleNotFoundError ReferenceError LoadError")
+_NOT_FOUND = ("Cannot find ", "Failed to resolve")
+_VAGUE = words("Error error Exception RuntimeError RuntimeException")
 
 
 def without_numbers(message: str) -> str:
@@ -28,20 +36,28 @@ def without_values(message: str) -> str:
 
 
 def symbol(message: str) -> str:
-    """The first name in quotes, or else the message without its numbers."""
-    found = _QUOTED.search(message[:400])
-    return found[0][1:-1] if found and _NAME.fullmatch(found[0][1:-1]) else without_numbers(message)
+    """The names in quotes. Types that are spelled out are values: they change with every edit."""
+    message = _HINT.split(message[:400], 1)[0].rstrip(" .;")
+    names = [quoted[1:-1] for quoted in _QUOTED.findall(message) if _NAME.fullmatch(quoted[1:-1])]
+    return " ".join(dict.fromkeys(names[:3])) or without_numbers(_SPELLED_OUT.sub("_", message))
 
 
 def exception(line: str) -> str:
     """How a test failed, from `KeyError: 'id'` or `assert 1 == 2`."""
-    name, _, message = line.strip().partition(":")
-    name = name.partition(" [")[0].rpartition(".")[2] if " " not in name.partition(" [")[0] else name
-    if line.lstrip().startswith("assert ") or name == "AssertionError":
+    line = line.strip()
+    if line.startswith(("assert ", "expect(", "Error: expect(", "error: expect(")):
         return "AssertionError"
-    if not name.isidentifier():
-        return without_values(line)
-    # For these, the name that is missing is what went wrong.
-    if name in ("NameError", "AttributeError", "ImportError", "ModuleNotFoundError", "ReferenceError"):
-        return f"{name} {without_numbers(message.partition('. Did you mean')[0].partition(' (/')[0])}".rstrip()
-    return f"{name} {without_values(message)}".rstrip() if name == "Error" else name
+    if line.startswith(_NOT_FOUND):
+        line = f"Error: {line}"
+    found = _EXCEPTION.match(line)
+    if not found:
+        return opening(line)
+    name, message = found[1].rpartition(".")[2], _HINT.split(line[found.end() :], 1)[0].strip(" .")
+    if name in _MISSING_NAME or message.startswith(_NOT_FOUND):
+        return f"{name} {without_numbers(message)}".rstrip()
+    return f"{name} {opening(message)}".rstrip() if name in _VAGUE else name
+
+
+def opening(message: str) -> str:
+    """The fixed words that a formatted message starts with: its values follow the first colon or equals sign."""
+    return without_values(_VALUE_FOLLOWS.split(message[:400], 1)[0]) or without_values(message)

@@ -70,7 +70,7 @@ TOOLS: dict[str, Tool] = {
     "jest": _JEST._replace(partial=_JS_PARTIAL),
     "react-scripts test": _JEST,
     "vitest": Tool("test", "vitest", _JS + "--pool --dir --mode", "-t --testNamePattern", partial=_JS_PARTIAL),
-    "mocha": Tool("test", "mocha", _JS + "-r --require -R -t --import --loader --ui", "-g --grep -f --fgrep"),
+    "mocha": Tool("test", "mocha crash", _JS + "-r --require -R -t --import --loader --ui", "-g --grep -f --fgrep"),
     "node": Tool(
         "test", "node", "--import -r --require --loader --test-reporter", "--test-name-pattern", needs="--test"
     ),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from supervisor.checks.causes import cause_of, obstacle
+from supervisor.checks.causes import cause_of, obstacle, telling_lines
 from supervisor.checks.chain import Chain
 from supervisor.checks.readers import READERS, general
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
@@ -14,6 +14,8 @@ from supervisor.text import count
 
 _NOT_STARTED = (126, 127)
 _KILLED = (124, 130, 137, 143)
+# These end with a line of their own whenever a task fails.
+_ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
 
 
 class Evidence(NamedTuple):
@@ -36,12 +38,12 @@ def verdict(check: Check, evidence: Evidence) -> Check:
     # A task can swallow the status of the tests that it runs.
     swallowed = check.tool not in TOOLS and any(r.verdict == "fail" and r.counted and r.failures for r in readings)
     if passed and not (swallowed and check.kind == "test" and evidence.alone):
-        return _idle(check, readings) or _passed(check, readings)
+        return (check.kind == "test" and _idle(check, readings)) or _passed(check, readings)
     if "fail" in outcomes:
         return _failed(check, readings, evidence)
     if passed is None and "pass" in outcomes and check.tool in TOOLS:
         return _passed(check, readings, evidence)
-    if (passed is False or "pass" not in outcomes) and (why := obstacle(text)):
+    if (passed is False or "pass" not in outcomes) and (why := obstacle(text)) and not general.ran(text):
         return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
     if idle := _idle(check, readings):
         return idle
@@ -65,10 +67,9 @@ def crash(check: Check, evidence: Evidence) -> Check | None:
 
 
 def _ended_well(evidence: Evidence) -> bool:
-    """Behind `| tail`, a crash would be the last thing shown."""
+    """Its status is hidden, but all that it printed is shown, and no error is in it."""
     chain, at = evidence.chain, evidence.at
-    tail_only = chain.only_cut(at) and [program.name for program in chain.filters(at)] in ([], ["tail"])
-    seen = evidence.exit_code == 0 and tail_only and not chain.programs[at].shell.loose
+    seen = evidence.exit_code == 0 and chain.shows_all(at) and not chain.programs[at].shell.loose
     return seen and "rror" not in evidence.text and not obstacle(evidence.text)
 
 
@@ -86,14 +87,23 @@ def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -
         return _passed(check, readings, evidence)
     if guess.verdict == "pass":
         return replace(_passed(check, readings, evidence), summary=guess.summary)
-    quiet = tool.quiet if tool else check.kind != "test"
     finished = evidence.exit_code is not None and evidence.exit_code not in _KILLED
-    if quiet and finished and guess.verdict == "unknown" and chain.only_cut(at):
-        # Its reader found no error in all that it printed, or it printed nothing of its own.
-        understood = bool(tool and tool.reads) and chain.shows_all(at) and not evidence.alone
-        if understood or not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n")):
-            return _passed(check, readings)
+    if finished and guess.verdict == "unknown" and _silence_is_success(check, text, evidence):
+        return _passed(check, readings)
     return replace(check, whole=False, passed=tuple(name for r in readings for name in r.passed)[:MAX_NAMES])
+
+
+def _silence_is_success(check: Check, text: str, evidence: Evidence) -> bool:
+    chain, at, tool = evidence.chain, evidence.at, TOOLS.get(check.tool)
+    if not chain.only_cut(at) or evidence.cut:
+        return False
+    if not tool and chain.programs[at].name in _ANNOUNCE_FAILURE:
+        return chain.shows_all(at) or all(program.name == "tail" for program in chain.filters(at))
+    if not (tool.quiet if tool else check.kind != "test"):
+        return False
+    if tool and tool.reads and chain.shows_all(at) and not (evidence.alone and telling_lines(text)):
+        return True
+    return not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n"))
 
 
 def _idle(check: Check, readings: list[Reading]) -> Check | None:
@@ -146,8 +156,8 @@ def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
 def _unexplained(check: Check, readings: list[Reading], evidence: Evidence) -> Reading:
     """It failed, and no reader saw an error: then warnings were the cause, or the tool is one that we do not know."""
     reading = Reading(evidence.chain.programs[evidence.at].folder)
-    for file, code, message in (warning for other in readings for warning in other.warnings):
-        reading.diagnostic(file, code, message, str(len(reading.failures)))
+    reading.warnings = [warning for other in readings for warning in other.warnings]
+    reading.promote_warnings()
     if not reading.failures:
         general.failures(evidence.text, reading, check.tool)
     return reading

@@ -21,7 +21,7 @@ _FAILED = pattern(
     r"^\W{0,8}(?:FAIL(?:ED|URES?)?\b|BUILD FAIL|Build (?:FAILED|failed)|Failed to compile"
     r"|not ok \d|(?:error|ERROR)[:\[])"
     r"|^make(?:\[\d+\])?: \*\*\* |^npm (?:ERR!|error) |ELIFECYCLE|ERROR +(?:task|run) failed|\.{5}Failed$"
-    r"|exited with code [1-9]|failed with exit code [1-9]|^ninja: build stopped|: FAIL code \d"
+    r"|[Ee]xited with code [1-9]|failed with exit code [1-9]|^ninja: build stopped|: FAIL code \d"
 )
 _PASSED = pattern(
     r"(?i)(?<![\w.])[1-9]\d* (?:tests? )?(?:passed|passing|successful)\b|^\W{0,8}(?:ok\b|pass(?:ed)?!?$|success)"
@@ -41,6 +41,11 @@ def verdict(text: str, reading: Reading) -> None:
         reading.conclude(found[0], 0, counts=False)
     elif counts:
         reading.conclude(counts[0][1], 0, counts=False)
+
+
+def ran(text: str) -> bool:
+    """It counted failed tests, so an error that it printed belongs to one of them."""
+    return any(int((a or b)[:9]) for a, b in _COUNTS.findall(text[-3000:])) and "fail" in text[-3000:].lower()
 
 
 def failures(text: str, reading: Reading, tool: str) -> None:

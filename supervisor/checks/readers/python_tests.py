@@ -6,15 +6,16 @@ from supervisor.checks.signatures import exception, without_numbers
 
 _CLOSING = pattern(r"^=* ?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+|no tests ran) in [\d.]+ ?s")
 _LISTED = pattern(
-    r"^(?:\[gw\d+\] \[ *\d+%\] )?(FAILED|ERROR|PASSED|SKIPPED|XFAIL) ([^\s:]+\.py(?:::.*?)?)(?: - (.*))? ?$"
+    r"^(?:\[gw\d+\] \[ *\d+%\] )?(FAILED|ERROR|PASSED|SKIPPED|XFAIL) "
+    r"([^\s:]+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - (.*)| *)$"
 )
 _VERBOSE = pattern(r"^([^\s:]+\.py::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL)\b")
 _SECTION = pattern(r"^_+ (?:ERROR (?:at \w+ of |collecting ))?([^\s_].*?|_\w.*?) _+$|^=+ .* =+$")
 _RAISED = pattern(r"^E {1,8}((?:[\w.]+(?:Error|Exception|Exit|Warning)|Failed|[\w.]+(?=:))\b.*|assert .*)")
 _PLACE = pattern(r"^([^\s:]+\.py):\d+:(?: in \S+| (\w+))? ?$")
 _FRAME = pattern(r'^[ E|]*File "([^"\n]+)", line \d+(?:, in (\S+))?')
-_CASE = pattern(r"^(?:FAIL|ERROR): (\S+) \(([\w.]+)\)")
-_CASE_RESULT = pattern(r"^(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (ok|skipped|FAIL|ERROR)")
+_CASE = pattern(r"^(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(?: [(\[](.*)[)\]])?")
+_CASE_RESULT = pattern(r"^(\w+) \(([\w.]+)\)(?:\n[^\s(][^(\n]*)? \.\.\. (ok|skipped|FAIL|ERROR)")
 _RAN = pattern(r"^Ran (\d+) tests? in [\d.]+s$")
 _RESULT = pattern(r"^(OK|FAILED)(?: \(((?:[a-z ]+=\d+(?:, )?)+)\))?$")
 _COUNT = pattern(r"(?:^|, )(?:failures|errors)=(\d+)")
@@ -62,9 +63,9 @@ def _pytest_failure(reading: Reading, test: str, path: str, body: str, brief: st
     body = body.partition("\n---------")[0]  # captured output follows
     last_cause = body.rpartition("another exception occurred:")[2].rpartition("the following exception:")[2]
     raised = _RAISED.search(last_cause)
-    message = raised[1] if raised else brief
+    message = raised[1] if raised else raised_in(body) or brief
     # The short summary is cut to the terminal's width.
-    cut = not raised and brief.endswith("...") and not brief.startswith(("assert ", "AssertionError"))
+    cut = message == brief and brief.endswith("...") and not brief.startswith(("assert ", "AssertionError"))
     how = exception(message) if message else ""
     if cut and (":" not in brief or " " in how):
         how = ""
@@ -83,6 +84,7 @@ def unittest(text: str, reading: Reading) -> None:
         reading.nothing_ran("no tests ran")
     for case, body in blocks(_CASE, text):
         test, body = _case_id(case[1], case[2]), body.partition("\n" + "-" * 70 + "\nRan ")[0]
+        test += f"[{case[3]}]" if case[3] else ""
         files = [found[1] for found in _FRAME.finditer(body)]
         message = raised_in(body)
         path = next(filter(None, map(reading.folder.own, files)), "")
@@ -118,8 +120,7 @@ def traceback(text: str, reading: Reading) -> None:
             message, file = sorry[1], sorry[2]
         if file and folder.own(file):
             reading.diagnostic(file, error[1], f"{error[1]}: {message}", subject=without_numbers(message))
-    if reading.failures or TRACEBACK not in text:
-        reading.partial = False
+    if reading.failures:
         return
     frames = [(file, name) for file, name in _FRAME.findall(text.rpartition(TRACEBACK)[2]) if folder.own(file)]
     message = raised_in(text)

@@ -76,6 +76,11 @@ class Reading:
             name = f"{name} #{self._repeats[name]}"
         self.failures[name] = Failure(name, "", one_line(message), path)
 
+    def promote_warnings(self) -> None:
+        """For a tool that was told to fail on them."""
+        for n, (file, code, message) in enumerate(self.warnings):
+            self.diagnostic(file, code, message, f"warning {n}")
+
 
 def blocks(header: Pattern[str], text: str) -> Iterator[tuple[Match[str], str]]:
     """Each match, with the text between it and the next."""
