@@ -83,6 +83,7 @@ class _Row(TypedDict, total=False):
     promptUuid: Any
     turnPromptId: Any
     promptSource: Any
+    hookErrors: Any
     isMeta: Any
     isCompactSummary: Any
 
@@ -94,6 +95,7 @@ class ClaudeCode(Reader, kw_only=True):
     turn: str = ""  # the row that opened this turn, in the versions that write `call-started`
     working: bool = False
     background: dict[str, OpenCall] = field(default_factory=dict)
+    early: dict[str, tuple[str, Row]] = field(default_factory=dict)  # a quick result can be written before its call
     responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its first row's key
     spent: Used | None = None  # old versions give a response's full usage only in its last row
 
@@ -137,7 +139,7 @@ class ClaudeCode(Reader, kw_only=True):
             self._notified(string(row.get("content")), delivered=False)
         elif kind != "system":
             self.unread("unknown", kind)
-        elif row.get("subtype") == "turn_duration":
+        elif row.get("subtype") in ("turn_duration", "stop_hook_summary") and not row.get("hookErrors"):
             self._rest(key)
 
     def end(self) -> None:
@@ -192,19 +194,29 @@ class ClaudeCode(Reader, kw_only=True):
             edits=(_planned(tool, path, arguments),) if path and action == "edit" else (),
         )
         self.start(opened)
+        if early := self.early.pop(call_id, None):
+            self._result(early[0], self.calls.pop(call_id), early[1], {})
 
     def _user(self, key: str, row: Row) -> None:
         content = row["message"]["content"]
         results = [block for block in tables(content) if block.get("type") == "tool_result"]
         for block in results:
-            if opened := self.calls.pop(block["tool_use_id"], None):
-                self._result(f"{key}:{opened.call.call_id}", opened, block, row)
+            call_id = string(block["tool_use_id"])
+            if opened := self.calls.pop(call_id, None):
+                self._result(f"{key}:{call_id}", opened, block, row)
+            else:
+                kept = {
+                    "content": head_and_tail(prose(block.get("content")), 30_000),
+                    "is_error": bool(block.get("is_error")),
+                }
+                remember(self.early, call_id, (f"{key}:{call_id}", kept), 8)
         if results or self.subagent:
             return
         if row.get("turnPromptId"):
             self.turn = key
         self.end()
         self.responses.clear()
+        self.early.clear()
         harness = row.get("isMeta") or row.get("isCompactSummary") or row.get("promptSource") == "system"
         self._words(key, content, not harness)
 

@@ -96,6 +96,13 @@ class Codex(Reader, kw_only=True):
             has_items=meta.get("history_mode") == "paginated",
         )
 
+    def introduced(self, row: Row) -> bool:
+        # The flat format names its folder only in a message to the model.
+        text = prose(row.get("content"))
+        if text.startswith("<environment_context>"):
+            self.cwd = between(text, "<cwd>", "</cwd>")
+        return bool(self.cwd) or "payload" in row or row.get("type") not in (None, "message")
+
     def record(self, row: Row) -> None:
         body = row.get("payload", row)
         kind = body.get("type") or row.get("type") or row.get("record_type")
@@ -144,10 +151,7 @@ class Codex(Reader, kw_only=True):
             text = prose(body.get("content"))
             self.said(self._text_key(text), text)
         elif body.get("role") == "user" and not self.has_events:
-            text = prose(body.get("content"))
-            if text.startswith("<environment_context>"):
-                self.cwd = between(text, "<cwd>", "</cwd>") or self.cwd
-            self._prompt(text)
+            self._prompt(prose(body.get("content")))
 
     def _prompt(self, text: str) -> None:
         if not _HARNESS.match(text) and digest(text) != self.prompt:

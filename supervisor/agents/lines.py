@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -28,6 +30,15 @@ def signature(path: Path) -> tuple[int, int, int] | None:
     if not stat.S_ISREG(found.st_mode):
         raise unreadable(path, "is a folder" if stat.S_ISDIR(found.st_mode) else "is not a regular file")
     return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise unreadable(path, f"cannot be read: {error.strerror}", "check its permissions") from None
 
 
 def is_compressed(file: IO[bytes]) -> bool:

@@ -1,27 +1,96 @@
 """Opens a log of any format."""
 
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from supervisor.agents.folders import modified
-from supervisor.agents.lines import is_compressed, signature, unpacked
+from supervisor.agents.document import Document, is_document, load
+from supervisor.agents.lines import is_compressed, opened, signature, unpacked, unreadable
+from supervisor.agents.opencode_store import MAGIC, Store
 from supervisor.agents.recognise import recognise
 from supervisor.agents.source import Log, Source
 from supervisor.agents.tail import Tail
 from supervisor.errors import BadInput
+from supervisor.events import AnyEvent
+
+_KINDS: tuple[type[Tail | Document | Store], ...] = (Tail, Document, Store)  # a position starts with an index here
+
+
+class Described(NamedTuple):
+    log: Log
+    cwd: str  # where it started
 
 
 def open_log(log: Log, position: bytes | None = None) -> Source:
-    return Tail(log, position)
+    """The format is told from the content. A position that cannot be used means the start."""
+    return _AnySource(log, position or b"")
 
 
-def describe(path: Path) -> tuple[Log, str] | None:
-    """The log and the folder that it started in, read from its first records."""
+def kind_of(path: Path) -> type[Tail | Document | Store]:
+    with opened(path) as file:
+        if file.read(len(MAGIC)) == MAGIC:
+            return Store
+        file.seek(0)
+        return Document if is_document(file, path) else Tail
+
+
+def describe(path: Path) -> Described | None:
+    """From its first records; None unless it is one session's log."""
     try:
-        signature(path)
-        with open(path, "rb") as file:
-            reader = recognise(unpacked(path) if is_compressed(file) else file, path, final=True)
-    except (OSError, BadInput):
+        found = signature(path)
+    except BadInput:
+        return None
+    # Some agents say where a session started in another file, which may be written later.
+    described = _describe(path, found) if found else None
+    return _describe.__wrapped__(path, found) if found and described and not described.cwd else described
+
+
+@lru_cache(maxsize=4096)
+def _describe(path: Path, found: tuple[int, int, int]) -> Described | None:
+    try:
+        kind, reader = kind_of(path), None
+        if kind is Tail:
+            with opened(path) as file:
+                reader = recognise(unpacked(path) if is_compressed(file) else file, path, final=True)
+        elif kind is Document and (loaded := load(path)):
+            reader = loaded[0]
+    except BadInput:
         return None
     if reader is None:
         return None
-    return Log(path, reader.agent, reader.session, modified(str(path)) or 0.0, bool(reader.subagent)), reader.cwd
+    return Described(Log(path, reader.agent, reader.session, found[2] / 1e9, bool(reader.subagent)), reader.cwd)
+
+
+class _AnySource:
+    """Leaves the kind of source open until the file has shown what it is."""
+
+    def __init__(self, log: Log, position: bytes) -> None:
+        self._settled = bool(position) and position[0] < len(_KINDS)
+        self._source = _KINDS[position[0] if self._settled else 0](log, position[1:])
+        self._seen: object = None
+        self.log = self._source.log
+
+    def read(self, final: bool = False) -> list[AnyEvent]:
+        path = self.log.path
+        if not self._settled or final:
+            now = signature(path)
+            if now is None and final:
+                raise unreadable(path, "does not exist", "check the path")
+            if now and now != self._seen and not self._settled:
+                self._source, self._seen = kind_of(path)(self.log, b""), now
+        try:
+            events = self._source.read(final)
+        except BadInput:
+            if not final and signature(path) is None:
+                return []  # removed while it was being read
+            raise
+        self._settled = self._settled or bool(events)
+        self.log = self._source.log
+        return events
+
+    @property
+    def behind(self) -> int:
+        return self._source.behind
+
+    def position(self) -> bytes:
+        return bytes([_KINDS.index(type(self._source))]) + self._source.position() if self._settled else b""

@@ -77,6 +77,10 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         """The same, for a log that is one JSON document."""
         return None
 
+    def introduced(self, row: Row) -> bool:
+        """Sees the first records, until it knows all that `SessionStarted` holds."""
+        return True
+
     def records(self, document: Row) -> list[Any]:
         """A document's records, in the form that `record` takes."""
         return []

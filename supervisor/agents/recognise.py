@@ -17,6 +17,7 @@ def recognise(file: IO[bytes], path: Path, final: bool) -> Reader | None:
     """A reader for a log of lines, or None while too little is written to tell."""
     read = strange = expected = 0
     more = True
+    reader: Reader | None = None
     while more and read < _FARTHEST:
         lines, taken, more = next_lines(file, final, _STEP)
         if not read and lines and lines[0] and (lines[0][:2] in (b"\xff\xfe", b"\xfe\xff") or _wide(lines[0])):
@@ -25,14 +26,17 @@ def recognise(file: IO[bytes], path: Path, final: bool) -> Reader | None:
         for line in lines:
             if not line or line.isspace():
                 continue
-            row: Row = table(parse(line)) if b"{" in line[:8] else {}
-            for kind in READERS.values():
-                if reader := kind.recognise(row, path):
-                    return reader
-            if any(kind.expects(row) for kind in READERS.values()):
+            start = line[:200].decode(errors="replace").lstrip("\ufeff\0 \t")
+            row: Row = table(parse(line)) if start.startswith("{") else {"line": start}
+            reader = reader or next(filter(None, (kind.recognise(row, path) for kind in READERS.values())), None)
+            if reader and reader.introduced(row):
+                return reader
+            if reader or any(kind.expects(row) for kind in READERS.values()):
                 expected += 1
             else:
                 strange += 1
+    if reader and (final or more):
+        return reader
     if expected and final:
         raise unreadable(path, "holds no conversation", "the agent wrote only its own bookkeeping there")
     if final or (strange >= _PATIENCE and not expected):

@@ -20,7 +20,7 @@ class Log:
     @property
     def id(self) -> str:
         """Names its position in the journal."""
-        return f"{self.path}#{self.session}" if self.path.suffix == ".db" else str(self.path)
+        return f"{self.path}#{self.session}" if self.path.suffix in (".db", ".sqlite") else str(self.path)
 
 
 class Source(Protocol):

@@ -8,7 +8,7 @@ from typing import IO
 import msgspec
 
 from supervisor.agents.formats import READERS
-from supervisor.agents.lines import STRETCH, is_compressed, next_lines, signature, unpacked, unreadable
+from supervisor.agents.lines import STRETCH, is_compressed, next_lines, opened, signature, unpacked
 from supervisor.agents.reader import Reader
 from supervisor.agents.recognise import recognise
 from supervisor.agents.source import Log
@@ -25,7 +25,7 @@ class _Place(msgspec.Struct, array_like=True):
 
 
 class Tail:
-    def __init__(self, log: Log, position: bytes | None) -> None:
+    def __init__(self, log: Log, position: bytes) -> None:
         self.log = log
         self._reader: Reader | None = None
         self._offset = 0
@@ -33,7 +33,7 @@ class Tail:
         self._seen: tuple[object, bool] | None = None  # the file as it was when nothing more could be read
         self._stream: IO[bytes] | None = None
         try:
-            place = msgspec.msgpack.decode(position or b"", type=_Place)
+            place = msgspec.msgpack.decode(position, type=_Place)
             self._adopt(msgspec.msgpack.decode(place.reader, type=READERS[place.agent]))
             self._offset, self._mark = place.offset, place.mark
         except (ValueError, KeyError):
@@ -41,17 +41,10 @@ class Tail:
 
     def read(self, final: bool = False) -> list[AnyEvent]:
         now = signature(self.log.path)
-        if now is None and final:
-            raise unreadable(self.log.path, "does not exist", "check the path")
         if now is None or self._seen in ((now, final), (now, True)):
             return []
-        try:
-            with open(self.log.path, "rb") as file:
-                more = self._advance(file, final)
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise unreadable(self.log.path, f"cannot be read: {error.strerror}", "check its permissions") from None
+        with opened(self.log.path) as file:
+            more = self._advance(file, final)
         self._seen = None if more else (now, final)
         return self._reader.take() if self._reader else []
 
