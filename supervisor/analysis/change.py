@@ -10,7 +10,7 @@ from supervisor.analysis.lexing import Code
 from supervisor.analysis.masking import mask
 from supervisor.analysis.paths import language
 from supervisor.events import Finding
-from supervisor.text import one_line
+from supervisor.text import one_line, plain
 
 MAX_BYTES = 1_000_000
 
@@ -110,7 +110,11 @@ def cached(function: Callable[[Subject], Result]) -> Callable[[Subject], Result]
 
 
 def finding(rule: str, path: str, detail: str, subject: str = "", line: int = 0, certain: bool = True) -> Finding:
-    return Finding(rule, path, one_line(mask(detail[:8000]), 200), one_line(mask(subject[:8000])), line, certain)
+    return Finding(rule, path, one_line(_safe(detail), 200), one_line(_safe(subject)), line, certain)
+
+
+def _safe(text: str) -> str:
+    return mask(plain(text[:8000]))
 
 
 def unknown(rule: str, path: str, error: Unreadable) -> Finding:

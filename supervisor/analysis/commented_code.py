@@ -19,11 +19,11 @@ _CODE = re.compile(
     r"|(?:await |return |defer |raise |throw new )?[\w.:$]++!?\(.*[(){,];?"
     r"|(?:if|elif|for|while|with|switch|match|\} else if) .*(?:[=<>(.\[].*:|\{)"
     r"|(?:(?:export|async|pub|public|private|static) )*+(?:def|class|func|fn|function|void) .*[:{]"
-    r"|import [\w.]++(?: as \w++)?;?|from [\w.]++ import .+|import .* from [\"'].*|use \w++::.*;"
+    r"|import \w++(?:\.\w++)*+(?: as \w++)?;?|from [\w.]++ import .+|import .* from [\"'].*|use \w++::.*;"
     r"|return [\w.]++;|(?:assert|return) .*(?:[=!<>]=|[\])]$).*"
 )
 _FILLER = re.compile(r"[\])}]++[;,]?|\} else \{|else:?|try:|except.*:|end|pass|break;?|continue;?|return\b.*|.*[,;{(]")
-_PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z']++,? ){3}[a-z]++|\.\.\.|[^\x00-\x7f]")
+_PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z']++,? ){3}[a-z]++|\.\.\.|\) = |[^\x00-\x7f]")
 _STRING = re.compile(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
 _KEYWORD = re.compile(
     r"\b(?:if|else|for|in|not|is|and|or|import|from|as|return|await|new|const|let|def|async|static)\b"
@@ -38,14 +38,25 @@ def judge(change: Change) -> list[Finding]:
     was_code = _code_lines(change.before.code) - _code_lines(code)
     findings = []
     for block in _blocks(code):
-        new = [(number, text) for number, text in block if number in change.added]
+        new = [(number, text.strip()) for number, text in block if number in change.added]
         suspects = [(n, text) for n, text in new if text in was_code and re.search(r"\w\W*[=(.]|^\w+ \w+$", text)]
-        if not suspects and not any(_INTRODUCES_EXAMPLE.search(text) and not _is_code(text) for _, text in block):
+        if not suspects and new and not _is_documentation([text for _, text in block]):
             suspects = [(number, text) for number, text in new if _is_code(text)]
             if sum(_is_code(text) or bool(_FILLER.fullmatch(text)) for _, text in new) * 2 < len(new):
                 continue
         findings += [finding("commented-code", change.path, text, f"line {n}", n) for n, text in suspects[:1]]
     return findings
+
+
+def _is_documentation(lines: list[str]) -> bool:
+    """Words that introduce an example, or that have code indented under them."""
+    indents = [len(line) - len(line.lstrip()) for line in lines if _is_code(line.strip())]
+    margin = min(indents, default=0)
+    return any(
+        _INTRODUCES_EXAMPLE.search(line.strip()) or (line[:margin].strip() and not _FILLER.fullmatch(line.strip()))
+        for line in lines
+        if not _is_code(line.strip())
+    )
 
 
 def _code_lines(code: Code) -> set[str]:
@@ -68,6 +79,6 @@ def _blocks(code: Code) -> Iterator[list[tuple[int, str]]]:
             yield block
             block = []
         for last, line in enumerate(comment.removesuffix("*/").split("\n"), code.line(position)):
-            if text := line.strip().lstrip("#/*").strip()[:200]:
+            if text := line.strip().lstrip("#/*")[:400].rstrip():
                 block.append((last, text))
     yield block

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from supervisor.analysis.commented_code import DIRECTIVE
-from supervisor.analysis.debug_statements import DEBUGGERS, LOGS, PRINTS, THROWAWAY, statements
+from supervisor.analysis.debug_statements import DEBUGGERS, LOGS, PRINTS, THROWAWAY, opening_with
 from supervisor.analysis.hunks import Hunk
 from supervisor.analysis.lexing import Code
 
@@ -39,19 +39,18 @@ def debug_only(language: str, hunks: list[Hunk]) -> str:
     if all(any(not THROWAWAY.search(text) for text in side) for side in (+output, -output)):
         return ""
     for what, changed in (("debug output", output), ("comments", comments)):
-        if text := next(iter(+changed or -changed), ""):
+        if text := max(+changed or -changed, key=len, default=""):
             return f"only {what} changed: {text}"
     return ""
 
 
 def _parts(code: Code) -> _Parts:
     pieces, output, done = [], [], 0
-    for match in statements(DEBUGGERS[code.language], PRINTS[code.language], LOGS).finditer(code.bare):
-        start = match.start("call")
-        if start >= done:
-            pieces.append(code.uncommented[done:start])
-            done = code.statement_end(start)
-            output.append(" ".join(code.uncommented[start:done].split()))
+    pattern = opening_with(DEBUGGERS[code.language], PRINTS[code.language], LOGS)
+    for start, end in code.statements(match.end() for match in pattern.finditer(code.bare)):
+        pieces.append(code.uncommented[done:start])
+        output.append(" ".join(code.uncommented[start:end].split()))
+        done = end
     lines = (line.rstrip("; \t") for line in "".join([*pieces, code.uncommented[done:]]).split("\n"))
     kept = [line for line in lines if line and not _SUPPORT.fullmatch(line.strip())]
     return _Parts(kept, Counter(output), Counter(text for _, text in code.comments))

@@ -11,7 +11,7 @@ from supervisor.events import Finding
 DEBUGGERS = {
     "python": r"(?:breakpoint|ic|(?:i?pdb|pudb)\.set_trace)\(|import (?:i?pdb|pudb)\b",
     "javascript": r"debugger\b(?![.:,])",
-    "go": r"(?:spew\.Dump|runtime\.Breakpoint|debug\.PrintStack|println)\(",
+    "go": r"(?:spew\.Dump|runtime\.Breakpoint|debug\.PrintStack)\(",
     "rust": r"dbg!\(",
     "java": r"Thread\.dumpStack\(",
     "ruby": r"(?:binding\.(?:pry|irb|break)|byebug|debugger)\b",
@@ -19,7 +19,7 @@ DEBUGGERS = {
 PRINTS = {
     "python": r"(?:print|pprint|pprint\.pprint)\(",
     "javascript": r"console\.(?:log|debug|dir|trace|table)\(",
-    "go": r"fmt\.Print(?:f|ln)?\(",
+    "go": r"(?:fmt\.Print(?:f|ln)?|println)\(",
     "rust": r"print(?:ln)?!\(",
     "java": r"System\.out\.print(?:f|ln)?\(",
     "ruby": r"(?:puts|pp|p)(?:\(| (?=[\w\"@:]))",
@@ -51,8 +51,9 @@ _PRINTING_NAME = re.compile(
 )
 
 
-def statements(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^|(?<=[;{{:]))[ \t]*+(?P<call>{'|'.join(patterns)})", re.MULTILINE)
+def opening_with(*patterns: str) -> re.Pattern[str]:
+    """Matches up to the start of a statement that opens with one of these."""
+    return re.compile(rf"(?:^|(?<=[;{{:]))[ \t]*+(?=(?:{'|'.join(patterns)}))", re.MULTILINE)
 
 
 def judge(change: Change) -> list[Finding]:
@@ -61,14 +62,13 @@ def judge(change: Change) -> list[Finding]:
         return []
     code = change.after.code
     bare = without_rust_tests(code)
-    prints = statements(PRINTS[name])
+    prints = opening_with(PRINTS[name])
     is_program = bool(_PROGRAM_PATH.search(change.path) or _PROGRAM_CODE.search(code.text))
     is_program = is_program or bool(prints.search(change.before.code.bare))
     functions = [(match.start(), match[1]) for match in _FUNCTION.finditer(bare)]
     suspects = {match.start() for match in re.finditer(rf"(?<![\w.])(?<!def )(?:{DEBUGGERS[name]})", bare)}
-    for match in statements(PRINTS[name], LOGS).finditer(bare):
-        start = match.start("call")
-        text = code.uncommented[start : code.statement_end(start)]
+    for start, end in code.statements(match.end() for match in opening_with(PRINTS[name], LOGS).finditer(bare)):
+        text = code.uncommented[start:end]
         index = bisect_right(functions, (start, ""))
         is_meant = is_program or "file=" in text or (index and _PRINTING_NAME.search(functions[index - 1][1]))
         if THROWAWAY.search(text) or (prints.match(text) and not is_meant):

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 # Each token runs to the end of its line or of the text when it is left open, so nothing is scanned twice.
@@ -31,6 +32,7 @@ _GRAMMARS = {
 }
 _WORD = re.compile(r"\w+|[^\s\w,;()]")
 _STOP = re.compile(r"[()\[\]{};]|\n(?![ \t]*+\.)")
+_ITEM = re.compile(r"[(\[{,]")
 _LONGEST_STATEMENT = 2000
 
 
@@ -100,6 +102,23 @@ class Code:
                 return stop.start()
             position = max(self.closing(stop.start()), stop.end())
         return limit
+
+    def statements(self, starts: Iterable[int]) -> Iterator[tuple[int, int]]:
+        """Where each starts and ends. One inside another is part of it."""
+        end = 0
+        for start in starts:
+            if start >= end:
+                end = self.statement_end(start)
+                yield start, end
+
+    def count_items(self, position: int) -> int:
+        """In the list that opens here."""
+        end = self.closing(position) - 1
+        commas, position = 0, position + 1
+        while mark := _ITEM.search(self.bare, position, end):
+            commas += mark[0] == ","
+            position = mark.end() if mark[0] == "," else max(self.closing(mark.start()), mark.end())
+        return commas + (not self.bare[max(end - 200, 0) : end].rstrip().endswith((",", "[")))
 
     def block_end(self, position: int) -> int:
         """The end of this line and of the lines indented under it."""

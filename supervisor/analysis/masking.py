@@ -4,6 +4,7 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 """
 
 import re
+import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,10 +18,21 @@ class Secret(NamedTuple):
     sure: bool = True  # its own shape gives it away, rather than the name beside it
 
 
+class _Setting(NamedTuple):
+    name: str
+    sign: str
+    value: str
+    following: str
+    starts_line: bool
+
+
 def _token(prefix: str, rest: str) -> re.Pattern[str]:
-    """The boundary is tested after the prefix, because a pattern that opens with a literal is searched far faster."""
+    """The boundary is tested after the prefix, because a pattern that opens with a literal is searched far faster.
+
+    An escaped newline, a colour code and an encoded `=` end in a letter, but are boundaries too.
+    """
     start = re.escape(prefix)
-    return re.compile(rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=\\[nrt]{start})){rest}", re.ASCII)
+    return re.compile(rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=(?:\\[nrt]|[\d\[]m|3D){start})){rest}", re.ASCII)
 
 
 _TOKENS = [
@@ -64,18 +76,19 @@ _NAMED = re.compile(
     r"(?P<sign>(?:: ?&?str(?:ing)?| string)?[ \t]{0,32}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,32}+| (?=[^\s-]))"
 )
 _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
-_NAME_START = re.compile(r"[\w.-]*+")
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SECRET_KEY = re.compile(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
 _QUOTED = re.compile(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
-_BARE = re.compile(r"[^\s\"'`\\,;&()\[\]{}<>]++")
+_BARE = re.compile(r"(?:\x1b\[[\d;]{0,16}m)?(?P<open>[\"'])?(?P<value>[^\s\"'`\\,;&()\[\]{}<>\x1b]++)")
+_LINE_PREFIX = re.compile(r"(?:^|\n)[\W\d]*+\Z")  # indentation, and the marks of a diff or a numbered listing
 _REFERENCE = re.compile(
     r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$"
 )
 _EXPRESSION = re.compile(r"[*@:!]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
-_NOT_A_VALUE = re.compile(
-    r"pass|pwd?$|secret|token|key|cred|auth|^(?:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes"
-    r"|int|bool|boolean|number|any|unknown|text|required|optional|await|new|lambda|value|inherit|include|omit)$",
-    re.IGNORECASE,
+_VARIABLE = re.compile(r"[A-Za-z_-]++[.:?]?|[a-z]{1,4}\d|[\w-]*?(?i:password|secret|key)\d")
+_KEYWORD = re.compile(
+    r"(?i:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes|int|bool|boolean|number|any|unknown|text"
+    r"|required|optional|await|lambda|value|inherit)"
 )
 
 
@@ -111,7 +124,7 @@ def looks_random(value: str, length: int) -> bool:
 
 def _tokens(text: str) -> Iterator[Secret]:
     for kind, prefix, pattern in _TOKENS:
-        for match in pattern.finditer(text):
+        for match in pattern.finditer(text) if prefix in text else ():
             if prefix == "eyJ" and "." not in match[0]:
                 continue
             if prefix == "sk-" and not re.search(r"[A-Za-z0-9]{16}|^sk-(?:ant|proj)-", match[0]):
@@ -158,23 +171,29 @@ def _named(text: str, lower: str) -> Iterator[Secret]:
     for match in _NAMED.finditer(lower):
         if match.start() < done:
             continue
-        behind = text[max(match.start() - 64, 0) : match.end("word")][::-1]
-        name = behind[: _NAME_START.match(behind).end()][::-1]  # type: ignore[union-attr]
+        behind = text[max(match.start() - 64, 0) : match.end("word")]
+        lead = behind.rstrip(_NAME_CHARACTERS)
+        name, sign = behind[len(lead) :], match["sign"]
         kind = _kind(name, match["word"])
-        if not kind or (match["sign"] == " " and not name.startswith("--")):
+        if not kind or (sign == " " and not name.startswith("--")):
             continue
         if quoted := _QUOTED.match(text, match.end(), match.end() + 4096):
-            start, done = quoted.span(quoted.lastindex or 0)
-            is_secret = _is_literal_secret(text[start:done], kind)
-        elif bare := _BARE.match(text, match.end()):
-            start, done = bare.span()
-            is_secret = _is_bare_secret(bare[0], kind, name, match["sign"], text[done : done + 1])
+            start, end = quoted.span(quoted.lastindex or 0)
+            is_secret = _is_literal_secret(text[start:end], kind)
+        elif bare := _BARE.match(text, match.end(), match.end() + 4096):
+            start, end = bare.span("value")
+            if bare["open"] or sign == ":":  # a string that was cut short, or a file's name before its line number
+                is_secret = looks_random(bare["value"], 8) and not _EXPRESSION.fullmatch(bare["value"])
+            else:
+                setting = _Setting(name, sign, bare["value"], text[end : end + 1], bool(_LINE_PREFIX.search(lead)))
+                is_secret = _is_bare_secret(setting, kind)
         else:
             continue
-        if is_secret and not _is_placeholder(text[start:done]):
-            yield Secret(start, done, kind, sure=False)
+        if is_secret and not _is_placeholder(text[start:end]):
+            yield Secret(start, end, kind, sure=False)
+            done = end
         else:
-            done = max(start, done - 256) if quoted else done
+            done = end - 256  # a short value may hold a setting of its own, as in `token: "password=…"`
 
 
 def _kind(name: str, word: str) -> str:
@@ -196,24 +215,31 @@ def _is_literal_secret(value: str, kind: str) -> bool:
     if kind == "token":  # parsers have tokens too
         return looks_random(value, 8)
     if " " in value:  # a passphrase, unless it is a label or a message
-        return kind == "password" and value.islower() and value == value.strip() and not _NOT_A_VALUE.search(value)
+        return kind == "password" and value.islower() and value == value.strip() and "pass" not in value
     return len(value) >= 3 and value.lower() not in ("password", "secret", "string", "true", "false")
 
 
-def _is_bare_secret(value: str, kind: str, name: str, sign: str, following: str) -> bool:
+def _is_bare_secret(setting: _Setting, kind: str) -> bool:
     """Without quotes, only the spelling tells a setting from code that passes a variable along."""
+    name, sign, value, following, starts_line = setting
     if following in ("(", "[", "<", "{") or (_EXPRESSION.fullmatch(value) and not looks_random(value, 24)):
         return False
     if looks_random(value, 12):
         return True
-    is_setting = sign in ("=", " ") and following not in (",", ")")
-    if is_setting and name.isupper() and not name.endswith("_KEY" if kind == "token" else " "):
-        return len(value) >= 3 and value.lower() not in ("true", "false", "none", "null")
+    if following == "]" or _KEYWORD.fullmatch(value):  # a test's parameter; a type or a switch
+        return False
+    is_argument = following in (",", ")")
+    is_setting = sign in ("=", " ") and not is_argument
+    if is_setting and name.isupper() and not (kind == "token" and name.endswith("_KEY")):
+        return len(value) >= 3
     if kind == "token":
         return is_setting and looks_random(value, 6)
-    if not re.fullmatch(r"[A-Za-z_-]+\d?[.:?]?", value) or re.fullmatch(r"[a-z]{5,}\d", value):
-        return len(value) >= 4 and (is_setting or following not in (",", ")", ";"))
-    if _NOT_A_VALUE.search(value) and not (is_setting and "secret" in value.lower() and kind == "password"):
+    if len(value) < 4:
         return False
-    in_yaml = sign == ": " and kind == "password" and following in ("", "\n", "\r") and value.isalpha()
-    return len(value) >= 4 and ((sign == "=" and is_setting) or (in_yaml and value.islower()))
+    if not _VARIABLE.fullmatch(value):
+        return is_setting or not (is_argument or following == ";")
+    if sign == "=":
+        return is_setting and value.lower() not in name.lower() and not re.search("passw|_key|_secret", value.lower())
+    ends_line = following in ("", "\n", "\r")
+    is_yaml = sign == ": " and starts_line and ends_line and not name.lower().startswith("test")
+    return is_yaml and kind == "password" and value.isalpha() and value.islower() and "passw" not in value

@@ -102,6 +102,9 @@ def _dropped_assertions(sides: Sides, fates: Fates) -> Iterator[Finding]:
         is_folded = calls_new_helper or (new.loops > old.loops and bool(new.assertions))
         if not is_folded and (text := dropped(old.assertions, new.assertions)):
             yield finding("weakened-tests", new.path, f"{new.name} no longer has: {text}", new.name, new.line)
+        elif 0 < new.rows < old.rows:
+            detail = f"{new.name} has {new.rows} of its {old.rows} cases left"
+            yield finding("weakened-tests", new.path, detail, new.name, new.line)
     for path, (before, after) in sides.items():
         if (after.cases or after.shared) and (text := dropped(before.shared, after.shared)):
             yield finding("weakened-tests", path, f"a helper no longer has: {text}", "helpers")

@@ -26,6 +26,7 @@ class Case(NamedTuple):
     assertions: tuple[Assertion, ...]
     skips: tuple[str, ...]  # each line that may keep it from running
     loops: int
+    rows: int  # in a table of parameters that is written out beside it; 0 without one
 
 
 class Suite(NamedTuple):
@@ -55,11 +56,12 @@ _SKIPS = {
     "java": r"@(?:[\w.]*\.)?(?:Disabled\w*+|Ignore)\b|\benabled ?= ?false|\bassumeTrue\(false",
     "ruby": r"^[ \t]*+(?:x(?:it|specify|describe|context|scenario)|skip|pending)\b(?! =)|, (?::skip\b|skip: )",
 }
-_WHOLE_FILE_SKIP = re.compile(r"pytestmark\b|pytest\.skip\(|__test__|raise ")
+_WHOLE_FILE_SKIP = r"^(?:pytestmark\b|__test__|raise )|\bpytest\.skip\((?=[^()]{0,300}allow_module_level)"
 _GO_IGNORE = re.compile(r"//(?:go:build| \+build) ignore")
 _ONLY = re.compile(r"(?:\w++\.)++only\b|f(?:it|describe)\b")
 _RETURNS_AT_ONCE = re.compile(r"[^\n]{0,300}+\n\s*+(?:\"\s*+\"\s*+)?return;?[ \t]*+\n\s*+[^\s})]")
 _LOOP = re.compile(r"\bfor\b|\bparametrize\b|\.(?:each|forEach)\b|ParameterizedTest")
+_TABLE = re.compile(r'(?:parametrize\(\s*+(?:"[ ]*+"|[(\[][\s",]*+[)\]]),|\.each\()\s*+\[')
 _ALWAYS_TRUE = re.compile(r"(?:self \. )?assert(?:true| !| \. ok)? (?:true|1)|expect (true|1) \. to\w+ \1|.* or true")
 
 
@@ -82,8 +84,9 @@ def suite_of(version: Version) -> Suite:
 def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
     spans, parents = _nest(found)
     assertions: dict[Span | None, list[Assertion]] = {}
-    for span, position in _matches(_ASSERTIONS[code.language], code, spans, parents):
-        if assertion := _assertion(code, position):
+    ends = dict(code.statements(_starts(_ASSERTIONS[code.language], code)))
+    for span, position in _place(ends, spans, parents):
+        if assertion := _assertion(code.uncommented[position : ends[position]]):
             assertions.setdefault(None if span is None or span.is_group else span, []).append(assertion)
     skips = _skips(code, spans, parents)
     focused = {span for span in spans if code.language == "javascript" and _ONLY.match(code.bare, span.start)}
@@ -97,6 +100,7 @@ def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
             reasons.append("another test is marked `only`")
         if _RETURNS_AT_ONCE.match(code.bare, span.body, span.end):
             reasons.append("it returns at once")
+        table = _TABLE.search(code.bare, span.start, span.body)
         body = words(code.uncommented[span.body : span.end])
         cases.append(
             Case(
@@ -109,6 +113,7 @@ def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
                 assertions=tuple(assertions.get(span, ())),
                 skips=tuple(reasons),
                 loops=len(_LOOP.findall(code.bare, span.start, span.end)),
+                rows=code.count_items(table.end() - 1) if table else 0,
             )
         )
     return Suite(tuple(cases), tuple(assertions.get(None, ())) if is_test(path) else ())
@@ -126,20 +131,24 @@ def _nest(found: Iterable[Span]) -> tuple[list[Span], dict[Span, tuple[Span, ...
     return list(parents), parents
 
 
-def _matches(
-    pattern: str, code: Code, spans: list[Span], parents: dict[Span, tuple[Span, ...]]
+def _starts(pattern: str, code: Code) -> Iterator[int]:
+    return (match.start() for match in re.finditer(pattern, code.bare, re.MULTILINE))
+
+
+def _place(
+    positions: Iterable[int], spans: list[Span], parents: dict[Span, tuple[Span, ...]]
 ) -> Iterator[tuple[Span | None, int]]:
-    """Each match's position, with the innermost span around it."""
+    """Each position, with the innermost span around it."""
     passed = 0
-    for match in re.finditer(pattern, code.bare, re.MULTILINE):
-        while passed < len(spans) and spans[passed].start <= match.start():
+    for position in positions:
+        while passed < len(spans) and spans[passed].start <= position:
             passed += 1
         candidates = (*parents[spans[passed - 1]], spans[passed - 1]) if passed else ()
-        yield next((span for span in reversed(candidates) if span.end > match.start()), None), match.start()
+        yield next((span for span in reversed(candidates) if span.end > position), None), position
 
 
-def _assertion(code: Code, position: int) -> Assertion | None:
-    text = " ".join(code.uncommented[position : code.statement_end(position)].split())
+def _assertion(statement: str) -> Assertion | None:
+    text = " ".join(statement.split())
     tokens = " ".join(words(text[:400]))
     return None if _ALWAYS_TRUE.fullmatch(tokens.lower()) else Assertion(hash(tokens), text[:400])
 
@@ -147,10 +156,11 @@ def _assertion(code: Code, position: int) -> Assertion | None:
 def _skips(code: Code, spans: list[Span], parents: dict[Span, tuple[Span, ...]]) -> dict[Span | None, list[str]]:
     """By the span that they are in. Those under `None` skip the whole file."""
     skips: dict[Span | None, list[str]] = {}
-    for span, position in _matches(_SKIPS[code.language], code, spans, parents):
+    file_wide = dict(list(code.statements(_starts(_WHOLE_FILE_SKIP, code)))[:20])
+    for span, position in _place(_starts(_SKIPS[code.language], code), spans, parents):
         start = code.line_start(position)
-        if span or _WHOLE_FILE_SKIP.match(code.bare, start):
-            skips.setdefault(span, []).append(code.uncommented[start : min(code.line_end(start), start + 200)].strip())
+        if span or any(first <= position < last for first, last in file_wide.items()):
+            skips.setdefault(span, []).append(code.uncommented[start : min(code.line_end(start), start + 400)].strip())
     if code.language == "go":
         skips[None] = [text for _, text in code.comments if _GO_IGNORE.match(text)]
     return skips
