@@ -64,7 +64,7 @@ def diagnose(output: str) -> tuple[str, bool]:
         after = text.rpartition("Traceback (most recent call last)")[2].split("\n")[1:]
         if line := next((line for line in after if line[:1].strip()), ""):
             return one_line(line), False
-    lines = telling_lines(text) or [last_words(text)]
+    lines = telling_lines(text) or [last_words(text) or text.rstrip().rpartition("\n")[2]]
     return one_line(lines[0]), False
 
 
@@ -96,7 +96,7 @@ def telling_lines(text: str) -> list[str]:
 
 def last_words(text: str) -> str:
     lines = [line.strip() for line in text[-MAX_SEARCHED:].split("\n") if line.strip()]
-    return next((line for line in reversed(lines) if not _BOILERPLATE.search(line)), lines[-1] if lines else "")
+    return next((line for line in reversed(lines) if not _BOILERPLATE.search(line)), "")
 
 
 def _line_with(text: str, wanted: tuple[str, ...]) -> str:

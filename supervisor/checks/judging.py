@@ -81,7 +81,7 @@ def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> Non
     others = [item for item in judged if not _has_readers(item)]
     for folder in dict.fromkeys(links[item.at].program.folder for item in others):
         here = [item for item in others if links[item.at].program.folder == folder]
-        runs_only = all(item.maybe and item.check.kind == "run" for item in here)
+        runs_only = all(item.check.kind == "run" and not item.check.scope.names for item in here)
         names = [name for name, r in READERS.items() if name not in taken and (r.kind == "run" or not runs_only)]
         moved = folder if runs_only else folder.enter(moved_to(text))
         for reading in read(text, moved if moved.inside() else folder, names):

@@ -9,7 +9,7 @@ from supervisor.checks.folder import Folder
 from supervisor.checks.git import Doing, git_effects
 from supervisor.checks.operations import operations, task_operation
 from supervisor.checks.programs import Program, programs, unwrapped
-from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, tasks_of
+from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
 from supervisor.checks.scripts import run_of
 from supervisor.checks.shell import Simple
 from supervisor.checks.tools import check_of, tool_of
@@ -96,7 +96,7 @@ def _runner(program: Program, tasks: list[Task]) -> Link:
             if not any(isinstance(step, Check) and step.kind == kind for step in steps):
                 steps.append(check)
         elif not operation:
-            maybe = check_of_task(program, task, "build" if program.name == "make" else "run")
+            maybe = possible_check(program, task)
     return Link(program, tuple(steps), None if any(isinstance(step, Check) for step in steps) else maybe)
 
 
@@ -110,7 +110,7 @@ def _configured(program: Program, configured: tuple[tuple[str, str], ...]) -> Li
                 if more and not known and (not args or "--help" in more) and tool_of(program)[0]:
                     return None
                 scope = known.scope if known else Scope(names=tuple(operands(more)))
-                tool, whole = (known.tool, known.whole) if known else (program.name, True)
+                tool, whole = (known.tool, known.whole) if known else ("", True)
                 check = Check(cast("Kind", kind), "unknown", tool, program.text, scope=scope, whole=whole)
                 effects = [step for step in link.steps if known and isinstance(step, Effect)]
                 return Link(program, (*effects, check))

@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from supervisor.checks.arguments import after_options, has, operands, values
 from supervisor.checks.folder import Folder
 from supervisor.checks.patterns import pattern, words
 from supervisor.checks.programs import SHELLS, Program
 from supervisor.checks.tools import Tool, asks_for_help, scope_of
-from supervisor.events import Check, Kind
+from supervisor.events import Check, Kind, Scope
 
 NODE_RUNNERS = words("npm pnpm yarn bun")
 _FOLDERS = words("-C --directory --dir --cwd --prefix --cd")
@@ -39,6 +41,9 @@ _NEVER_CHECKS = words(
     "watch dev serve start clean install setup gen generate deploy publish release migrate seed ui open update"
 )
 _FORMATS = words("fmt format prettier spotless")
+_STARTS = words("start run dev serve demo")
+_EVERYTHING = words("all ci run check checks type types")
+_PARTS = words("unit e2e integration smoke")
 _WORD = pattern(r"[A-Z]?[a-z\d]+|[A-Z]+")
 _SCRIPT = pattern(r"(?:run[-_]?)?(?:(?:all|unit)[-_])?(tests?|lint|build|check|verify|typecheck)(?:[-_]all)?(?:\.\w+)?")
 _FORWARDED = Tool("test", valued="--config --reporter --timeout --project", filters="-t -k -g -run --grep --tests")
@@ -123,7 +128,16 @@ def kind_of(task: Task) -> Kind | None:
 
 
 def check_of_task(program: Program, task: Task, kind: Kind) -> Check:
+    """It has no tool until its output shows one. `test:unit` is only a part of the tests."""
     scope = scope_of(_FORWARDED, task.args, task.folder)
-    return Check(
-        kind, "unknown", f"{program.name} {task.name}"[:100], program.text, scope=scope, whole=not task.narrowed
-    )
+    qualified = len(task.words - _EVERYTHING) > 1 or bool(task.words & _PARTS)
+    return Check(kind, "unknown", "", program.text, scope=scope, whole=not (task.narrowed or qualified))
+
+
+def possible_check(program: Program, task: Task) -> Check | None:
+    """For a task whose name says nothing. A target of make is a build unless its name says otherwise."""
+    if task.words & (_FORMATS | _NEVER_CHECKS | {"help", "fix"}) and not task.words & _STARTS:
+        return None
+    runs = task.words & _STARTS or program.name != "make"
+    check = check_of_task(program, task, "run" if runs else "build")
+    return replace(check, scope=Scope(names=(task.name,))) if runs else check

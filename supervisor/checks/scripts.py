@@ -36,7 +36,7 @@ def run_of(program: Program) -> Check | None:
     if not paths:
         return None
     scope = Scope(tuple(dict.fromkeys(folder.relative(path) or "." for path in paths[:20])))
-    return Check("run", "unknown", "python" if program.module else program.name, program.text, scope=scope)
+    return Check("run", "unknown", "", program.text, scope=scope)
 
 
 def _targets(program: Program) -> list[str]:

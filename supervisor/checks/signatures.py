@@ -16,7 +16,8 @@ _NAME = pattern(r"[&*]?[A-Za-z_$@.#][\w$@./:#-]{0,79}")
 _SPELLED_OUT = pattern(r"""(?<!\w)(?:"[^"\n]{25,}"|'[^'\n]{25,}')""")
 _HINT = pattern(r"(?i)\b(?:did you mean|maybe \W)| \(/| imported from ")
 _EXCEPTION = pattern(r"([A-Za-z_][\w.$]*)(?: \[\w+\])?(?::|$)")
-_VALUE_FOLLOWS = pattern(r": | ?= ?|[,;]? (?:but )?(?:got|was|have|received)\b")
+_ACTUAL = pattern(r"(?i)(?: = |=(?!=)|\b(?:but )?(?:got|actual|received|but was)\b).*?(?=\bwant|\bexpected|$)")
+_PROSE = pattern(r"\b[A-Za-z]{2,} [a-z]{2,}")
 # For these, the name that is missing is what went wrong.
 _MISSING_NAME = words("NameError AttributeError ImportError ModuleNotFoundError ReferenceError LoadError")
 _NOT_FOUND = ("Cannot find ", "Failed to resolve")
@@ -51,13 +52,15 @@ def exception(line: str) -> str:
         line = f"Error: {line}"
     found = _EXCEPTION.match(line)
     if not found:
-        return opening(line)
+        return assertion(line)
     name, message = found[1].rpartition(".")[2], _HINT.split(line[found.end() :], 1)[0].strip(" .")
     if name in _MISSING_NAME or message.startswith(_NOT_FOUND):
         return f"{name} {without_numbers(message)}".rstrip()
-    return f"{name} {opening(message)}".rstrip() if name in _VAGUE else name
+    return f"{name} {assertion(message)}".rstrip() if name in _VAGUE else name
 
 
-def opening(message: str) -> str:
-    """The fixed words that a formatted message starts with: its values follow the first colon or equals sign."""
-    return without_values(_VALUE_FOLLOWS.split(message[:400], 1)[0]) or without_values(message)
+def assertion(message: str) -> str:
+    """A formatted message without what the code under test gave. An error that it wraps stays: it is prose."""
+    first, *rest = _ACTUAL.sub(" ", message[:400]).split(": ")
+    parts = [without_values(first), *(part for part in map(without_values, rest) if _PROSE.search(part))]
+    return ": ".join(part.strip(" ,;") for part in parts if part)[:MAX_SIGNATURE]

@@ -26,11 +26,11 @@ class Tool(NamedTuple):
 _PYTEST = Tool(
     "test",
     "pytest",
-    "-p -c -o -n -W -r --tb --maxfail --rootdir --cov --cov-report --timeout --durations --ignore --deselect --color "
-    "--junitxml --basetemp --log-level --log-cli-level --dist --import-mode --reruns --capture --ignore-glob",
-    "-k -m",
+    "-p -c -o -n -m -W -r --tb --maxfail --rootdir --cov --cov-report --timeout --durations --ignore --deselect "
+    "--color --junitxml --basetemp --log-level --log-cli-level --dist --import-mode --reruns --capture --ignore-glob",
+    "-k",
     "--collect-only --co --fixtures --markers --setup-plan",
-    partial="--lf --last-failed --deselect --ignore --ignore-glob --sw --stepwise --testmon",
+    partial="-m --lf --last-failed --deselect --ignore --ignore-glob --sw --stepwise --testmon",
 )
 _JS = "-c --config --reporter --reporters --project --timeout --testTimeout --maxWorkers --workers --retries --root "
 _JS_PARTIAL = "--onlyChanged --changed --onlyFailures --shard --last-failed --testPathIgnorePatterns --grep-invert"
@@ -143,7 +143,7 @@ _IDLE = words("--version --help -h -help")
 _VERBS = words("run discover watch related analyse true false")
 _NOT_CHECKING = words("list init")
 _LOCATION = pattern(r"(?::\d+)+$|\[[\d:,]+\]$")
-_NO_TESTS = words("^$ ^$$ xxx XXX NONE none")
+_NO_TESTS = words("^$ ^$$ xxx XXX NONE")
 
 
 def tool_of(program: Program) -> tuple[str, list[str]]:
@@ -182,24 +182,30 @@ def check_of(program: Program, name: str, args: list[str]) -> Check | None:
 
 
 def scope_of(tool: Tool, args: list[str], folder: Folder) -> Scope:
-    names, paths = values(args, tool.filters.split()), []
+    names = [name for given in values(args, tool.filters.split()) for name in _alternatives(given)]
+    paths, nodes = [], []
     given = [word for word in operands(args, f"{tool.valued} {tool.filters}".split()) if word and word not in _VERBS]
     for word in given[:MAX_SCOPE] if tool.operands != "none" else ():
         if tool.operands == "names":
             names += [] if word.startswith("+") else [word]
-        elif tool.operands == "modules" and "/" not in word and not word.endswith(".py"):
-            names.append(word)
-        elif "::" in word:
-            path, _, name = word.partition("::")
-            paths.append(folder.relative(path))
-            names.append(name)
+        elif tool.operands == "modules":
+            names.append(word.removesuffix(".py").strip("./").replace("/", "."))
         elif not word.isdigit():
-            if line := _LOCATION.search(word[-40:]):
-                names.append(word)
-                word = word.removesuffix(line[0])
-            paths.append(folder.relative(_fixed_part(word)))
+            path, colons, name = word.partition("::")
+            line = _LOCATION.search(path[-40:])
+            paths.append(folder.relative(_fixed_part(path.removesuffix(line[0]) if line else path)))
+            nodes.append(paths[-1] + (line[0] if line else colons + name))
+    if nodes != paths:
+        names += nodes
     paths = paths or [folder.relative()]
-    return Scope(() if "" in paths else tuple(dict.fromkeys(paths)), tuple(names))
+    return Scope(() if "" in paths else tuple(dict.fromkeys(paths)), tuple(names[:MAX_SCOPE]))
+
+
+def _alternatives(chosen: str) -> list[str]:
+    """`TestA|TestB` and `a or b` as plain names. `Test(A|B)` stays one filter."""
+    if chosen in _NO_TESTS or ("(" in chosen and not chosen.lstrip("^").startswith("(")):
+        return [chosen]
+    return [name for part in chosen.replace(" or ", "|").split("|") if (name := part.strip("^$() "))]
 
 
 def _fixed_part(path: str) -> str:

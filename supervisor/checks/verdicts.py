@@ -9,7 +9,7 @@ from supervisor.checks.chain import Chain
 from supervisor.checks.readers import READERS, general
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
 from supervisor.checks.tools import TOOLS
-from supervisor.events import Check
+from supervisor.events import Check, Failure
 from supervisor.text import count
 
 _NOT_STARTED = (126, 127)
@@ -58,12 +58,16 @@ def verdict(check: Check, evidence: Evidence) -> Check:
 
 def crash(check: Check, evidence: Evidence) -> Check | None:
     """A program, or a task whose name says nothing, is a check only if its output shows it."""
+    if evidence.passed or (evidence.passed is None and not evidence.readings and _ended_well(evidence)):
+        return _passed(check, evidence.readings)
     failing = [reading for reading in evidence.readings if reading.failures]
-    if failing and not evidence.passed:
-        return _failed(check, failing, evidence)
-    if evidence.passed or (evidence.passed is None and _ended_well(evidence)):
-        return _passed(check, evidence.readings) if check.kind == "run" or evidence.readings else None
-    return None
+    if not failing:
+        return None
+    failed = _failed(check, failing, evidence)
+    # Its first pointer is the program that crashed, so that only a clean run of that program covers it.
+    entry = (check.scope.paths or check.scope.names)[:1] if check.kind == "run" else ()
+    failures = (replace(f, points_to=tuple(dict.fromkeys((*entry, *f.points_to)))) for f in failed.failures)
+    return replace(failed, failures=tuple(failures))
 
 
 def _ended_well(evidence: Evidence) -> bool:
@@ -134,7 +138,7 @@ def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
     if not failing:
         failing = [_unexplained(check, readings, evidence)]
     failures = list({f.id: f for reading in failing for f in reading.failures.values()}.values())
-    whole = check.whole and bool(failures) and len(failures) <= MAX_FAILURES
+    whole = bool(failures) and len(failures) <= MAX_FAILURES
     for reading in failing:
         counted = reading.counted and (all_shown or len(reading.failures) >= reading.counted)
         whole = whole and not reading.partial and bool(counted or all_shown)
@@ -143,12 +147,16 @@ def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
     if cause == "environment":
         return replace(check, outcome="blocked", summary=failures[0].message, cause=cause, whole=False)
     summary = next((reading.summary for reading in failing if reading.verdict == "fail" and reading.summary), "")
+    tools = {READERS[reading.reader].tool for reading in failing if reading.reader}
+    # A failure that the output does not name goes by its command.
+    unnamed = Failure(check.command, general.counted(summary), "the output does not show what failed")
     return replace(
         _named(check, readings),
         outcome="fail",
-        failures=tuple(failures[:MAX_FAILURES]),
+        tool=check.tool or (tools.pop() if len(tools) == 1 else ""),
+        failures=tuple(failures[:MAX_FAILURES] or [unnamed]),
         whole=whole,
-        summary=summary or (count(len(failures), "failure") if failures else "failed"),
+        summary=summary or (count(len(failures), "failure") if whole else "failed"),
         cause=cause,
     )
 
@@ -159,5 +167,5 @@ def _unexplained(check: Check, readings: list[Reading], evidence: Evidence) -> R
     reading.warnings = [warning for other in readings for warning in other.warnings]
     reading.promote_warnings()
     if not reading.failures:
-        general.failures(evidence.text, reading, check.tool)
+        general.failures(evidence.text, reading, cut=evidence.cut and bool(readings))
     return reading

@@ -20,13 +20,64 @@ def names_test(failure: Failure, name: str) -> bool:
     return False
 
 
-def covers(check: Check, failure: Failure, kind: Kind) -> bool:
+def is_diagnostic(failure: Failure) -> bool:
+    """A compiler's or a linter's, not a test's."""
+    start = f"{failure.path} "
+    return bool(failure.path) and failure.id.startswith(start) and not failure.id.startswith(f"{start}> ")
+
+
+def is_unnamed(check: Check) -> bool:
+    """It failed, but its output was cut so far that the failure goes by the command."""
+    return [failure.id for failure in check.failures] == [check.command]
+
+
+def covers(check: Check, failure: Failure, kind: Kind, origin: Check | None = None) -> bool:
+    """`origin` is the check that last reported the failure, where that is known."""
     if failure.id in check.passed:
         return True
-    if check.kind != kind or failure.id in check.skipped:
+    if failure.id in check.skipped or not _can_find(check, failure, kind, origin):
         return False
+    if failure.path in check.passed and check.kind == kind:
+        return chosen(failure, check.scope.names)
     if check.outcome != "pass" and not check.whole:
         return False
-    if failure.path and not within(failure.path, check.scope.paths):
-        return False
-    return not check.scope.names or any(name in failure.id for name in check.scope.names)
+    if origin and check.kind == kind and check.scope == origin.scope:
+        return True
+    if kind == "run":
+        return (check.scope.paths or check.scope.names)[:1] in ((), failure.points_to[:1], (failure.path,))
+    # No filter on names stops a test run from compiling.
+    return _reaches(check, failure, origin) and (is_diagnostic(failure) or chosen(failure, check.scope.names))
+
+
+def chosen(failure: Failure, names: tuple[str, ...]) -> bool:
+    """Whether these filters pick its test. No filters at all pick every test."""
+    title = failure.id.replace(" > ", " ")
+    return not names or any(_picks(name, title) or name in failure.id.split(" > ") for name in names)
+
+
+def _picks(name: str, title: str) -> bool:
+    if ".py::" in name:
+        return title == name or title.startswith((f"{name}[", f"{name}::"))
+    return all(piece.rstrip(".") in title for piece in name.replace("#", ".").split("*"))
+
+
+def _can_find(check: Check, failure: Failure, kind: Kind, origin: Check | None) -> bool:
+    """A formatter's pass says nothing about a linter's finding, nor `test:unit` about `test:e2e`."""
+    if check.kind != kind:
+        # Tests that pass were compiled first.
+        compiled = kind == "build" and check.kind == "test" and check.outcome == "pass" and is_diagnostic(failure)
+        return compiled and not failure.path.endswith((".ts", ".tsx", ".py"))
+    if origin is None or origin.command == check.command:
+        return True
+    if check.tool and origin.tool:
+        return check.tool == origin.tool or kind == "build"
+    one_runner = check.command.partition(" ")[0] == origin.command.partition(" ")[0]
+    return check.whole or bool(check.tool) or not one_runner
+
+
+def _reaches(check: Check, failure: Failure, origin: Check | None) -> bool:
+    paths = check.scope.paths
+    if not failure.path:
+        return not origin or bool(check.scope.names) or all(within(p, paths) for p in origin.scope.paths or ("",))
+    # JavaScript's runners take any part of a file's name.
+    return within(failure.path, paths) or any("/" not in path and path in failure.path for path in paths)

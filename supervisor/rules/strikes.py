@@ -2,22 +2,33 @@
 
 import re
 
+from msgspec.structs import replace
+
 from supervisor.events import CallFinished, Check, Effect, Failure
 from supervisor.rules import alerts
-from supervisor.rules.coverage import covers, names_test, same_failure
+from supervisor.rules.changes import PROSE
+from supervisor.rules.coverage import chosen, covers, is_diagnostic, is_unnamed, names_test, same_failure
 from supervisor.rules.queries import attempt, remember
-from supervisor.rules.relation import relate
+from supervisor.rules.relation import relate, shrank
 from supervisor.rules.state import Approach, Attempt, Line, Occurrence, Run, State, Task, Track, Verdict
 
 DAY = 86400.0
 MAX_TRACKS = 500
+MAX_RUNS = 30
 _ASKS_FOR_A_FIX = re.compile(r"\b(?:fix|repair|failing|fails?|broken|red|green|pass)\b", re.IGNORECASE)
 _CHECK_WORDS = re.compile(r"\b(?:tests?|specs?|suite|build|lint\w*|type\w*|errors?|ci|failures?)\b", re.IGNORECASE)
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.|Tests?\.")
+_TEST_FIRST = re.compile(r"(?i)\b(?:tdd|tests?[ -](?:first|driven)|failing tests?|should fail|red\b|reproduc)")
+_PROBE = re.compile(r"(?:[Tt]est_?)?(?i:(debug|probe|scratch))")
+# A compiler's errors can come from either kind.
+_NEIGHBOUR = {"build": "type", "type": "build"}
 
 
 def count(state: State, task: Task, call: CallFinished, check: Check) -> Verdict:
     verdict = Verdict(check, call.call_id, call.key, call.at or state.now, call.tree)
     before = task.failing.get(check.kind)
+    if before is None and check.outcome == "fail":
+        before = task.failing.get(_NEIGHBOUR.get(check.kind, ""))
     changed = before is None or _changed(state, call, before.change, (before.tree, before.tree_after))
     verdict.relation = relate(check, before.check if before else None, changed)
     run = Run(check, state.step, state.changes, call.tree, call.tree_after)
@@ -26,7 +37,8 @@ def count(state: State, task: Task, call: CallFinished, check: Check) -> Verdict
     elif check.outcome == "fail":
         _on_fail(state, task, call, verdict, changed)
         if not state.stashed:
-            task.failing[check.kind] = run
+            remember(task.failing, _run_key(check), run, MAX_RUNS)
+            remember(task.failing, check.kind, run, MAX_RUNS)
     if call.tree and check.outcome in ("pass", "fail"):
         task.trees.setdefault(call.tree, state.step)
     verdict.attempt = attempt(state, task)
@@ -36,6 +48,17 @@ def count(state: State, task: Task, call: CallFinished, check: Check) -> Verdict
 def occurrences(state: State, failure: Failure) -> int:
     seen = state.occurrences.get(failure.signature)
     return seen.count if seen else 0
+
+
+def _run_key(check: Check) -> str:
+    """Beside the last failing check of each kind, `Task.failing` keeps the last of each tool and scope."""
+    return f"{check.kind} {check.tool} {check.scope.paths} {check.scope.names}"
+
+
+def _origins(task: Task) -> dict[str, Check]:
+    """By failure id, the check that last reported it."""
+    runs = sorted(task.failing.values(), key=lambda run: run.step)
+    return {failure.id: run.check for run in runs for failure in run.check.failures}
 
 
 def _changed(state: State, call: CallFinished, change: int, trees: tuple[str, ...]) -> bool:
@@ -57,9 +80,10 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
         return
     task.passes = [*task.passes[-49:], run]
     task.last_tree = call.tree
+    origins = {name: origin for owner in state.tasks.values() for name, origin in _origins(owner).items()}
     for owner in state.tasks.values():
         covered = [t for t in owner.tracks.values() if t.failure.id not in owner.removed]
-        covered = [t for t in covered if covers(check, t.failure, t.kind)]
+        covered = [t for t in covered if covers(check, t.failure, t.kind, origins.get(t.failure.id))]
         for track in covered:
             # A pass on the very tree where it first failed is a flaky failure going away, not a way back.
             flaky = bool(call.tree) and call.tree == track.first_tree
@@ -71,10 +95,12 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
     if verdict.back or state.stashed or state.reverted:
         return
     for signature, seen in list(state.occurrences.items()):
-        if covers(check, seen.failure, seen.kind) and seen.failure.id not in task.removed:
+        name = seen.failure.id
+        if covers(check, seen.failure, seen.kind, origins.get(name)) and name not in task.removed:
             del state.occurrences[signature]
-    if verdict.relation == "fixed":
-        del task.failing[check.kind]
+    for key, failed in list(task.failing.items()):
+        if relate(check, failed.check, changed=True) == "fixed":
+            del task.failing[key]
     if verdict.cleared and not any(track.open and track.attempts for track in task.tracks.values()):
         task.strict_attempts = 0
     if not any(track.open for track in task.tracks.values()):
@@ -96,13 +122,17 @@ def _close_if_answered(state: State, task: Task, passed: list[Track], verdict: V
 
 def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, changed: bool) -> None:
     check = verdict.check
+    if not is_unnamed(check):
+        _forget_unnamed(state, task)
+    origins, waiting = _origins(task), _not_yet_tried(task, verdict)
     tracks = {id(track): track for track in (_track(state, task, call, check, f) for f in check.failures)}
     for track in tracks.values():
+        excused = verdict.relation == "progress" or (track.since != state.step and track.failure.id in waiting)
         if state.stashed:
             _was_there_before(state, track)
         elif _is_back(state, task, track, call.tree) and track.since != state.step:
             verdict.back = True
-        elif verdict.relation != "progress" and _gains(state, task, call, check, track):
+        elif not excused and _gains(state, task, call, check, track):
             _strike(state, task, call, verdict, track)
         track.open, track.seen_change, track.seen_trees = True, state.changes, (call.tree, call.tree_after)
         _occurrence(state, track, verdict.at).at = verdict.at
@@ -111,7 +141,7 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, cha
         return
     ids = {failure.id for failure in check.failures}
     gone = [t for t in task.tracks.values() if t.open and id(t) not in tracks and t.failure.id not in task.removed]
-    gone = [t for t in gone if t.failure.id in ids or covers(check, t.failure, t.kind)]
+    gone = [t for t in gone if t.failure.id in ids or covers(check, t.failure, t.kind, origins.get(t.failure.id))]
     for track in gone:
         # It keeps its count, in case the error goes round in a circle.
         track.open = False
@@ -123,6 +153,36 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, cha
     if verdict.struck or changed:
         task.approach = Approach()
     task.last_tree = call.tree
+
+
+def _forget_unnamed(state: State, task: Task) -> None:
+    """The agent has read what failed, so what it saw of it before is not a failure of its own."""
+    for key, run in list(task.failing.items()):
+        if key != run.check.kind and is_unnamed(run.check):
+            del task.failing[key]
+            for signature in [s for s, track in task.tracks.items() if track.failure.id == run.check.command]:
+                del task.tracks[signature]
+                state.occurrences.pop(signature, None)
+
+
+def _not_yet_tried(task: Task, verdict: Verdict) -> set[str]:
+    """The failures that are still there because the agent has not come to them yet."""
+    check = verdict.check
+    ids = {failure.id for failure in check.failures}
+    alike, before = task.failing.get(_run_key(check)), task.failing.get(check.kind)
+    if alike and shrank(check, alike.check):
+        return ids
+    # A wider look at files that have just been checked.
+    if before and verdict.relation == "rerun" and ids > {failure.id for failure in before.check.failures}:
+        return ids
+    if not before or verdict.relation not in ("mixed", "worse"):
+        return set()
+    # It works through a compiler's list, a file at a time. Of several errors that read alike, which one is left
+    # cannot be told.
+    edited = task.approach.paths
+    twins = {f.id.removesuffix(" #2") for f in (*check.failures, *before.check.failures) if f.id.endswith(" #2")}
+    diagnostics = filter(is_diagnostic, check.failures)
+    return {f.id for f in diagnostics if (edited and f.path not in edited) or f.id.partition(" #")[0] in twins}
 
 
 def _track(state: State, task: Task, call: CallFinished, check: Check, failure: Failure) -> Track:
@@ -137,7 +197,7 @@ def _track(state: State, task: Task, call: CallFinished, check: Check, failure: 
         remember(task.tracks, failure.signature, track, MAX_TRACKS)
     elif failure.how:
         old = track.failure.signature
-        track.failure = failure
+        track.failure = failure = replace(failure, path=failure.path or track.failure.path)
         if old != failure.signature:
             task.tracks[failure.signature] = task.tracks.pop(old)
             if old in state.occurrences:
@@ -150,6 +210,8 @@ def _gains(state: State, task: Task, call: CallFinished, check: Check, track: Tr
     if track.baseline:
         track.worked_on = track.worked_on or _is_worked_on(task, check, track)
     if failure.id in task.muted or (track.baseline and not track.worked_on) or not task.changed:
+        return False
+    if _is_probe(task, failure):
         return False
     if track.since != state.step:
         return _changed(state, call, track.seen_change, track.seen_trees)
@@ -165,8 +227,23 @@ def _gains(state: State, task: Task, call: CallFinished, check: Check, track: Tr
 
 
 def _is_written_to_fail(task: Task, track: Track) -> bool:
-    new = any(names_test(track.failure, name) for name in task.written)
-    return new and all(path == track.failure.path for path in task.approach.paths)
+    """A new test's first failure, when it was written ahead of its code and not to check code that is there."""
+    failure = track.failure
+    if not any(names_test(failure, name) for name in task.written):
+        return False
+    if any(other.failure.id == failure.id for other in task.tracks.values() if other is not track):
+        return False
+    code = [
+        path for path in task.edited if not (path == failure.path or _TEST_FILE.search(path) or path.endswith(PROSE))
+    ]
+    announced = _TEST_FIRST.search(f"{task.prompt} {task.approach.words}")
+    return not code or (bool(announced) and not any(path in task.approach.paths for path in code))
+
+
+def _is_probe(task: Task, failure: Failure) -> bool:
+    """A throwaway test that the agent wrote to print something. It fails so that its output is shown."""
+    probes = (found for name in task.written if (found := _PROBE.match(name)) and names_test(failure, name))
+    return any(found[1].lower() not in task.prompt.lower() for found in probes)
 
 
 def _is_worked_on(task: Task, check: Check, track: Track) -> bool:
@@ -175,9 +252,8 @@ def _is_worked_on(task: Task, check: Check, track: Track) -> bool:
     asked = (len(name) > 3 and name in task.prompt) or bool(failure.path and failure.path in task.prompt)
     if asked or (_ASKS_FOR_A_FIX.search(task.prompt[:300]) and _CHECK_WORDS.search(task.prompt[:300])):
         return True
-    if any(name in failure.id for name in check.scope.names) or (
-        "." in failure.path and check.scope.paths == (failure.path,)
-    ):
+    names, paths = check.scope.names, check.scope.paths
+    if (names and chosen(failure, names)) or ("." in failure.path and paths == (failure.path,)):
         return True
     return any(path in task.edited for path in (failure.path, *failure.points_to))
 

@@ -6,7 +6,7 @@ from supervisor.checks.patterns import pattern
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.readers.rust import PANIC
 from supervisor.checks.readers.stacks import ERROR, SCRIPT
-from supervisor.checks.signatures import exception, opening
+from supervisor.checks.signatures import assertion, exception
 
 Crash = tuple[str, str, list[tuple[str, str]]]  # the message, how it failed, and each frame's file and function
 
@@ -40,12 +40,12 @@ def _go(text: str) -> Crash | None:
     if not found:
         return None
     frames = [(file, name) for name, file in _GO_FRAME.findall(text, found.end(), found.end() + 10_000)]
-    return found[0], "panic " + opening(found[1].removeprefix("runtime error: ")), frames
+    return found[0], "panic " + assertion(found[1].removeprefix("runtime error: ")), frames
 
 
 def _rust(text: str) -> Crash | None:
     found = PANIC.search(text)
-    return (found[2] or found[4], opening(found[2] or found[4]), [(found[3], found[1])]) if found else None
+    return (found[2] or found[4], assertion(found[2] or found[4]), [(found[3], found[1])]) if found else None
 
 
 def _ruby(text: str) -> Crash | None:

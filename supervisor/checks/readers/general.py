@@ -33,32 +33,33 @@ _PASSED = pattern(
 def verdict(text: str, reading: Reading) -> None:
     """For when the exit status is hidden."""
     text = head_and_tail(text, 8000)
-    counts = [(int((found[1] or found[2])[:9]), found[0]) for found in _COUNTS.finditer(text)]
-    failed = next((words for number, words in counts if number), "")
+    failed, counts = counted(text), _COUNTS.search(text)
     if failed or (not counts and _FAILED.search(text)):
         reading.conclude(failed, 1, counts=False)
-    elif found := _PASSED.search(text):
+    elif found := _PASSED.search(text) or counts:
         reading.conclude(found[0], 0, counts=False)
-    elif counts:
-        reading.conclude(counts[0][1], 0, counts=False)
+
+
+def counted(text: str) -> str:
+    """The words in which it counts its failures, if there are any."""
+    return next((found[0] for found in _COUNTS.finditer(text) if int((found[1] or found[2])[:9])), "")
 
 
 def ran(text: str) -> bool:
     """It counted failed tests, so an error that it printed belongs to one of them."""
-    return any(int((a or b)[:9]) for a, b in _COUNTS.findall(text[-3000:])) and "fail" in text[-3000:].lower()
+    return "fail" in counted(text[-3000:]).lower()
 
 
-def failures(text: str, reading: Reading, tool: str) -> None:
-    """For a check that is known to have failed."""
+def failures(text: str, reading: Reading, *, cut: bool) -> None:
+    """For a check that is known to have failed. Where the agent cut its output, the cause may not be in it."""
     for file, place, bracketed, message in _LOCATED.findall(text):
         if reading.folder.own(file) and not _ADVICE.match(message):
             reading.diagnostic(file, "", message, place or bracketed, without_values(message))
-    if reading.failures:
+    if reading.failures or cut:
         return
     lines = [line for line in telling_lines(text) if not _COUNTS.search(line)]
     for line in lines[:MAX_LINES]:
         reading.test(without_values(line), message=line)
     reading.partial |= len(lines) > MAX_LINES
-    if not reading.failures:
-        line = last_words(text)
-        reading.test(tool, without_values(line), line)
+    if not reading.failures and (line := last_words(text)) and not _COUNTS.search(line):
+        reading.test(without_values(line) or line, message=line)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from supervisor.checks.folder import Folder
 from supervisor.checks.patterns import pattern
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
-from supervisor.checks.signatures import opening, symbol, without_numbers
+from supervisor.checks.signatures import assertion, symbol, without_numbers
 
 _DIAGNOSTIC = pattern(r"^(?:vet: |[\w/.-]{1,80}: )?([^\s:]+\.go):(\d+(?::\d+)?): (.*)")
 _LINTER = pattern(r" \(([a-z][a-z\d_]+|[A-Z]{1,2}\d{4})\)$")
@@ -125,10 +125,11 @@ class _Package:
         panic = self.panics.get(name) or (self.panics.get("", "") if not said else "")
         # t.Log and t.Error print alike: the last line that sounds like an assertion is the best guess.
         lines = [message for _, message in said if message and not _DEBUG.match(message)]
-        message = next((line for line in reversed(lines) if _ASSERTS.search(line[:80])), lines[-1] if lines else "")
-        how = opening(message.removeprefix("expected: "))
+        asserted = [line for line in lines if _ASSERTS.search(line[:120].partition(": ")[0])]
+        message = (asserted or lines or [""])[-1]
+        how = assertion(message.removeprefix("expected: ")) if asserted or len(lines) == 1 else ""
         if panic:
-            message, how = f"panic: {panic}", "panic " + opening(panic.removeprefix("runtime error: "))
+            message, how = f"panic: {panic}", "panic " + assertion(panic.removeprefix("runtime error: "))
         root = self.reading.folder.root
         files = [posixpath.join(root, folder, file) for file, _ in said if file and located]
         self.reading.test(name, how, message.removeprefix("expected: "), folder, files + self.frames[:40] * bool(panic))

@@ -53,7 +53,7 @@ def bun(text: str, reading: Reading) -> None:
             (reading.passed if found[2] in ("(pass)", "✓") else reading.skipped).append(found[3])
     passed = sum(map(int, _BUN_PASSED.findall(text)))
     for failed, errors_between in _BUN_TOTALS.findall(text):
-        reading.conclude(f"{passed} pass, {failed} fail", int(failed) or int(errors_between or 0))
+        reading.conclude(f"{passed} passed, {failed} failed", int(failed) or int(errors_between or 0))
 
 
 def playwright(text: str, reading: Reading) -> None:

@@ -11,7 +11,7 @@ _LISTED = pattern(
 )
 _VERBOSE = pattern(r"^([^\s:]+\.py::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL)\b")
 _SECTION = pattern(r"^_+ (?:ERROR (?:at \w+ of |collecting ))?([^\s_].*?|_\w.*?) _+$|^=+ .* =+$")
-_RAISED = pattern(r"^E {1,8}((?:[\w.]+(?:Error|Exception|Exit|Warning)|Failed|[\w.]+(?=:))\b.*|assert .*)")
+_RAISED = pattern(r"^E +((?:[\w.]+(?:Error|Exception|Exit|Warning)|Failed|[\w.]+(?=:))\b.*|assert .*)")
 _PLACE = pattern(r"^([^\s:]+\.py):\d+:(?: in \S+| (\w+))? ?$")
 _FRAME = pattern(r'^[ E|]*File "([^"\n]+)", line \d+(?:, in (\S+))?')
 _CASE = pattern(r"^(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(?: [(\[](.*)[)\]])?")

@@ -2,7 +2,7 @@
 
 from supervisor.checks.patterns import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line, tally
-from supervisor.checks.signatures import opening, symbol, without_numbers
+from supervisor.checks.signatures import assertion, symbol, without_numbers
 
 _LONG = pattern(r"^error(?:\[(E\d+)\])?: (.*)\n(?:(?: {2,}[^\s-].*\n){0,4}) *--> (\S+\.rs):(\d+:\d+)")
 _SHORT = pattern(r"^(\S+\.rs):(\d+:\d+): error(?:\[(E\d+)\])?: (.*)")
@@ -40,7 +40,7 @@ def libtest(text: str, reading: Reading) -> None:
     for name in dict.fromkeys(failed + [name for name in captured if "successes:" not in text]):
         file, message = panics.get(name, ("", first_line(captured.get(name, ""))))
         path = reading.folder.own(file) if file and "assertion" in message else ""
-        reading.test(_DOC_LINE.sub("", name), opening(message), message, path, [file] if file else [])
+        reading.test(_DOC_LINE.sub("", name), assertion(message), message, path, [file] if file else [])
     totals = [(cargo or nextest).replace(";", ",") for cargo, nextest in _TOTAL.findall(text)]
     passed, failures = (sum(tally(total, word) for total in totals) for word in ("passed", "failed"))
     if totals:
