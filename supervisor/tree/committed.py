@@ -29,7 +29,8 @@ def committed_files(shadow: Shadow, index: Index, now: Notes, writer: Writer) ->
         if int(mode, 8) == SUBMODULE:
             skipped[path] = "a submodule"
         elif path in sparse:
-            skipped[path] = "git is told to skip it in this working tree"
+            if path in current:
+                skipped[path] = "git is told to skip it in this working tree"
         elif _is_safe(path):
             wanted[path] = Entry(_mode(int(mode, 8), current.get(path), config, shadow.umask), oid)
     differing = [path for path, entry in wanted.items() if path not in current or current[path].oid != entry.oid]

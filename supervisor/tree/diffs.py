@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal
 
 from supervisor.text import show_path
@@ -23,7 +24,7 @@ def differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
         return Entry(side.modes.get(path) or usual_mode(mode, shadow.umask), oid) if mode else None
 
     steps = {}
-    fields = shadow.git.fields(*_DIFF, "-z", a.files, b.files) if a.files != b.files else []
+    fields = _raw(shadow, a.files, b.files) if a.files != b.files else []
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = header[1:].split()
         steps[path] = Step(path, entry(a, path, int(old_mode, 8), old), entry(b, path, int(new_mode, 8), new))
@@ -33,6 +34,11 @@ def differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
                 same = reader.find(a.files, path)
                 steps[path] = Step(path, entry(a, path, *same), entry(b, path, *same))
     return sorted(steps.values(), key=lambda step: step.path)
+
+
+@lru_cache(maxsize=4)  # a restore asks again what its preview asked
+def _raw(shadow: Shadow, a: str, b: str) -> list[str]:
+    return shadow.git.fields(*_DIFF, "-z", a, b)
 
 
 def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:

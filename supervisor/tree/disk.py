@@ -54,13 +54,14 @@ def read_file(path: str, folder: int | None = None) -> tuple[os.stat_result, byt
     except GONE:
         return None
     except OSError as error:
-        if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
-            raise  # our trouble, not the file's
         raise Unsaved(unreadable(error)) from None
     return info, data
 
 
 def unreadable(error: OSError) -> str:
+    """Why a path is skipped. If the trouble is ours and not the path's, the whole snapshot fails instead."""
+    if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+        raise error
     return f"unreadable: {error.strerror}"
 
 
@@ -101,6 +102,15 @@ def names_in(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except GONE:
         return []
+
+
+def size_of(top: str) -> int:
+    total = 0
+    for folder, _, names in os.walk(top):
+        for name in names:
+            with suppress(*GONE):
+                total += os.lstat(os.path.join(folder, name)).st_size
+    return total
 
 
 def parents(path: str) -> Iterator[str]:

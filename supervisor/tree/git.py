@@ -28,7 +28,8 @@ class Git:
         self._environment = {**_ENVIRONMENT, "GIT_CEILING_DIRECTORIES": os.path.dirname(folder), **(environment or {})}
 
     @contextmanager
-    def start(self, *words: str) -> Iterator["subprocess.Popen[bytes]"]:
+    def start(self, *words: str, locks: Sequence[int] = ()) -> Iterator["subprocess.Popen[bytes]"]:
+        """Git inherits the descriptors in `locks`, so that they stay held if it outlives us."""
         try:
             import git
         except ImportError:
@@ -40,7 +41,9 @@ class Git:
         if leaked:
             command = ["env", *(word for name in leaked for word in ("-u", name)), *command]
         try:
-            running = git.Git("/").execute(command, as_process=True, istream=subprocess.PIPE, env=self._environment)
+            running = git.Git("/").execute(
+                command, as_process=True, istream=subprocess.PIPE, env=self._environment, pass_fds=locks
+            )
         except git.GitCommandNotFound as error:
             raise Refused(f"cannot start git: {one_line(str(error))}", "check that it is on PATH") from None
         process = running.proc
@@ -55,8 +58,8 @@ class Git:
                     pipe.close()
             process.wait()
 
-    def run(self, *words: str, feed: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
-        with self.start(*words) as process:
+    def run(self, *words: str, feed: bytes = b"", ok: Sequence[int] = (0,), locks: Sequence[int] = ()) -> bytes:
+        with self.start(*words, locks=locks) as process:
             output, errors = process.communicate(feed)
         if process.returncode not in ok:
             raise _failure(errors)

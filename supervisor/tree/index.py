@@ -51,6 +51,7 @@ class Index:
                 if found := read_file(f"{self._root}/{path}"):
                     entry = Entry(mode_of(found[0]), writer.add("blob", found[1]))
                     stamps[prefix][name] = settled_stamp(found[0], since)
+                    self._unsaved += 1
             except Unsaved as why:
                 skipped[path] = str(why)
             if entry != self.files.get(path):
@@ -64,9 +65,8 @@ class Index:
             manifest = self.latest
         else:
             manifest = self._manifests.write(files, notes, writer)
-            self._shadow.hold("latest", manifest.id)
+            self._shadow.hold("last/snapshot", manifest.id)
         self.files, self.latest, self._stamps, self._skipped = files, manifest, stamps, skipped
-        self._unsaved += len(stale)
         if self._unsaved >= _WORTH_SAVING:
             self.save()
         return manifest
@@ -107,9 +107,10 @@ class Index:
 
     def _notes(self, skipped: dict[str, str]) -> tuple[dict[str, str], frozenset[str], dict[str, int]]:
         listings = self.survey.folders.items()
+        worktrees = [prefix[:-1] for prefix, listing in listings if listing.worktree]
         return (
             skipped | {prefix[:-1]: listing.error for prefix, listing in listings if listing.error},
-            frozenset(prefix + name for prefix, listing in listings for name in listing.ignored),
+            frozenset(prefix + name for prefix, listing in listings for name in listing.ignored).union(worktrees),
             {prefix[:-1]: listing.mode for prefix, listing in listings if prefix and self._notable(prefix, listing)},
         )
 

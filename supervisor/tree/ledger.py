@@ -68,10 +68,11 @@ class Ledger:
     def write(self, record: Record) -> None:
         """Also holds every object that the record names."""
         writer = self._shadow.writer()
-        entries = {entry for versions in record.late.values() for entry in versions}
-        entries.update(entry for step in record.steps for entry in step[1:] if entry)
-        held = Folder({entry.oid: entry for entry in entries})
-        root = Folder({"before": Folder(oid=record.before), "after": Folder(oid=record.after), "held": held})
+        # Each version by its id, as some are in neither snapshot; late ones by name too, for a person to find.
+        files = {f"late/{n}/{path}": entry for path, late in record.late.items() for n, entry in enumerate(late, 1)}
+        versions = [*files.values(), *(entry for step in record.steps for entry in step[1:] if entry)]
+        files |= {f"versions/{entry.oid}": entry for entry in versions}
+        root = Folder({"before": Folder(oid=record.before), "after": Folder(oid=record.after)}).edited(files)
         oid = root.write(writer)
         writer.flush()
         self._shadow.hold(f"restores/{record.id}", oid)
@@ -82,6 +83,7 @@ class Ledger:
         shutil.rmtree(self.aside, ignore_errors=True)
 
     def prune(self) -> None:
+        self.clear_aside()
         for name in self._ids()[:-KEPT_RESTORES]:
             path = os.path.join(self._folder, name)
             if os.path.getmtime(path) < time.time() - KEPT_DAYS * 86400:

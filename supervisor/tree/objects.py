@@ -1,7 +1,9 @@
 """Writes git objects. Doing so here keeps git's conversions away from the bytes, and lets one bad file fail alone."""
 
+import errno
 import hashlib
 import os
+import shutil
 import struct
 import zlib
 from contextlib import suppress
@@ -13,6 +15,7 @@ RAW_PACK = "pack-raw-"  # not compressed, for speed; `gc` compresses them
 _KINDS = {"tree": 2, "blob": 3}
 _MOST_LOOSE = 100
 _MOST_BYTES = 16 * 2**20
+_RESERVE = 256 * 2**20  # disk space that is left for the agent
 
 
 def object_id(algorithm: str, kind: str, data: bytes) -> str:
@@ -74,6 +77,9 @@ class Writer:
         records = [_pack_record(*new[key]) for key in keys]
         offsets = list(accumulate(map(len, records[:-1]), initial=12))
         pack = b"".join([b"PACK", struct.pack(">II", 2, len(keys)), *records])
+        disk = shutil.disk_usage(self._scratch)
+        if disk.free - len(pack) < min(_RESERVE, disk.total // 20):
+            raise OSError(errno.ENOSPC, "the disk is nearly full")
         checksum = self._checksum(pack)
         first_bytes = [0] * 256
         for key in keys:
@@ -113,4 +119,8 @@ def _pack_record(kind: str, data: bytes) -> bytes:
         header[-1] |= 128
         header.append(size & 127)
         size >>= 7
-    return bytes(header) + zlib.compress(data, 0)
+    if len(data) > 0xFFFF:
+        return bytes(header) + zlib.compress(data, 0)
+    # One stored block (RFC 1951), as setting zlib up costs more than all else that is done to a small file.
+    block = struct.pack("<BHH", 1, len(data), len(data) ^ 0xFFFF)
+    return b"".join((bytes(header), b"\x78\x01", block, data, zlib.adler32(data).to_bytes(4)))

@@ -46,6 +46,15 @@ def wanted_from(differences: list[Step], target: Notes, paths: Collection[str]) 
     return wanted, untouched
 
 
+def unsaved(root: str, now: Notes, target: Notes, paths: Collection[str]) -> dict[str, str]:
+    """The files that a restore cannot vouch for, whether or not they differ."""
+    found = {path: f"not saved: {why}" for path, why in now.skipped.items()}
+    for path, why in target.skipped.items():
+        if not os.path.lexists(f"{root}/{path}"):
+            found[path] = f"gone, and not saved at the checkpoint: {why}"
+    return {path: why for path, why in found.items() if not paths or covering(paths, path)}
+
+
 def draft(root: str, files: Files, notes: Notes, wanted: Edits, writer: Writer) -> Draft:
     steps, untouched, extra = [], {}, {}
     for path, after in sorted(wanted.items()):

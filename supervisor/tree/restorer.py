@@ -9,55 +9,71 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from supervisor.tree.disk import GONE, LINK, Unsaved, mode_of, parents, read_file, write_all
+from supervisor.errors import Refused
+from supervisor.text import show_path
+from supervisor.tree.disk import Unsaved, mode_of, parents, read_file
 from supervisor.tree.git import Reader
 from supervisor.tree.ledger import Ledger, Record
+from supervisor.tree.manifest import Manifests
+from supervisor.tree.moves import FOLDER, create, exists, make_folder, move_if_free, remove_empty
 from supervisor.tree.objects import object_id
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.survey import ASIDE
 from supervisor.tree.types import Entry, Step
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _TRIES = 20  # against a program that keeps making the file again
 
 
 class Restorer:
-    def __init__(self, shadow: Shadow, ledger: Ledger, record: Record) -> None:
-        self._shadow, self._ledger, self._record = shadow, ledger, record
+    def __init__(self, shadow: Shadow, manifests: Manifests, ledger: Ledger, record: Record) -> None:
+        self._shadow, self._manifests, self._ledger, self._record = shadow, manifests, ledger, record
         self._root = shadow.places.root
         self._writer = shadow.writer()
         self._numbers = {step.path: number for number, step in enumerate(record.steps)}
 
-    def run(self, steps: list[Step], folders: dict[str, int]) -> None:
-        """`folders` has the permissions of the target's empty and unusual folders."""
+    def run(self, steps: list[Step]) -> None:
+        folders = self._manifests.load(self._record.after).notes.folders
         for step in steps:
             if step.before:
                 self._writer.sync(step.before.oid)
         self._ledger.clear_aside()
         os.makedirs(self._ledger.aside, exist_ok=True)
         self._ledger.write(self._record)
-        with self._shadow.git.reader() as reader:
-            for step in _in_order(steps):
-                if not self._take(step, reader, folders):
-                    self._record.kept.append(step.path)
-        self.save_stragglers()
-        self._record.done = True
-        self._ledger.write(self._record)
+        where = ""
+        try:
+            with self._shadow.git.reader() as reader:
+                for step in _in_order(steps):
+                    where = f" at {show_path(step.path)}"
+                    if not self._take(step, reader, folders):
+                        self._record.kept.append(step.path)
+            where = ""
+            self.save_stragglers()
+            self._ledger.write(replace(self._record, done=True))
+        except BaseException as error:
+            with suppress(OSError, Refused):  # the next start tries again
+                self.recover()
+            if not isinstance(error, OSError | Refused):
+                raise
+            cause = error.cause if isinstance(error, Refused) else error.strerror
+            raise Refused(f"the restore stopped{where}: {cause}", "nothing is lost: finish it or undo it") from error
 
     def recover(self) -> None:
         """After an interruption: leaves each path as it was before its step, or as it should be after it."""
+        before, after = (self._manifests.load(oid).notes.folders for oid in (self._record.before, self._record.after))
+        folders = before | after
         for step in self._record.steps:
             with self._parent(step.path) as folder:
-                if folder is None:
-                    continue
-                old, new = self._spare_names(step)
-                with suppress(FileNotFoundError):
-                    os.unlink(new, dir_fd=folder)
-                if _exists(old, folder) and not _move_if_free(old, os.path.basename(step.path), folder):
-                    with suppress(Unsaved):  # it stays, under its spare name
-                        self._retire(step, folder)
+                if folder is not None:
+                    old, new = self._spare_names(step)
+                    if exists(new, folder):
+                        os.unlink(new, dir_fd=folder)
+                    if exists(old, folder) and not move_if_free(old, os.path.basename(step.path), folder):
+                        with suppress(Unsaved):  # it stays, under its spare name
+                            self._retire(step, folder)
+            self._remove_emptied(step.path, folders)
 
     def save_stragglers(self) -> None:
         """Saves what a program that had a file open wrote to it after it was moved aside."""
@@ -72,35 +88,38 @@ class Restorer:
             if folder is None:
                 return not step.after
             if step.after:
-                _write(new, folder, step.after, reader.read(step.after.oid), name)
+                create(new, folder, step.after, reader.read(step.after.oid), name)
             taken = False
             for _ in range(_TRIES):
                 if not self._vacate(step, name, folder):
                     break
-                taken = not step.after or _move_if_free(new, name, folder)
-                if _exists(old, folder):
+                taken = not step.after or move_if_free(new, name, folder)
+                if exists(old, folder):
                     self._retire(step, folder, saved=True)
                 if taken:
                     break
             if step.after and not taken:
                 os.unlink(new, dir_fd=folder)
         if taken and not step.after:
-            self._tidy(step.path, folders)
+            if step.path in folders:  # the file had taken an empty folder's place
+                with self._parent(f"{step.path}/", folders):
+                    pass
+            self._remove_emptied(step.path, folders)
         return taken
 
     def _vacate(self, step: Step, name: str, folder: int) -> bool:
         old = self._spare_names(step)[0]
         try:
             if stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode):
-                return bool(step.after) and _remove_empty(name, folder)
+                return bool(step.after) and remove_empty(name, folder)
             os.rename(name, old, src_dir_fd=folder, dst_dir_fd=folder)
         except FileNotFoundError:
             return True
         with suppress(Unsaved):
             if self._save(step, old, folder):
                 return True
-        if not _move_if_free(old, name, folder):
-            raise OSError(errno.EBUSY, f"{step.path} keeps changing; an earlier version is beside it, as {old}")
+        if not move_if_free(old, name, folder):
+            raise OSError(errno.EBUSY, f"it keeps changing, and an earlier version is beside it as {old}")
         return False
 
     def _save(self, step: Step, name: str, folder: int | None) -> bool:
@@ -128,17 +147,16 @@ class Restorer:
                     self._save(step, old, folder)
                     os.unlink(old, dir_fd=folder)
 
-    def _tidy(self, path: str, folders: dict[str, int]) -> None:
-        """Leaves the empty folders around a deleted file as the target had them."""
-        if path in folders:
-            with self._parent(f"{path}/", folders):
-                return
+    def _remove_emptied(self, path: str, spared: dict[str, int]) -> None:
         for emptied in parents(path):
+            if emptied in spared:
+                return
             with self._parent(emptied) as folder:
-                if folder is None or emptied in folders:
-                    return
                 try:
-                    os.rmdir(os.path.basename(emptied), dir_fd=folder)
+                    if folder is not None:
+                        os.rmdir(os.path.basename(emptied), dir_fd=folder)
+                except FileNotFoundError:
+                    continue
                 except OSError:
                     return
 
@@ -150,26 +168,22 @@ class Restorer:
         return os.path.join(self._ledger.aside, self._spare_names(step)[0])
 
     @contextmanager
-    def _parent(self, path: str, create: dict[str, int] | None = None) -> Iterator[int | None]:
-        """The folder that holds `path`, or None if a file or a link stands for a part of it."""
-        folder, reached = os.open(self._root, _FOLDER), True
+    def _parent(self, path: str, modes: dict[str, int] | None = None) -> Iterator[int | None]:
+        """The folder that holds `path`, or None if a file or a link is in the way. With `modes`, it is made."""
+        folder, reached = os.open(self._root, FOLDER), True
         try:
             for above in reversed(list(parents(path))):
                 name = os.path.basename(above)
-                made = create is not None and not _exists(name, folder)
-                if made:
-                    with suppress(FileExistsError):
-                        os.mkdir(name, 0o700 if above in (create or ()) else 0o777 & ~self._shadow.umask, dir_fd=folder)
+                if modes is not None and not exists(name, folder):
+                    make_folder(name, folder, modes.get(above), self._shadow.umask)
                 try:
-                    folder, outer = os.open(name, _FOLDER, dir_fd=folder), folder
+                    folder, outer = os.open(name, FOLDER, dir_fd=folder), folder
                 except OSError as error:
                     if error.errno not in _NO_FOLDER:
                         raise
                     reached = False
                     break
                 os.close(outer)
-                if made and create and above in create:
-                    os.fchmod(folder, create[above] | 0o700)
             yield folder if reached else None
         finally:
             os.close(folder)
@@ -185,56 +199,3 @@ def _in_order(steps: list[Step]) -> list[Step]:
         return 1 if step.after else 0 if path in needed or not written.isdisjoint(parents(path)) else 2
 
     return sorted(steps, key=turn)
-
-
-def _exists(name: str, folder: int) -> bool:
-    try:
-        os.lstat(name, dir_fd=folder)
-    except GONE:
-        return False
-    return True
-
-
-def _write(name: str, folder: int, entry: Entry, data: bytes, replaces: str) -> None:
-    if entry.mode == LINK:
-        os.symlink(data, name, dir_fd=folder)
-        return
-    handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-    try:
-        write_all(handle, data)
-        with suppress(OSError):  # so that a restore by root does not take the file from its owner
-            owner = os.lstat(replaces, dir_fd=folder) if _exists(replaces, folder) else None
-            if owner or os.geteuid() == 0:
-                owner = owner or os.fstat(folder)
-                os.fchown(handle, owner.st_uid, owner.st_gid)
-        with suppress(PermissionError):  # some mounts have no permissions to set
-            os.fchmod(handle, stat.S_IMODE(entry.mode))
-    finally:
-        os.close(handle)
-
-
-def _move_if_free(source: str, name: str, folder: int) -> bool:
-    """A rename that never replaces anything: making a hard link fails if the name is taken."""
-    try:
-        os.link(source, name, src_dir_fd=folder, dst_dir_fd=folder, follow_symlinks=False)
-    except FileExistsError:
-        return False
-    except (OSError, NotImplementedError):  # no hard links here
-        if _exists(name, folder):
-            return False
-        os.rename(source, name, src_dir_fd=folder, dst_dir_fd=folder)
-    else:
-        os.unlink(source, dir_fd=folder)
-    return True
-
-
-def _remove_empty(name: str, folder: int) -> bool:
-    """Removes a folder that holds nothing but folders."""
-    try:
-        for _, inner, _, handle in os.fwalk(name, topdown=False, dir_fd=folder):
-            for each in inner:
-                os.rmdir(each, dir_fd=handle)
-        os.rmdir(name, dir_fd=folder)
-    except OSError:
-        return False
-    return True

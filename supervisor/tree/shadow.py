@@ -31,11 +31,13 @@ class Shadow:
         """Also clears what a killed engine of this tree left half written."""
         if not self.places.in_git:
             raise Refused(f"{self.places.root} is not in a git repository", "run `git init` to get checkpoints")
+        os.stat(os.path.join(os.path.dirname(self.places.store), "HEAD"))  # never make a deleted repository again
         self.places.create()
         shutil.rmtree(self.scratch, ignore_errors=True)
         os.makedirs(self.scratch, exist_ok=True)
         if os.path.isdir(self.folder):
             return
+        vars(self).pop("_format", None)
         draft = tempfile.mkdtemp(dir=self.scratch)
         algorithm = "sha256" if Git(self.places.root).text("rev-parse", "--show-object-format") == "sha256" else "sha1"
         flags = ["--object-format=sha256"] if algorithm == "sha256" else []
@@ -48,6 +50,9 @@ class Shadow:
         except OSError:
             if not os.path.isdir(self.folder):  # or else another worktree's engine got there first
                 raise
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.folder) and os.path.isdir(self.scratch)
 
     @cached_property
     def _format(self) -> tuple[str, int]:
@@ -77,42 +82,38 @@ class Shadow:
         except GONE:
             return ""
 
+    def release_all(self, group: str) -> None:
+        for name in names_in(os.path.join(self._refs, group)):
+            self.release(f"{group}/{name}")
+
     def release(self, ref: str) -> None:
         with suppress(*GONE):
             os.unlink(os.path.join(self._refs, ref))
 
-    def refs(self, group: str) -> list[str]:
-        return [f"{group}/{name}" for name in names_in(os.path.join(self._refs, group))]
-
     @contextmanager
-    def locked(self, name: str = "objects", how: int = fcntl.LOCK_SH) -> Iterator[None]:
+    def locked(self, name: str = "objects", how: int = fcntl.LOCK_SH) -> Iterator[int]:
         """Shared while objects are written that no ref holds yet. The system releases it if we are killed."""
         handle = os.open(os.path.join(self.folder, f"{name}.flock"), os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(handle, how)
-            yield
+            yield handle
         finally:
             os.close(handle)
-
-    def size(self) -> int:
-        total = 0
-        for folder, _, names in os.walk(self.folder):
-            for name in names:
-                with suppress(*GONE):
-                    total += os.lstat(os.path.join(folder, name)).st_size
-        return total
 
     def collect(self) -> None:
         """Drops every object that no ref holds, and compresses the rest."""
         packs = os.path.join(self._objects, "pack")
-        with self.locked("gc", fcntl.LOCK_EX):
+        with self.locked("gc", fcntl.LOCK_EX) as turn:
             self._drop_empty_refs()
             # The slow part only adds a pack, so other engines go on working meanwhile.
             flags = ["--no-reuse-object"] if any(name.startswith(RAW_PACK) for name in names_in(packs)) else []
-            name = self.git.text("pack-objects", "--all", "--quiet", "--delta-base-offset", *flags, f"{packs}/pack")
-            with self.locked("objects", fcntl.LOCK_EX):
-                self.git.run("repack", "-adqn", "--no-write-bitmap-index", f"--keep-pack=pack-{name}.pack")
-                self.git.run("prune", "--expire=now")
+            name = self.git.run(
+                "pack-objects", "--all", "-q", "--delta-base-offset", *flags, f"{packs}/pack", locks=[turn]
+            )
+            with self.locked("objects", fcntl.LOCK_EX) as lock:
+                spare = f"--keep-pack=pack-{name.decode().strip()}.pack"
+                self.git.run("repack", "-adqn", "--no-write-bitmap-index", spare, locks=[turn, lock])
+                self.git.run("prune", "--expire=now", locks=[turn, lock])
                 names = set(names_in(packs))
                 for leftover in names:
                     if f"{os.path.splitext(leftover)[0]}.idx" not in names:

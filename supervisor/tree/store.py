@@ -16,7 +16,7 @@ from supervisor.places import Places
 from supervisor.text import count, show_path
 from supervisor.tree import diffs, history, planner
 from supervisor.tree.committed import committed_files
-from supervisor.tree.disk import covering, refusing
+from supervisor.tree.disk import covering, refusing, size_of
 from supervisor.tree.files import Edits
 from supervisor.tree.git import Git
 from supervisor.tree.index import Index, Progress
@@ -56,7 +56,7 @@ class Store:
             if not notes.head.commit:
                 return None
             manifest = self._manifests.write(*committed_files(self._shadow, index, notes, writer), writer)
-            self._shadow.hold("commit", manifest.id)
+            self._shadow.hold("last/commit", manifest.id)
             return self._lend(manifest).snapshot
 
     def keep(self, name: str, snapshot_id: str) -> None:
@@ -69,16 +69,19 @@ class Store:
                 self._shadow.release(_kept(name))
 
     def size(self) -> int:
-        return self._shadow.size()
+        return size_of(self._shadow.folder) + size_of(self._ledger.aside)
 
     def gc(self) -> int:
         """Spares what is kept, the latest snapshot, plan and commit, recent restores, and other worktrees' own."""
         with self._writing("cannot free space") as index:
             before = self.size()
+            self._last_record()
             self._ledger.prune()
             self._release_recent()
-            if self._shadow.held("index"):
-                index.save()
+            if self._shadow.held("index"):  # or it would hold on to files that are long gone
+                with suppress(OSError):
+                    index.update()
+                    index.save()
         with refusing("cannot free space", "it needs room for one compressed copy of what is kept"):
             self._manifests.forget()
             self._shadow.collect()
@@ -127,7 +130,10 @@ class Store:
         return record.restore if record and not record.done else None
 
     def apply(self, plan: Plan, keep: Collection[str] = (), label: str = "") -> Restore:
-        """A path that can only be written by removing a kept one is kept too."""
+        """A path that can only be written by removing a kept one is kept too.
+
+        With nothing to do, the id is empty and nothing is recorded: `undo` still reverses the restore before.
+        """
         spared = set(keep)
         with self._writing("the restore did not start") as index:
             last = self._last_record()
@@ -145,21 +151,10 @@ class Store:
             record = Record(self._ledger.next_id(), label, now.current.id, plan.target.id, steps, kept)
             if last and plan.kind == "finish":
                 record.label, record.before, record.steps = label or last.label, last.before, _joined(last, record)
-            if record.steps or (last and not last.done and plan.kind != "restore"):
-                self._carry_out(record, steps)
+            if not record.steps and (not last or last.done or plan.kind == "restore"):
+                return replace(record.restore, id="")
+            Restorer(self._shadow, self._manifests, self._ledger, record).run(steps)
             return record.restore
-
-    def _carry_out(self, record: Record, steps: list[Step]) -> None:
-        restorer = Restorer(self._shadow, self._ledger, record)
-        try:
-            restorer.run(steps, self._manifests.load(record.after).notes.folders)
-        except (OSError, Refused) as error:
-            with suppress(OSError):
-                restorer.recover()
-            if not (stopped := self.interrupted()) or stopped.id != record.id:
-                raise
-            cause = error.cause if isinstance(error, Refused) else error.strerror
-            raise Refused(f"the restore stopped part-way: {cause}", "nothing is lost: finish it or undo it") from error
 
     def _plan_again(self, kind: Literal["undo", "finish"]) -> Plan:
         with self._writing(f"cannot prepare the {kind}") as index:
@@ -187,14 +182,13 @@ class Store:
             wanted, untouched = record.undone() if kind == "undo" else record.finished(), dict[str, str]()
         else:
             wanted, untouched = planner.wanted_from(diffs.differences(self._shadow, now, target), target.notes, paths)
-            unsaved = {p: why for p, why in now.notes.skipped.items() if not paths or covering(paths, p)}
-            untouched = {path: f"not saved: {why}" for path, why in unsaved.items()} | untouched
+            untouched = planner.unsaved(self._root, now.notes, target.notes, paths) | untouched
         draft = planner.draft(self._root, index.files, now.notes, wanted, writer)
         current = self._manifests.write(draft.files, now.notes, writer)
         result = self._manifests.write(draft.files.edited({s.path: s.after for s in draft.steps}), now.notes, writer)
         for role, manifest in (("current", current), ("target", target), ("result", result)):
-            if self._shadow.held(f"plan/{role}") != manifest.id:
-                self._shadow.hold(f"plan/{role}", manifest.id)
+            if self._shadow.held(f"last/{role}") != manifest.id:
+                self._shadow.hold(f"last/{role}", manifest.id)
         untouched |= draft.untouched
         steps = tuple(draft.steps)
         return Plan(current.snapshot, target.snapshot, (), untouched, paths, kind=kind, result=result.id, steps=steps)
@@ -216,7 +210,7 @@ class Store:
     def _last_record(self) -> Record | None:
         """With all that the restore left aside put back or saved."""
         if record := self._ledger.last():
-            restorer = Restorer(self._shadow, self._ledger, record)
+            restorer = Restorer(self._shadow, self._manifests, self._ledger, record)
             restorer.save_stragglers()
             if not record.done:
                 restorer.recover()
@@ -225,10 +219,11 @@ class Store:
     @contextmanager
     def _writing(self, failure: str) -> Iterator[Index]:
         with refusing(failure):
-            if not self._index or not os.path.isdir(self._shadow.scratch):
+            if not self._index or not self._shadow.exists():
                 self._shadow.create()
                 self._manifests.forget()
                 self._release_recent()
+                self._shadow.release_all("last")
                 self._index = Index(self._shadow, self._manifests)
             with self._shadow.locked():
                 yield self._index
@@ -246,8 +241,7 @@ class Store:
 
     def _release_recent(self) -> None:
         self._recent = {}
-        for ref in self._shadow.refs("recent"):
-            self._shadow.release(ref)
+        self._shadow.release_all("recent")
 
 
 def _kept(name: str) -> str:

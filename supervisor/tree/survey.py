@@ -5,6 +5,7 @@ import stat
 import time
 from dataclasses import dataclass, field
 
+from supervisor.errors import Refused
 from supervisor.tree.disk import GONE, OURS, parents, settled_stamp, stamp, unreadable
 from supervisor.tree.git import Git, GitFailed
 from supervisor.tree.repo import git_folders
@@ -21,12 +22,12 @@ class Listing:
     rules: "Rules"
     stamp: int | None = None
     mode: int = 0
-    identity: int = 0
     files: set[str] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)
     ignored: set[str] = field(default_factory=set)
     error: str = ""
     has_git: bool = False
+    worktree: bool = False  # another worktree of this repository: it has an engine of its own, and is left alone
 
 
 class Rules:
@@ -73,7 +74,12 @@ class Rules:
     def judge(self, paths: list[str]) -> None:
         names = [path.removeprefix(self.prefix).removesuffix("/") for path in paths]
         ignored = self.git.ignored(names)
-        self.verdicts.update((path, name not in ignored) for path, name in zip(paths, names, strict=True))
+        for path, name in zip(paths, names, strict=True):
+            self.verdicts[path] = name not in ignored or self._is_submodule(name)
+
+    def _is_submodule(self, name: str) -> bool:
+        """Git lists one as it does a file. Like any tracked path, it counts even if a rule matches it."""
+        return self.verdicts.get(self.prefix + name, False) and os.path.lexists(f"{self.git.folder}/{name}/.git")
 
 
 class _RulesChanged(Exception):
@@ -87,14 +93,25 @@ class Survey:
         self.root = root
         self.folders: dict[str, Listing] = {}
         self._rules: dict[str, Rules] = {}
+        self._repository = os.path.realpath(git_folders(root)[1])
+        # The git folder can have any name, and be inside the tree.
+        self._never = {OURS, f"{OURS}/", f"{os.path.relpath(self._repository, root)}/"}
+
+    def stale(self) -> bool:
+        """Whether what git tracks or ignores may have changed."""
+        return not self._rules or any(rules.stale() for rules in self._rules.values())
 
     def refresh(self) -> None:
         try:
-            if any(rules.stale() for rules in self._rules.values()):
+            if self.stale():
                 raise _RulesChanged
             self._walk(self.folders, dict(self._rules))
         except (_RulesChanged, GitFailed):  # git also fails when a folder turns into a link under it
             self._walk({}, {})
+
+    def covers(self, path: str) -> bool:
+        """Whether the path is directly in a folder that is not ignored."""
+        return path.removesuffix(path.rpartition("/")[2]) in self.folders
 
     def lists(self, path: str, before: dict[str, Listing]) -> bool:
         """Whether this is a file to save, or was one in the earlier `folders`."""
@@ -112,6 +129,7 @@ class Survey:
         return found
 
     def _walk(self, old: dict[str, Listing], rules: dict[str, Rules]) -> None:
+        """Level by level, so that git is asked about new names once for each."""
         since = time.time_ns()
         settled = set(rules.values())
         found: dict[str, Listing] = {}
@@ -121,53 +139,54 @@ class Survey:
         while level:
             fresh = []
             for prefix, outer in level:
-                try:
-                    info = os.lstat(f"{self.root}/{prefix}"[:-1])
-                except GONE:
-                    continue
-                except OSError as error:
-                    found[prefix] = Listing(outer, error=unreadable(error))
-                    continue
                 before = old.get(prefix)
-                if before and before.stamp == stamp(info):
-                    found[prefix] = before
-                elif stat.S_ISDIR(info.st_mode):
-                    listing = found[prefix] = Listing(outer, settled_stamp(info, since), stat.S_IMODE(info.st_mode))
-                    listing.identity = info.st_ino
-                    names = self._read(prefix, listing)
-                    if before and before.has_git != listing.has_git:
+                listing, names = self._read(prefix, before, outer, since)
+                if not listing:
+                    continue
+                found[prefix] = listing
+                if listing is before:
+                    continue
+                if before and before.has_git != listing.has_git:
+                    raise _RulesChanged
+                if prefix not in rules and _is_repository(prefix, listing, names):
+                    rules[prefix] = Rules(self.root, prefix, since)
+                listing.rules = rules.get(prefix, outer)
+                if ".gitignore" in names and (source := f"{self.root}/{prefix}.gitignore") not in listing.rules.sources:
+                    if listing.rules in settled:
                         raise _RulesChanged
-                    if prefix not in rules and _is_repository(prefix, listing, names):
-                        rules[prefix] = Rules(self.root, prefix, since)
-                    listing.rules = rules.get(prefix, outer)
-                    source = f"{self.root}/{prefix}.gitignore"
-                    if ".gitignore" in names and source not in listing.rules.sources:
-                        if before and listing.rules in settled:
-                            raise _RulesChanged
-                        listing.rules.depend(source, since)
-                    fresh.append((prefix, listing, names))
+                    listing.rules.depend(source, since)
+                fresh.append((prefix, listing, names))
             _sort_out(fresh)
             level = [(f"{p}{name}/", found[p].rules) for p, _ in level if p in found for name in found[p].folders]
         if "" not in found or found[""].error:
-            os.listdir(self.root)  # raises the cause
+            raise Refused(f"cannot read {self.root}", "check that it is still there, and its permissions")
         self.folders = found
         self._rules = {prefix: value for prefix, value in rules.items() if prefix in found}
 
-    def _read(self, prefix: str, listing: Listing) -> list[str]:
-        if prefix.count("/") > _DEEPEST:
-            listing.error = "nested too deeply"
-            return []
+    def _read(self, prefix: str, before: Listing | None, rules: Rules, since: int) -> tuple[Listing | None, list[str]]:
+        """The listing from before if it still holds, or else an empty one and the names to sort into it."""
+        path = f"{self.root}/{prefix}"[:-1]
         try:
-            with os.scandir(f"{self.root}/{prefix}") as entries:
+            info = os.lstat(path)
+            if before and before.stamp == stamp(info):
+                return before, []
+            if not stat.S_ISDIR(info.st_mode):
+                return None, []
+            if prefix.count("/") > _DEEPEST:
+                return Listing(rules, error="nested too deeply"), []
+            with os.scandir(path) as entries:
                 names = [f"{e.name}/" if e.is_dir(follow_symlinks=False) else e.name for e in entries]
         except GONE:
-            return []
+            return None, []
         except OSError as error:
-            listing.error, listing.stamp = unreadable(error), None
-            return []
+            return Listing(rules, error=unreadable(error)), []
+        listing = Listing(rules, settled_stamp(info, since), stat.S_IMODE(info.st_mode))
         listing.has_git = ".git" in names or ".git/" in names
-        ours = ("refactor", "refactor/") if f"{prefix}refactor" == OURS else ()
-        return [name for name in names if name not in (".git", ".git/", *ours) and not name.startswith(ASIDE)]
+        names = [name for name in names if name not in (".git", ".git/") and not name.startswith(ASIDE)]
+        if prefix and listing.has_git and os.path.realpath(git_folders(path)[1]) == self._repository:
+            listing.worktree = True
+            return listing, []
+        return listing, [name for name in names if prefix + name not in self._never]
 
 
 def _is_repository(prefix: str, listing: Listing, names: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -20,10 +21,14 @@ if TYPE_CHECKING:
 
 CONFIG = f"{OURS}/config.json"
 _DEBOUNCE_MS, _STEP_MS = 50, 10
-_QUIET_MS = 1000  # between looks at what no event announces: rules under .git, folders that were missing
+_WAIT_MS = 100  # for events, before a look at whether `also` was called
+_LOOK_SECONDS = 1  # between looks at what no event announces: rules under .git, folders that were missing
 _FLOOD = 1000  # events in one batch, past which the kernel may have dropped some
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 60
+_MODIFIED = 2  # watchfiles.Change.modified
+_RECURSIVE = sys.platform == "darwin"  # there one watch covers a tree for free, and many are slow to set up
+Events = set[tuple[int, str]]
 
 
 class Watcher:
@@ -34,9 +39,11 @@ class Watcher:
         self._survey = Survey(places.root)
         self._others: frozenset[str] = frozenset()
         self._on_touch: Callable[[], None] = lambda: None
-        self._stopping, self._wake = threading.Event(), threading.Event()
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._said: set[str] = set()
+        self._notify: RustNotify | None = None
+        self._armed: dict[str, int] = {}
 
     def start(self) -> None:
         """Returns at once. An empty set follows as soon as the watch is in place."""
@@ -44,17 +51,13 @@ class Watcher:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._wake.set()
         if self._thread.is_alive() and threading.current_thread() is not self._thread:
             self._thread.join()
 
     def also(self, folders: Collection[Path], on_touch: Callable[[], None]) -> None:
         """Sets the further folders to watch, flat. They need not exist yet."""
-        others = frozenset(os.path.realpath(folder) for folder in folders)
         self._on_touch = on_touch
-        if others != self._others:
-            self._others = others
-            self._wake.set()
+        self._others = frozenset(os.path.realpath(folder) for folder in folders)
 
     def _run(self) -> None:
         while not self._stopping.is_set():
@@ -62,66 +65,86 @@ class Watcher:
                 self._listen()
             except Exception as error:  # whatever ends the watch, changes must go on being seen
                 self._say(f"Cannot watch for changes ({_cause(error)}), so files are polled instead.")
+                self._disarm()
                 self._poll()
+        self._disarm()
 
     def _listen(self) -> None:
         if "microsoft" in platform.release().lower() and self._places.root.startswith("/mnt/"):
             raise OSError("Windows drives send no events to WSL")
         self._refresh()
-        armed: dict[str, int] = {}
-        notify = None
-        try:
-            while not self._stopping.is_set():
-                self._wake.clear()
-                if (folders := self._folders()) != armed or not notify:
-                    # The new watch is in place before the old one is drained, so nothing falls between them.
-                    old, notify = notify, _arm(folders)
-                    self._caught_up(old, {path for path in folders if folders[path] != armed.get(path)})
-                    armed = folders
+        others, next_look, look = self._others, 0.0, True
+        while not self._stopping.is_set():
+            if look or others != self._others or time.monotonic() >= next_look:
+                others, next_look = self._others, time.monotonic() + _LOOK_SECONDS
+                if self._places.in_git and self._survey.stale():
+                    self._report(set(), look=True)
+                if (folders := self._folders()) != self._armed or not self._notify:
+                    self._rearm(folders)
+                    look = True
                     continue
-                if self._stopping.is_set():
-                    return
-                events = notify.watch(_DEBOUNCE_MS, _STEP_MS, _QUIET_MS, self._wake)
-                self._report(set() if isinstance(events, str) else {path for _, path in events})
-        finally:
-            if notify:
-                notify.close()
+            look = self._report(self._events(_WAIT_MS))
 
-    def _caught_up(self, old: "RustNotify | None", new_folders: set[str]) -> None:
-        """Reports what was written before its folder was watched."""
-        if old is None:
+    def _events(self, wait: int) -> Events:
+        events = self._notify.watch(_DEBOUNCE_MS, _STEP_MS, wait, self._stopping) if self._notify else ""
+        return set() if isinstance(events, str) else events
+
+    def _rearm(self, folders: dict[str, int]) -> None:
+        """The new watch is in place before the old one is drained, so that nothing falls between them."""
+        try:
+            notify = _arm(folders)
+        except OSError:
+            if not self._notify:
+                raise
+            self._disarm()  # there may be room for one watch, if not for two
+            notify = _arm(folders)
+        new = [path for path, inode in folders.items() if inode != self._armed.get(path)]
+        try:
+            events = self._events(1) if self._notify else None
+        finally:
+            self._disarm()
+            self._notify, self._armed = notify, folders
+        if events is None:
             self._refresh()
             self._changed(set())
             self._call(self._on_touch)
-            return
-        with old:
-            events = old.watch(1, 1, 1, None)
-        paths = {f"{folder}/{name}" for folder in new_folders for name in _names(folder)}
-        self._report(paths if isinstance(events, str) else paths | {path for _, path in events}, look=True)
+        else:  # what was written in a folder before it was watched
+            self._report(events | {(_MODIFIED, f"{path}/{name}") for path in new for name in _names(path)}, look=True)
 
-    def _report(self, paths: set[str], *, look: bool = False) -> None:
-        if any(path in self._others or os.path.dirname(path) in self._others for path in paths):
+    def _disarm(self) -> None:
+        if self._notify:
+            self._notify.close()
+        self._notify, self._armed = None, {}
+
+    def _report(self, events: Events, *, look: bool = False) -> bool:
+        """True if the folders to watch may have changed."""
+        for change, path in events:
+            if path in self._armed:
+                look = True
+                if change != _MODIFIED:
+                    del self._armed[path]  # a folder that is made again under the same name needs a new watch
+        if any(path in self._others or os.path.dirname(path) in self._others for _, path in events):
             self._call(self._on_touch)
         root = f"{self._places.root}/"
-        inside = {path.removeprefix(root) for path in paths if path.startswith(root)}
-        if paths and not inside and not look:
-            return
+        inside = {(change, path.removeprefix(root)) for change, path in events if path.startswith(root)}
+        inside = {(change, path) for change, path in inside if self._survey.covers(path) or path == CONFIG}
         before = self._survey.folders
-        self._refresh()
-        changed = {path for path in inside if path == CONFIG or self._survey.lists(path, before)}
-        changed |= self._survey.files_unlike(before)
-        if changed:
+        if look := look or any(change != _MODIFIED or path.endswith(".gitignore") for change, path in inside):
+            self._refresh()
+        changed = {path for _, path in inside if path == CONFIG or self._survey.lists(path, before)}
+        if changed := changed | (self._survey.files_unlike(before) if look else set()):
             self._changed(changed)
         if len(inside) > _FLOOD:
             self._changed(set())
+        return look
 
     def _folders(self) -> dict[str, int]:
-        """Each with its inode, since a folder that is made again under the same name needs a new watch."""
-        root = self._places.root
-        found = {f"{root}/{p}"[:-1]: it.identity for p, it in self._survey.folders.items() if not it.error}
+        """Those outside the survey come with their inode, since no watched parent tells when one is replaced."""
+        prefixes = [prefix for prefix, listing in self._survey.folders.items() if not listing.error]
+        found = {f"{self._places.root}/{prefix}"[:-1]: 0 for prefix in prefixes if not (_RECURSIVE and prefix)}
         for path in (*self._others, *([self._places.kiro] if self._places.in_git else [])):
             with suppress(OSError):
-                if path not in found and os.path.realpath(path) == path:
+                if path not in found and os.path.realpath(path) == path and os.access(path, os.R_OK):
                     found[path] = os.stat(path).st_ino
         return found
 
@@ -179,7 +202,7 @@ def _arm(folders: Collection[str]) -> "RustNotify":
     paths = list(folders)
     while True:
         try:
-            return RustNotify(paths, False, False, 0, False, False)
+            return RustNotify(paths, False, False, 0, _RECURSIVE, False)
         except FileNotFoundError:
             if (left := [path for path in paths if os.path.isdir(path)]) == paths:
                 raise
