@@ -100,7 +100,9 @@ class Code:
         while stop := _STOP.search(self.bare, position, limit):
             if stop[0] in ";\n)]}":
                 return stop.start()
-            position = max(self.closing(stop.start()), stop.end())
+            if stop.start() not in self._brackets:
+                return min(self.block_end(stop.start()), limit)
+            position = self._brackets[stop.start()]
         return limit
 
     def statements(self, starts: Iterable[int]) -> Iterator[tuple[int, int]]:

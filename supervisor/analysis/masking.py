@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 MASK = "[masked]"
+_PASSES = 4  # where two secrets touch, masking one can bring the other to light
 
 
 class Secret(NamedTuple):
@@ -79,7 +80,11 @@ _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SECRET_KEY = re.compile(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
 _QUOTED = re.compile(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
-_BARE = re.compile(r"(?:\x1b\[[\d;]{0,16}m)?(?P<open>[\"'])?(?P<value>[^\s\"'`\\,;&()\[\]{}<>\x1b]++)")
+_BARE = re.compile(
+    r"(?:\x1b\[[\d;]{0,16}m)?(?P<open>[\"'])?(?P<value>"
+    r"\w++[@#%^!][^\s\"'`\\,;&(\[\x1b]*+\([^\s\"'`\\\x1b]*+"  # brackets that are no call
+    r"|[^\s\"'`\\,;&()\[\]{}<>\x1b]++)"
+)
 _LINE_PREFIX = re.compile(r"(?:^|\n)[\W\d]*+\Z")  # indentation, and the marks of a diff or a numbered listing
 _REFERENCE = re.compile(
     r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$"
@@ -94,12 +99,15 @@ _KEYWORD = re.compile(
 
 def mask(text: str) -> str:
     """The text with each secret's value replaced. Lines are kept, and a second pass changes nothing."""
-    pieces = []
-    done = 0
-    for secret in find_secrets(text):
-        pieces += [text[done : secret.start], MASK]
-        done = secret.end
-    return "".join([*pieces, text[done:]]) if pieces else text
+    for _ in range(_PASSES):
+        pieces, done = [], 0
+        for secret in find_secrets(text):
+            pieces += [text[done : secret.start], MASK]
+            done = secret.end
+        if not pieces:
+            break
+        text = "".join([*pieces, text[done:]])
+    return text
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -116,9 +124,11 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def looks_random(value: str, length: int) -> bool:
-    """Long enough, and with letters and digits that no word or identifier would mix that way."""
+    """Long enough, and spelled as no word or identifier would be."""
     if len(value) < length or " " in value:
         return False
+    if len(value) >= 20 and value.isalpha() and value.islower():
+        return True
     return len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", value)) >= 2 or bool(re.search(r"[A-Za-z][_-]?\d{3}", value))
 
 
@@ -160,7 +170,7 @@ def _in_headers(text: str, lower: str) -> Iterator[Secret]:
         return
     for match in _HEADER.finditer(lower):
         value = text[match.start("value") : match.end()]
-        is_word = re.fullmatch(r"[A-Za-z][a-z]{0,14}[.:]?|[A-Z_]+", value)
+        is_word = re.fullmatch(r"(?i:tokens?|header|scheme|credentials|authentication)[.:]?|[A-Z_]+", value)
         if (not is_word and len(value) >= 6) if match["scheme"] else looks_random(value, 12):
             yield Secret(*match.span("value"), "authorization header", sure=False)
 
@@ -222,14 +232,16 @@ def _is_literal_secret(value: str, kind: str) -> bool:
 def _is_bare_secret(setting: _Setting, kind: str) -> bool:
     """Without quotes, only the spelling tells a setting from code that passes a variable along."""
     name, sign, value, following, starts_line = setting
-    if following in ("(", "[", "<", "{") or (_EXPRESSION.fullmatch(value) and not looks_random(value, 24)):
+    is_argument = following in (",", ")")
+    is_setting = sign in ("=", " ") and not is_argument
+    if following in ("(", "[", "<", "{"):
         return False
+    if _EXPRESSION.fullmatch(value):
+        return looks_random(value, 24) or (is_setting and bool(re.search(r"\d[a-z]", value)))
     if looks_random(value, 12):
         return True
     if following == "]" or _KEYWORD.fullmatch(value):  # a test's parameter; a type or a switch
         return False
-    is_argument = following in (",", ")")
-    is_setting = sign in ("=", " ") and not is_argument
     if is_setting and name.isupper() and not (kind == "token" and name.endswith("_KEY")):
         return len(value) >= 3
     if kind == "token":
@@ -242,4 +254,4 @@ def _is_bare_secret(setting: _Setting, kind: str) -> bool:
         return is_setting and value.lower() not in name.lower() and not re.search("passw|_key|_secret", value.lower())
     ends_line = following in ("", "\n", "\r")
     is_yaml = sign == ": " and starts_line and ends_line and not name.lower().startswith("test")
-    return is_yaml and kind == "password" and value.isalpha() and value.islower() and "passw" not in value
+    return is_yaml and kind != "secret" and value.isalpha() and value.islower() and not re.search("passw|key", value)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from supervisor.analysis.change import Version, cached
 from supervisor.analysis.lexing import Code, words
 from supervisor.analysis.parsing import parse_python
-from supervisor.analysis.paths import is_foreign, is_sample, is_source, is_test, language
+from supervisor.analysis.paths import folders, is_foreign, is_source, is_test, language
 from supervisor.analysis.spans import FINDERS, Span, python_spans
 
 
@@ -66,7 +66,7 @@ _ALWAYS_TRUE = re.compile(r"(?:self \. )?assert(?:true| !| \. ok)? (?:true|1)|ex
 
 
 def holds_tests(path: str) -> bool:
-    if is_foreign(path) or is_sample(path):
+    if is_foreign(path) or "testdata" in folders(path):
         return False
     return language(path) == "rust" or (is_test(path) and is_source(path))
 

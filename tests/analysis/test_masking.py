@@ -17,6 +17,11 @@ TOKENS = [
     f"eyJ{BODY}.eyJ{BODY}.{BODY}",
 ]
 SETTINGS = [
+    "PASSWORD=«p@ss(word)1» make",
+    "password=«Sup3r.Secret»",
+    "API_KEY: «abcdefgh»",
+    "Authorization: Bearer «abcdefghij»",
+    '"token": "«abcdefghijklmnopqrstuv»"',
     "psql postgres://shop:«s3cr3t»@db/shop",
     "redis://:«p@ss»@cache:6379",
     "password=«hunter2»",
@@ -40,6 +45,7 @@ SETTINGS = [
     'token = "«a1b2c3d4e5',
 ]
 ORDINARY = [
+    "Send Authorization: Bearer tokens, or use bearer authentication.",
     "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
     "FAILED tests/test_auth.py::test_password_reset[token=expired] - assert 401 == 200",
     "tests/test_auth.py::test_login[password=short] PASSED",
@@ -120,3 +126,7 @@ def test_masking_keeps_the_lines_and_needs_one_pass(text):
     masked = mask(text)
     assert masked.count("\n") == text.count("\n")
     assert mask(masked) == masked
+
+
+def test_secrets_that_touch_are_both_masked():
+    assert mask(f"{TOKENS[0]}--password hunter2") == f"{MASK}--password {MASK}"

@@ -233,3 +233,8 @@ def test_a_hunk_s_heading_names_the_test_that_it_skips():
     diff = '@@ -40,2 +40,3 @@ func TestPush(t *testing.T) {\n \trepo := open(t)\n+\tt.Skip("flaky")\n \tpush(repo)\n'
     [finding] = inspect_edit(Edit("/home/dev/sync/push_test.go", "modify", diff))
     assert (finding.subject, finding.detail) == ("TestPush", 'skipped TestPush: t.Skip("flaky")')
+
+
+def test_a_package_called_template_has_real_tests_and_testdata_has_none(found):
+    files = {f"{folder}/cart_test.go": (SAMPLES[3].file(), None) for folder in ("template", "testdata")}
+    assert {finding.path for finding in found("test-removed", files)} == {"template/cart_test.go"}
