@@ -46,7 +46,7 @@ class Aider(Reader, kw_only=True):
 
     def line(self, line: bytes) -> None:
         if line.strip():
-            self.feed({"line": line.decode(errors="replace").strip("\ufeff\r\n")})
+            self.feed({"line": line.decode(errors="replace").rstrip("\r\n")})
 
     def record(self, row: Row) -> None:
         line: str = row["line"]

@@ -26,7 +26,7 @@ from supervisor.agents.values import (
     table,
 )
 from supervisor.events import Action
-from supervisor.text import head_and_tail
+from supervisor.text import head_and_tail, show_path
 
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
 _ACTIONS: dict[str, Action] = {
@@ -48,6 +48,7 @@ _HARNESS = re.compile(
     r"|user_action|skill)\b|# AGENTS\.md instructions"
 )
 _PATCH_COMMAND = re.compile(r"\s*apply_?patch\s")
+_FAILING = re.compile(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _KEPT = 32_000  # characters of a running command's output
 
 
@@ -64,11 +65,12 @@ class Script(Struct, omit_defaults=True):
 class Codex(Reader, kw_only=True):
     agent = "codex"
 
-    scope: str = ""  # the turn's id, which a fork keeps, or else the thread's
+    scope: str = ""  # the turn's id, which a fork keeps, in its copies
     has_events: bool = False
     has_items: bool = False  # commands get an item when they end
     has_usage_records: bool = False
     total: int = 0
+    last_call: str = ""
     prompt: str = ""  # digest of the prompt just given: two records can hold it
     running: dict[str, OpenCall] = field(default_factory=dict)
     scripts: dict[str, Script] = field(default_factory=dict)
@@ -79,7 +81,7 @@ class Codex(Reader, kw_only=True):
         if kind is None and "id" in row and "timestamp" in row and ("instructions" in row or "git" in row):
             return cls(session=string(row["id"]), at=at)
         if kind in ("response_item", "event_msg", "turn_context") and meta:
-            return cls(session=ascii(path.name.partition(".")[0][-36:])[1:-1], cwd=string(meta.get("cwd")), at=at)
+            return cls(session=show_path(path.name.partition(".")[0][-36:]), cwd=string(meta.get("cwd")), at=at)
         if kind != "session_meta":
             return None
         thread, source = string(meta.get("id")), table(meta.get("source"))
@@ -135,6 +137,7 @@ class Codex(Reader, kw_only=True):
             self.model = string(body.get("model")) or self.model
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self.prompt = ""
+            self._abandon()
             self.turn_ended(self._key(body.get("turn_id") or self.at or self.count))
         elif kind != "session_meta" and not (kind is None and row.get("id") == self.session):
             self.unread("unknown", kind)
@@ -143,7 +146,8 @@ class Codex(Reader, kw_only=True):
         return f"codex:{self.scope}:{name}" if self.scope else self.own_key(name)
 
     def _text_key(self, text: str) -> str:
-        return self._key(digest(text) if self.scope else f"{digest(text)}:{self.at or self.count}")
+        # A fork gives its copies new times, so the time is used only where turns have no id.
+        return self._key(f"{digest(text)}:{self.last_call if self.scope else self.at or self.count}")
 
     def _message(self, body: Row) -> None:
         if body.get("role") == "assistant":
@@ -174,17 +178,28 @@ class Codex(Reader, kw_only=True):
         call_id, tool = string(body["call_id"]), string(body.get("name")) or "local_shell"
         if call_id in self.calls:
             return
-        self.prompt = ""
+        self.prompt, self.last_call = "", call_id
         given = body.get("arguments") or body.get("action")
         arguments = table(parse(given) if type(given) is str else given) or {"input": string(body.get("input"))}
         opened = self._open(self._key(call_id), call_id, tool, arguments)
-        self.start(opened)
+        steps = []
         if tool == "exec":
             steps = [
                 self._open(f"{opened.call.key}:{number}", call_id, *step, counted=False)
                 for number, step in enumerate(calls_in(string(arguments.get("input"))))
             ]
             remember(self.scripts, call_id, Script(opened, steps), 32)
+        if self.running:
+            for step in steps or [opened]:
+                self._abandon("" if step.call.action == "edit" else step.call.digest)
+        self.start(opened)
+
+    def _abandon(self, only: str = "") -> None:
+        """A model that has seen a command fail often moves on without waiting, and then the log never gives its end."""
+        for process, opened in list(self.running.items()):
+            if not self.has_items and only in ("", opened.call.digest) and _FAILING.search(opened.output):
+                del self.running[process]
+                self._settle(opened, Result("unknown"), cut=True)
 
     def _open(self, key: str, call_id: str, tool: str, arguments: Row, counted: bool = True) -> OpenCall:
         cwd, patch = absolute(string(arguments.get("workdir")), self.cwd), None
@@ -225,7 +240,7 @@ class Codex(Reader, kw_only=True):
             result = Result("ok")  # what a poll brings belongs to the command
         self.finish(opened, "ok" if result.status == "unknown" else result.status, result.output)
 
-    def _settle(self, opened: OpenCall, result: Result) -> None:
+    def _settle(self, opened: OpenCall, result: Result, cut: bool = False) -> None:
         """A command or patch has ended or goes on running, as its own call or a poll says."""
         if opened.call.tool == "write_stdin":
             if opened.polls not in self.running or (result.exit_code is None and not result.process):
@@ -242,7 +257,7 @@ class Codex(Reader, kw_only=True):
             self.out.append(opened.call)
         shell = opened.call.action == "shell"
         status = "ok" if not shell and output.startswith("Success") else result.status
-        self.finish(opened, status, output, result.exit_code if shell else None, is_cut(output))
+        self.finish(opened, status, output, result.exit_code if shell else None, cut or is_cut(output))
 
     def _item(self, item: Row, started: float) -> None:
         kind = item.get("type")

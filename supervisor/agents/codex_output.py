@@ -15,7 +15,7 @@ _STATE = re.compile(
 _DENIED = ("Command blocked by", "Tool call blocked by", "exec command rejected", "patch rejected", "rejected by user")
 _FAILED = ("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error", "failed ")
 _TRUNCATED = re.compile(r"(?:Warning: truncated output[^\n]{0,80}\n)?Total output lines: \d+\n\n")
-_CUT = re.compile(r"\d (?:tokens|chars|bytes) (?:truncated|omitted)|\[\.\.\. omitted \d")
+_CUT = (" tokens truncated…", " chars truncated…", "... command output truncated", "[... omitted ")
 _SANDBOXED = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
@@ -65,7 +65,7 @@ def exited(code: int | None, output: str) -> Result:
 
 
 def is_cut(output: str) -> bool:
-    return ("truncated" in output or "omitted" in output) and bool(_CUT.search(output))
+    return any(mark in output for mark in _CUT)
 
 
 def unescape(text: str) -> str:

@@ -1,6 +1,7 @@
 """Follows a log that is one JSON document, which its agent writes again whole."""
 
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,11 +19,10 @@ from supervisor.events import AnyEvent
 _LARGEST = 256 * 1024 * 1024
 _BATCH = 2000
 _INDENTED = re.compile(rb'\{[ \t\r]*\n\s*"')
-_BOM = b"\xef\xbb\xbf"
 
 
 def is_document(file: IO[bytes], path: Path) -> bool:
-    head = file.read(4096).removeprefix(_BOM).lstrip()
+    head = file.read(4096).removeprefix(BOM_UTF8).lstrip()
     if _INDENTED.match(head):
         return True
     # On one line, it differs from a log of lines only in what that line holds.
@@ -38,7 +38,7 @@ def load(path: Path) -> tuple[Reader, Row] | None:
         data = file.read(_LARGEST + 1 if (signature(path) or (0, 0))[1] > _LARGEST else -1)
     if len(data) > _LARGEST:
         raise unreadable(path, "is a JSON document of over 256 MB", "only logs of lines can be streamed")
-    document = parse(data.removeprefix(_BOM))
+    document = parse(data.removeprefix(BOM_UTF8))
     if document is None:
         return None
     reader = _reader_for(table(document), path)

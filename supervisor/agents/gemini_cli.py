@@ -10,6 +10,7 @@ from supervisor.agents.reader import OpenCall, Reader, remember, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tools import open_call, take_diff
 from supervisor.agents.values import Row, amount, prose, seconds, string, table, tables
+from supervisor.text import show_path
 
 _HARNESS = ("<session_context>", "<hook_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
 _FOOTER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (.{0,200})")
@@ -43,7 +44,7 @@ class GeminiCli(Reader, kw_only=True):
         folders = path.absolute().parents
         nested = child and len(folders) > 2 and folders[1].name == "chats"
         return cls(
-            session=ascii(folders[0].name)[1:-1] if nested else session,
+            session=show_path(folders[0].name) if nested else session,
             subagent=session if child else "",
             cwd=project_of(folders[2] if nested else folders[0].parent),
             at=seconds(row.get("startTime")),
@@ -97,7 +98,7 @@ class GeminiCli(Reader, kw_only=True):
         text = string(response.get("error")) or string(response.get("output")) or string(shown)
         if text.startswith(("Tool execution blocked", "Tool execution denied")) or "User denied" in text[:80]:
             self.finish(opened, "denied", text)
-        elif state == "cancelled":
+        elif state == "cancelled" or text.startswith("Agent execution stopped"):
             self.finish(opened, "interrupted", text)
         elif opened.call.action == "shell" and (state == "success" or "\nExit Code: " in text):
             self._ran(opened, text, string(shown))

@@ -40,9 +40,12 @@ def describe(path: Path) -> Described | None:
         found = signature(path)
     except BadInput:
         return None
-    # Some agents say where a session started in another file, which may be written later.
-    described = _describe(path, found) if found else None
-    return _describe.__wrapped__(path, found) if found and described and not described.cwd else described
+    if found is None:
+        return None
+    described = _describe(path, found)
+    # Kiro says where a session started in another file, which may be written later.
+    unplaced = described and described.log.agent == "kiro-cli" and not described.cwd
+    return _describe.__wrapped__(path, found) if unplaced else described
 
 
 @lru_cache(maxsize=4096)
@@ -68,6 +71,7 @@ class _AnySource:
         self._settled = bool(position) and position[0] < len(_KINDS)
         self._source = _KINDS[position[0] if self._settled else 0](log, position[1:])
         self._seen: object = None
+        self._refused: object = None  # the file as it was when it could not be read
         self.log = self._source.log
 
     def read(self, final: bool = False) -> list[AnyEvent]:
@@ -81,7 +85,8 @@ class _AnySource:
         try:
             events = self._source.read(final)
         except BadInput:
-            if not final and signature(path) is None:
+            self._refused = signature(path)
+            if not final and self._refused is None:
                 return []  # removed while it was being read
             raise
         self._settled = self._settled or bool(events)
@@ -90,7 +95,10 @@ class _AnySource:
 
     @property
     def behind(self) -> int:
-        return self._source.behind
+        try:
+            return 0 if self._refused and self._refused == signature(self.log.path) else self._source.behind
+        except BadInput:
+            return 0  # the next read says why
 
     def position(self) -> bytes:
         return bytes([_KINDS.index(type(self._source))]) + self._source.position() if self._settled else b""

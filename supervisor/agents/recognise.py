@@ -22,7 +22,7 @@ def recognise(file: IO[bytes], path: Path, final: bool) -> Reader | None:
         lines, taken, more = next_lines(file, final, _STEP)
         if not read and lines and lines[0] and (lines[0][:2] in (b"\xff\xfe", b"\xfe\xff") or _wide(lines[0])):
             raise unreadable(path, "is UTF-16, and logs are UTF-8", "convert it with iconv -f UTF-16 -t UTF-8")
-        read += taken
+        read += min(taken, _STEP)  # one long record does not use it all up
         for line in lines:
             if not line or line.isspace():
                 continue

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from codecs import BOM_UTF8
 from dataclasses import replace
 from typing import IO
 
@@ -82,6 +83,8 @@ class Tail:
         else:
             file.seek(self._offset)
             lines, taken, more = next_lines(file, final)
+        if not self._offset and lines and lines[0]:
+            lines[0] = lines[0].removeprefix(BOM_UTF8)
         for line in lines:
             if line is None:
                 reader.count += 1
