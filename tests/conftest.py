@@ -21,3 +21,13 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in {"HOME": folder, "LANG": "C.UTF-8", "TZ": "UTC", "GIT_CONFIG_NOSYSTEM": 1}.items():
         monkeypatch.setenv(name, str(value))
     return folder
+
+
+@pytest.fixture
+def shop(tmp_path, home):
+    """The engine is not started yet."""
+    from tests.support.shop import Shop
+
+    shop = Shop(tmp_path, home)
+    yield shop
+    shop.stop()

@@ -12,6 +12,7 @@ from supervisor.engine.frame import Changes, Frame
 from supervisor.engine.inspector import Inspector, task_base
 from supervisor.engine.intake import Intake
 from supervisor.engine.keeper import Keeper
+from supervisor.engine.learning import Learning
 from supervisor.engine.pairing import Pairing
 from supervisor.engine.recorder import Recorder
 from supervisor.engine.rollback import Rollback
@@ -40,6 +41,7 @@ class Engine:
         self.intake = Intake(places.root, config)
         self.follower = Follower(places.root, log, self.recorder.journal.positions())
         self.pairing = Pairing(self.recorder, self.keeper)
+        self.learning = Learning(self.keeper)
         self.problems: dict[str, str] = {}
         self.ready = self.stopping = False
         self.chosen_session = ""  # the one that the person switched to
@@ -68,7 +70,13 @@ class Engine:
         self.stopping = True
         if self._first_scan:
             self._first_scan.join()
+        self.learning.close()
         self.recorder.journal.close()
+
+    def rewind(self) -> None:
+        """After a batch could not be stored, read again from where the journal stands."""
+        named = self.follower.named
+        self.follower = Follower(self.places.root, named.path if named else None, self.recorder.journal.positions())
 
     def touched(self, paths: set[str]) -> None:
         """The watcher's hints. None at all means that some may have been lost."""
@@ -113,6 +121,7 @@ class Engine:
         try:
             if self.ready:
                 self._inspector.run()
+                self.learning.run()
         except Refused as error:
             self.problems["analysis"] = str(error)
         else:
@@ -135,9 +144,18 @@ class Engine:
         # What needs an answer always comes to the front.
         return view(self.state, "" if open_proposal(self.state) else self.chosen_session)
 
+    def warnings(self) -> list[str]:
+        auto_execute = AUTO_EXECUTE * self.state.config.rollback_guard.auto_execute
+        found = [*self.problems.values(), *self.follower.problems.values(), self.recorder.problem, auto_execute]
+        return [warning for warning in found if warning]
+
+    def version(self) -> object:
+        """Differs whenever the frame would."""
+        tree = self.keeper.current, self.keeper.interrupted
+        return self.state.step, tree, self.ready, self.chosen_session, self._progress(), self.warnings()
+
     def frame(self) -> Frame:
         shown, current, interrupted = self.view(), self.keeper.current, self.keeper.interrupted
-        problems = [*self.problems.values(), *self.follower.problems.values(), self.recorder.problem]
         return Frame(
             view=shown,
             project=os.path.basename(self.places.root),
@@ -148,7 +166,7 @@ class Engine:
             ready=self.ready,
             progress=self._progress(),
             waiting=() if self.state.sessions else tuple(self.follower.places()),
-            problems=tuple(filter(None, [*problems, AUTO_EXECUTE * shown.config.rollback_guard.auto_execute])),
+            problems=tuple(self.warnings()),
             unsaved=len(current.skipped) if current else 0,
             interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
         )
@@ -212,7 +230,7 @@ class Engine:
             note = self.recorder.save_document(session, "handoff", documents.hand_off(self.keeper, task, alert))[1]
             if alert.rule == "three-strikes":
                 self.recorder.save_document(
-                    session, "failure-report", documents.failure_report(self.keeper, task, alert)
+                    session, "failure-report", documents.failure_report(self.keeper, task, alert.reason)
                 )
         except Refused as error:
             self.keeper.failed(error)

@@ -61,11 +61,11 @@ def hand_off(keeper: Keeper, task: Task, alert: Alert) -> str:
     )
 
 
-def failure_report(keeper: Keeper, task: Task, alert: Alert) -> str:
+def failure_report(keeper: Keeper, task: Task, reason: str) -> str:
     track = _lead(task)
     return _join(
         "# Failure report",
-        f"{one_line(alert.reason)}. The agent must not try again in this session.",
+        one_line(reason),
         "## Task",
         fenced(task.prompt or "not known"),
         _attempts(keeper, track, "##"),

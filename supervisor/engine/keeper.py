@@ -36,10 +36,13 @@ class Keeper:
     def session(self) -> str:
         return focus(self.recorder.state).session or self.own_session
 
-    def open(self, progress: Callable[[int, int], None] | None = None) -> None:
-        """The slow part of the first snapshot. It records nothing, so it may run on a thread of its own."""
+    def require_git(self) -> None:
         if not self.places.in_git:
             raise Refused("checkpoints need a git repository", "run `git init`")
+
+    def open(self, progress: Callable[[int, int], None] | None = None) -> None:
+        """The slow part of the first snapshot. It records nothing, so it may run on a thread of its own."""
+        self.require_git()
         if not self._opened:
             self.interrupted = self.store.open()
             self._opened = True

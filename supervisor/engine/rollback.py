@@ -95,7 +95,7 @@ class Rollback:
         )
         cost = cost_of(len(files), sum(file.added + file.removed for file in files), since)
         warnings = tuple(_warnings(state, plan, target, since))
-        snapshots = plan.current.id, plan.target.id
+        snapshots = plan.current.id, plan.result
         token = uuid.uuid4().hex
         preview = Preview(
             token, purpose, target, title, cost, files, plan.untouched, warnings, plan.advice, plan.paths, snapshots
@@ -133,6 +133,9 @@ class Rollback:
         if not note:
             return Outcome(summary)
         return Outcome(summary, *self.recorder.save_document(self.keeper.session, "note", note))
+
+    def default_snapshot(self) -> str:
+        return self._target("")[1]
 
     def _target(self, wanted: str) -> tuple[str, str, float]:
         state = self.recorder.state

@@ -42,6 +42,8 @@ def on_result(state: State, call: CallFinished) -> None:
             "install",
         ):
             claim = Claim(step.paths, call.window)
+            if call.action == "edit" and call.window and len(step.paths) == 1:
+                claim = Claim(step.paths, (_written_at(state, step.paths[0], *call.window), call.window[1]))
             state.claims = [*state.claims[-199:], claim]
             for path, times in list(state.unclaimed.items()):
                 times[:] = [at for at in times if not _accounts_for(claim, path, at, False)]
@@ -51,6 +53,13 @@ def on_result(state: State, call: CallFinished) -> None:
 
 def changed_outside(state: State, path: str, since: float) -> bool:
     return any(at > since for at in state.unclaimed.get(path, ()))
+
+
+def _written_at(state: State, path: str, start: float, end: float) -> float:
+    """An edit surely wrote its file, so the last change to it is the edit's, however late the log was."""
+    last = max((at for at in state.unclaimed.get(path, ()) if at <= end + AFTER), default=start)
+    taken = any(path in claim.paths and claim.window and claim.window[1] > last for claim in state.claims)
+    return start if taken else min(start, last + BEFORE - 0.001)
 
 
 def _accounts_for(claim: Claim, path: str, at: float, unwatched: bool) -> bool:

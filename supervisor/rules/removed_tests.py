@@ -60,6 +60,6 @@ def _removed(state: State, task: Task, failure: Failure, finding: Finding, event
     known = any(finding.id == other.id for other in task.removed.values()) or failure.id in task.removed
     task.removed.setdefault(failure.id, finding)
     if not known:
-        how = "skipped" if "skip" in finding.detail.lower() else "deleted"
+        how = "skipped" if finding.detail.startswith("skipped") else "deleted"
         reason = f"A failing test was {how}: {short_name(failure)}"
         alerts.raise_alert(state, Alert("test-removed", reason, 1, (failure,)), event)

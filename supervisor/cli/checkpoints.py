@@ -1,0 +1,79 @@
+"""`supervisor checkpoint`, `checkpoints`, `diff` and `gc`."""
+
+import argparse
+
+from supervisor.cli.output import say, say_json
+from supervisor.cli.status import MARKS
+from supervisor.engine.client import connect
+from supervisor.errors import DONE
+from supervisor.places import Places
+from supervisor.text import count, show_path
+
+
+def checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", default="", metavar="NAME")
+    parser.add_argument("--json", action="store_true")
+
+
+def checkpoint(arguments: argparse.Namespace) -> int:
+    with connect(Places()) as call:
+        saved = call("checkpoint", name=arguments.name)
+    if arguments.json:
+        say_json(saved)
+        return DONE
+    say(f"Saved {saved['id']}")
+    for path, why in saved["why_skipped"].items():
+        say(f"  not saved: {show_path(path)} ({why})")
+    return DONE
+
+
+def checkpoints_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true")
+
+
+def checkpoints(arguments: argparse.Namespace) -> int:
+    with connect(Places()) as call:
+        records = call("checkpoints")
+    if arguments.json:
+        say_json(records)
+        return DONE
+    width = max((len(record["id"]) for record in records), default=0)
+    for record in records:
+        gates = " ".join(f"{kind} {MARKS[gate]}" for kind, gate in record["quality_gate"].items() if gate != "unknown")
+        notes = "  ".join(filter(None, [gates, ", ".join(record["names"])]))
+        files = count(len(record["files_changed"]), "file")
+        say(f"{record['id']:{width}}  {record['timestamp']}  {files:>9}  {notes}".rstrip())
+    if not records:
+        say("No checkpoints yet. `supervisor checkpoint` saves one.")
+    return DONE
+
+
+def diff_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", nargs="?", default="", metavar="ID", help="default: the last checkpoint")
+    parser.add_argument("second", nargs="?", default="", metavar="ID", help="default: the files as they are")
+
+
+def diff(arguments: argparse.Namespace) -> int:
+    from supervisor.tree.store import Store
+
+    places = Places()
+    with connect(places) as call:
+        patch = Store(places).patch(*call("compare", first=arguments.first, second=arguments.second))
+    if patch:
+        say(patch.removesuffix("\n"))
+    return DONE
+
+
+def gc_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true")
+
+
+def gc(arguments: argparse.Namespace) -> int:
+    with connect(Places()) as call:
+        result = call("gc")
+    if arguments.json:
+        say_json(result)
+    else:
+        sizes = f"freed {result['freed_bytes'] / 1e6:.1f} MB; the store holds {result['bytes'] / 1e6:.1f} MB"
+        say(f"Dropped {count(result['pruned'], 'checkpoint')} and {sizes}.")
+    return DONE

@@ -1,0 +1,75 @@
+"""The engine alone: a line of JSON for each event, the first being `{"event": "ready"}`."""
+
+import queue
+import signal
+from collections import deque
+from pathlib import Path
+
+import msgspec
+
+from supervisor.cli.output import complain, say_json
+from supervisor.engine.frame import Frame
+from supervisor.engine.host import Host
+from supervisor.engine.report import alert_record, verdict_record
+from supervisor.errors import DONE, HALTED
+from supervisor.events import AnyEvent
+from supervisor.places import Places
+from supervisor.rules.state import Alert, Emitted, Notice, Verdict
+
+Record = dict[str, object]
+BULKY = ("output", "edits", "steps", "touched", "key", "digest")
+
+
+def records(event: AnyEvent, emitted: list[Emitted]) -> list[Record]:
+    found = [{name: value for name, value in msgspec.to_builtins(event).items() if name not in BULKY}]
+    for item in emitted:
+        if isinstance(item, Verdict):
+            found.append({"event": "check", **verdict_record(item)})
+        elif isinstance(item, Alert):
+            found.append({"event": "alert", **alert_record(item)})
+        elif isinstance(item, Notice) and found[0]["event"] != "notice":
+            found.append({"event": "notice", "rule": item.rule, "text": item.text})
+    return found
+
+
+def run_headless(places: Places, log: Path | None, exit_on_halt: bool) -> int:
+    # The engine only queues, so a reader that stalls never stalls the agent's hooks.
+    inbox: queue.SimpleQueue[list[Record] | Frame | BaseException | None] = queue.SimpleQueue()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: inbox.put(None))
+    host = Host(places, log, role="supervisor watch --headless")
+    host.engine.recorder.listeners.append(lambda event, emitted: inbox.put(records(event, emitted)))
+    host.on_frame = host.on_failure = inbox.put
+    waiting: deque[Record] = deque(maxlen=100_000)
+    ready, halted, said = False, False, set[str]()
+    try:
+        host.start()
+        while (item := inbox.get()) is not None:
+            if isinstance(item, BaseException):
+                raise item
+            if isinstance(item, list):
+                waiting.extend(item)
+            elif item.ready:
+                if not ready:
+                    say_json({"event": "ready"})
+                    ready = True
+                for warning in _warnings(item):
+                    if warning not in said:
+                        said.add(warning)
+                        complain(warning)
+                        waiting.append({"event": "warning", "text": warning})
+                if item.view.halted != halted and (item.view.proposal is None or item.view.proposal.offered):
+                    halted = item.view.halted
+                    waiting.append({"event": "halt" if halted else "halt-ended"})
+            while ready and waiting:
+                say_json(waiting.popleft())
+            if halted and exit_on_halt:
+                return HALTED
+    finally:
+        host.stop()
+    return DONE
+
+
+def _warnings(frame: Frame) -> list[str]:
+    interrupted = frame.interrupted and f"{frame.interrupted}: run `supervisor rollback --finish` or `supervisor undo`"
+    return [*frame.problems, *filter(None, [interrupted, "checkpoints need a git repository" * (not frame.in_git)])]

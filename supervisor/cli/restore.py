@@ -1,0 +1,114 @@
+"""`supervisor rollback`, `undo` and `decide`: preview, ask, restore."""
+
+import argparse
+import os
+from typing import Any
+
+from supervisor.cli.output import confirm, say
+from supervisor.engine.client import Call, connect
+from supervisor.errors import DONE, BadInput, Refused
+from supervisor.places import Places
+from supervisor.text import one_line, show_path
+
+VERBS = {"A": "restore", "M": "revert", "D": "delete"}
+ANSWERS = {
+    "manual": "Continuing by hand. These failures raise no dialog until the next halt.",
+    "mute": "Muted for this task.",
+    "extend": "The budget is extended.",
+}
+
+
+def undo_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument("--dry-run", action="store_true", help="show the preview, and change nothing")
+
+
+def undo(arguments: argparse.Namespace) -> int:
+    with connect(Places()) as call:
+        return _restore(call, call("preview", purpose="undo"), arguments)
+
+
+def rollback_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [ID] [--yes] [--dry-run] [--finish] [-- PATH...]"
+    parser.add_argument("id", nargs="?", default="", metavar="ID", help="default: the last checkpoint")
+    parser.add_argument("--finish", action="store_true", help="complete a rollback that was interrupted")
+    undo_arguments(parser)
+
+
+def rollback(arguments: argparse.Namespace) -> int:
+    places = Places()
+    purpose = "finish" if arguments.finish else "specific" if arguments.id else "last"
+    paths = [_from_root(places, path) for path in arguments.rest]
+    with connect(places) as call:
+        return _restore(call, call("preview", purpose=purpose, target=arguments.id, paths=paths), arguments)
+
+
+def decide_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("answer", metavar="last|manual|escalate|ID", help="also: mute, extend, or tell with a TEXT")
+    parser.add_argument("text", nargs="?", default="", metavar="TEXT")
+    parser.add_argument(
+        "--all", action="store_true", help="also roll back files that changed outside the agent's calls"
+    )
+    undo_arguments(parser)
+
+
+def decide(arguments: argparse.Namespace) -> int:
+    answer = arguments.answer
+    with connect(Places()) as call:
+        if answer != "extend" and not call("status")["proposal"]:
+            raise Refused("there is no open proposal", "`supervisor rollback` works without one")
+        if answer not in (*ANSWERS, "escalate", "tell"):
+            preview = (
+                call("preview", purpose="last")
+                if answer == "last"
+                else call("preview", purpose="specific", target=answer)
+            )
+            return _restore(call, preview, arguments, keep_outside=not arguments.all)
+        if arguments.dry_run:
+            raise BadInput("--dry-run goes with a rollback")
+        outcome = call("answer", choice=answer, text=arguments.text)
+    say(ANSWERS.get(answer) or f"{outcome['note'].rstrip()}\n\nFor the agent, and saved in {outcome['note_file']}")
+    return DONE
+
+
+def _restore(call: Call, preview: dict[str, Any], arguments: argparse.Namespace, keep_outside: bool = False) -> int:
+    keep = [file["path"] for file in preview["files"] if keep_outside and file["outside"]]
+    _show(preview, set(keep))
+    if arguments.dry_run:
+        return DONE
+    if preview["files"]:
+        confirm("Go ahead?", arguments.yes)
+    outcome = call("restore", token=preview["token"], keep=keep)
+    say(f"{outcome['summary']}." + " `supervisor undo` reverses it." * bool(preview["files"]))
+    if outcome["note_file"]:
+        say(f"A note for the agent is in {outcome['note_file']}")
+    return DONE
+
+
+def _show(preview: dict[str, Any], keep: set[str]) -> None:
+    say(f"{preview['title']}: {preview['cost'] if preview['files'] else 'the files are already the same'}")
+    for warning in preview["warnings"]:
+        say(f"! {one_line(warning, 500)}")
+    for file in preview["files"]:
+        verb = "keep" if file["path"] in keep else VERBS[file["status"]]
+        remarks = [
+            f"+{file['added']} -{file['removed']}",
+            file["note"],
+            "changed outside the agent's calls" * file["outside"],
+        ]
+        say(f"  {verb:8}{show_path(file['path'])}  ({', '.join(filter(None, remarks))})")
+    for path, why in preview["untouched"].items():
+        say(f"  {'leave':8}{show_path(path)}  ({why})")
+    for command in preview["advice"]:
+        say(f"To take the commits back as well, run: {command}")
+
+
+def _from_root(places: Places, path: str) -> str:
+    # Only the folder is resolved: the path itself may be a symlink that is to be restored.
+    full = os.path.abspath(path)
+    relative = os.path.relpath(
+        os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full)), places.root
+    )
+    if relative == ".." or relative.startswith("../"):
+        raise BadInput(f"{show_path(path)} is outside the repository", f"name a path under {places.root}")
+    return relative

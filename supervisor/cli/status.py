@@ -1,0 +1,59 @@
+"""`supervisor status`. Status lines run it every few seconds, so it imports as little as it can."""
+
+import argparse
+from typing import Any
+
+from supervisor.cli.output import say, say_json
+from supervisor.engine import client, last_status
+from supervisor.errors import DONE
+from supervisor.places import Places
+from supervisor.text import one_line
+
+MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~"}
+
+
+def status_arguments(parser: argparse.ArgumentParser) -> None:
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true")
+    form.add_argument("--line", action="store_true", help="a few characters, for a tmux or agent status line")
+
+
+def status(arguments: argparse.Namespace) -> int:
+    places = Places()
+    record = last_status.load(places)
+    if record is None:
+        with client.connect(places) as call:
+            record = call("status")
+    if arguments.json:
+        say_json(record)
+    else:
+        say(line(record) if arguments.line else summary(record))
+    return DONE
+
+
+def line(record: dict[str, Any]) -> str:
+    """Holds no text from a log: tmux would read `#(…)` in it as a command."""
+    attempt, most = record["attempt"], record["max_attempts"]
+    dots = "●" * attempt + "○" * (most - attempt) + " " if most <= 5 else ""
+    flags = ["HALT" if record["halted"] else "decide?" * record["proposal"], "stabilizing" * record["stabilizing"]]
+    return " ".join(filter(None, [f"{dots}{attempt}/{most}", *flags]))
+
+
+def summary(record: dict[str, Any]) -> str:
+    lines = [f"Attempt {line(record)}"]
+    if not record["agent"]:
+        lines.append("No agent session yet. `supervisor doctor` says where it looks.")
+    if record["task"]:
+        lines.append(f"Task: {record['task']}")
+    for failure in record["failures"][:10]:
+        lines.append(f"✗ {one_line(failure['id'])} ×{failure['occurrences']}  {one_line(failure['message'], 100)}")
+    lines.append("   ".join(f"{kind} {MARKS[outcome]}" for kind, outcome in record["gates"].items()))
+    if record["proposal"]:
+        lines.append(f"{one_line(record['reason'])}. Answer with `supervisor decide last|manual|escalate`.")
+    if record["interrupted"]:
+        lines.append(
+            "A rollback was interrupted: `supervisor rollback --finish` completes it, `supervisor undo` reverses it."
+        )
+    if not record["checkpoints"]:
+        lines.append("Checkpoints need a git repository.")
+    return "\n".join([*lines, *(f"Warning: {one_line(warning)}" for warning in record["warnings"])])

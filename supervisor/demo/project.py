@@ -1,0 +1,52 @@
+"""The demo's little shop, and the edits that its agent tries."""
+
+GOOD = "    return subtotal - subtotal * discount // 100\n"
+WRONG = (
+    ("A multiplier reads better.", "    return int(subtotal * (1 - discount / 100))\n"),
+    ("That truncates. I'll round instead.", "    return round(subtotal * (100 - discount) / 100)\n"),
+    ("Floats are the trouble. I'll use integers.", "    return subtotal * (100 - discount) // 100\n"),
+    ("I'll take the discount off item by item.", "    return sum(p * (100 - discount) // 100 for p in prices)\n"),
+)
+RIGHT = (
+    "The discount has to round down, so the total rounds up.",
+    "    return -(-subtotal * (100 - discount) // 100)\n",
+)
+TASK = "Simplify the discount calculation and keep the tests passing"
+CART = "shop/cart.py"
+TEST_COMMAND = "python -m unittest"
+
+
+def cart(last_line: str) -> str:
+    return f'''def total(prices, discount=0):
+    """The sum of prices in cents, less a percentage."""
+    subtotal = sum(prices)
+{last_line}'''
+
+
+ROUNDING = '''"""Rounding for money."""
+
+
+def to_cents(amount):
+    return round(amount)
+'''
+FILES = {
+    ".gitignore": "__pycache__/\n",
+    "shop/__init__.py": "",
+    CART: cart(GOOD),
+    "tests/__init__.py": "",
+    "tests/test_cart.py": """import unittest
+
+from shop.cart import total
+
+
+class Cart(unittest.TestCase):
+    def test_empty(self):
+        self.assertEqual(total([]), 0)
+
+    def test_sum(self):
+        self.assertEqual(total([250, 750]), 1000)
+
+    def test_discount(self):
+        self.assertEqual(total([999], discount=10), 900)
+""",
+}

@@ -1,0 +1,121 @@
+"""The pre-completion, pre-commit and post-commit checklists. What cannot be observed is `unknown`, never a pass."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from msgspec import Struct
+
+from supervisor.analysis import commit_message
+from supervisor.analysis.inspection import inspect
+from supervisor.analysis.masking import mask
+from supervisor.config import Config
+from supervisor.engine.inspector import Files
+from supervisor.events import Finding
+from supervisor.places import Places
+from supervisor.rules.changes import within
+from supervisor.text import count, one_line, show_path
+from supervisor.tree.repo import Repo
+
+Status = Literal["pass", "fail", "unknown"]
+Stage = Literal["pre-completion", "pre-commit", "post-commit"]
+BY_HAND = {
+    "reviewed-diff": "read the diff: the right files changed, and nothing else",
+    "manual-check": "try the change yourself",
+    "completion-report": "the agent has reported what it did",
+}
+FROM_DIFF: dict[str, Stage] = {
+    "syntax": "pre-completion",
+    "new-files": "pre-completion",
+    "dependencies": "pre-completion",
+    "secrets": "pre-completion",
+    "debug-statements": "pre-commit",
+    "commented-code": "pre-commit",
+    "whitespace-only": "pre-commit",
+}
+STAGES: tuple[Stage, ...] = ("pre-completion", "pre-commit", "post-commit")
+
+
+class Item(Struct, frozen=True):
+    id: str
+    status: Status
+    detail: str
+    stage: Stage = "pre-completion"
+
+
+def checklist(
+    places: Places,
+    config: Config,
+    tests: Item,
+    *,
+    staged: bool = False,
+    scope: Sequence[str] = (),
+    message: str | None = None,
+) -> list[Item]:
+    """Judges the staged changes, or else the uncommitted ones, or with a clean tree the last commit."""
+    repo = Repo(places)
+    uncommitted = {} if staged else repo.uncommitted()
+    files: Files = dict(repo.staged() if staged else uncommitted or repo.last_commit())
+    findings = inspect(files, FROM_DIFF)
+    if message is None and not staged:
+        message = repo.message() or None
+    items = [
+        *(_from_findings(rule, [finding for finding in findings if finding.rule == rule]) for rule in FROM_DIFF),
+        tests,
+        _scope(files, scope or config.verify.scope),
+        *(Item(name, "unknown", f"yours to tick: {what}") for name, what in BY_HAND.items()),
+        _message(message),
+        _attribution(message, config.commit.attribution),
+        _clean_tree(list(uncommitted), staged),
+    ]
+    return sorted(items, key=lambda item: STAGES.index(item.stage))
+
+
+def _from_findings(rule: str, findings: list[Finding]) -> Item:
+    shown = sorted(findings, key=lambda finding: not finding.certain)
+    detail = _list([f"{show_path(f.path)}{f':{f.line}' if f.line else ''} {f.detail}" for f in shown])
+    if not findings:
+        return Item(
+            rule, "pass", "none found" if rule != "syntax" else "no error in Python, JSON or TOML", FROM_DIFF[rule]
+        )
+    if rule == "new-files":
+        return Item(rule, "unknown", f"yours to tick, if required: {_list([show_path(f.path) for f in findings])}")
+    return Item(rule, "fail" if shown[0].certain else "unknown", detail, FROM_DIFF[rule])
+
+
+def _scope(files: Files, globs: Sequence[str]) -> Item:
+    if not globs:
+        return Item("scope", "unknown", "no scope is set: pass --scope GLOB")
+    patterns = [form for glob in globs for form in (glob, glob.replace("**/", ""))]
+    outside = [p for p in files if not within(p, tuple(globs)) and not any(fnmatchcase(p, g) for g in patterns)]
+    if outside:
+        return Item("scope", "fail", f"outside the scope: {_list(list(map(show_path, outside)))}")
+    return Item("scope", "pass", f"{count(len(files), 'file')}, all inside")
+
+
+def _message(message: str | None) -> Item:
+    if message is None:
+        return Item("commit-message", "unknown", "there is no message yet", "pre-commit")
+    problem, subject = commit_message.problems(message), one_line(mask(message.partition("\n")[0]), 80)
+    return Item("commit-message", "fail" if problem else "pass", problem or subject, "pre-commit")
+
+
+def _attribution(message: str | None, line: str | None) -> Item:
+    if not line or message is None:
+        why = "there is no message yet" if line else "off: commit.attribution is not set"
+        return Item("attribution", "unknown", why, "pre-commit")
+    found = line in message
+    return Item(
+        "attribution", "pass" if found else "fail", f"{'has' if found else 'lacks'}: {one_line(line)}", "pre-commit"
+    )
+
+
+def _clean_tree(uncommitted: list[str], staged: bool) -> Item:
+    if staged:
+        return Item("clean-tree", "unknown", "known only after the commit", "post-commit")
+    detail = f"uncommitted: {_list(list(map(show_path, uncommitted)))}" if uncommitted else "nothing is uncommitted"
+    return Item("clean-tree", "fail" if uncommitted else "pass", detail, "post-commit")
+
+
+def _list(entries: list[str]) -> str:
+    return "; ".join(entries[:5]) + (f"; and {len(entries) - 5} more" if len(entries) > 5 else "")

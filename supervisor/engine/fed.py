@@ -1,0 +1,95 @@
+"""Checks that no log tells of: those from `supervisor run`, and those that the person starts in the pane."""
+
+import os
+import time
+import uuid
+
+from msgspec.structs import replace
+
+from supervisor import checks
+from supervisor.analysis.paths import is_source
+from supervisor.engine.core import Engine
+from supervisor.engine.intake import writes
+from supervisor.events import AnyEvent, CallFinished, Check, Effect, SessionStarted
+from supervisor.rules.ownership import is_artefact
+from supervisor.rules.queries import focus
+from supervisor.rules.state import Task
+from supervisor.tree.types import Snapshot
+
+MAX_WALK = 20_000
+
+
+def before_check(engine: Engine, by_agent: bool) -> str:
+    """Returns the tree that the check is about to run on."""
+    engine.catch_up()
+    task, snapshot = focus(engine.state), engine.keeper.try_refresh()
+    tree = snapshot.tree if snapshot else _fingerprint(engine.places.root)
+    if not task.session and by_agent:
+        engine.recorder.add(SessionStarted(session=engine.keeper.own_session, agent="run", cwd=engine.places.root))
+    if by_agent and tree != task.last_tree and not task.approach.edits:
+        # With no log of its edits, the tree is the only evidence that the agent changed something.
+        paths = _changed(engine, task, snapshot)
+        if paths or (snapshot is None and task.last_tree):
+            since = max((mark.at for mark in task.marks if mark.reason == "check"), default=1.0)
+            edit = CallFinished(call_id=_call_id(), tool="tree", action="edit", session=engine.keeper.session)
+            steps = (Effect("write", paths=paths),)
+            engine.recorder.add(replace(edit, paths=paths, steps=steps, window=(since, time.time())))
+    engine.keeper.try_checkpoint(snapshot, "check" if task.changed else "start", "check")
+    return tree
+
+
+def after_check(
+    engine: Engine, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str
+) -> None:
+    root, configured = engine.places.root, engine.intake.configured
+    if not any(isinstance(step, Check) for step in checks.plan(command, cwd, root, configured)):
+        configured = {kind: command}
+    steps = checks.judge(command, cwd, root, configured, output, exit_code)
+    after, state = engine.keeper.try_refresh(), engine.state
+    if after and after.tree != tree:
+        before = state.checkpoints.get(state.checkpoint_of.get(tree, ""))
+        changed = engine.keeper.store.changed_paths(before.snapshot, after.id) if before else None
+        if changed is None or writes(steps) or any(is_source(path) and not is_artefact(path) for path in changed):
+            tree = ""
+    result: AnyEvent = CallFinished(
+        session=engine.keeper.session,
+        call_id=_call_id(),
+        tool="run",
+        action="shell",
+        command=command,
+        cwd=cwd,
+        steps=steps,
+        status="ok" if exit_code == 0 else "interrupted" if exit_code is None else "error",
+        exit_code=exit_code,
+        output=output,
+        tree=tree,
+        tree_after=after.tree if after and tree else "",
+    )
+    engine.recorder.add(result)
+    engine.react()
+
+
+def _call_id() -> str:
+    return f"run:{uuid.uuid4().hex[:12]}"
+
+
+def _changed(engine: Engine, task: Task, snapshot: Snapshot | None) -> tuple[str, ...]:
+    if snapshot is None:
+        return ()
+    state = engine.state
+    checked = state.checkpoints.get(state.checkpoint_of.get(task.last_tree, ""))
+    commit = None if checked else engine.keeper.last_commit()
+    base = checked.snapshot if checked else commit.id if commit else snapshot.id
+    return tuple(path for path in engine.keeper.store.changed_paths(base, snapshot.id) if not is_artefact(path))
+
+
+def _fingerprint(root: str) -> str:
+    """Outside git there are no hashes, so the times of the source files stand in."""
+    stamps = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        for path in (os.path.join(folder, name) for name in sorted(names) if is_source(name)):
+            stamps.append(os.lstat(path).st_mtime_ns if os.path.lexists(path) else 0)
+        if len(stamps) > MAX_WALK:
+            break
+    return f"times:{hash(tuple(stamps)):x}"
