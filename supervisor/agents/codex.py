@@ -47,7 +47,6 @@ _HARNESS = re.compile(
     r"<(?:environment_context|user_instructions|turn_aborted|hook_prompt|subagent_notification|user_shell_command"
     r"|user_action|skill)\b|# AGENTS\.md instructions"
 )
-_PATCH_COMMAND = re.compile(r"\s*apply_?patch\s")
 _FAILING = re.compile(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _KEPT = 32_000  # characters of a running command's output
 
@@ -111,7 +110,8 @@ class Codex(Reader, kw_only=True):
         if kind in _SILENT:
             return
         self.at = seconds(row.get("timestamp")) or self.at
-        self.has_events = self.has_events or row.get("type") == "event_msg"
+        if not self.has_events:
+            self.has_events = row.get("type") == "event_msg"
         if kind == "token_count":
             self._counted(table(body.get("info")))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
@@ -208,7 +208,7 @@ class Codex(Reader, kw_only=True):
         elif tool in _SHELLS:
             given = arguments.get("cmd") or arguments.get("command")
             command = shell_text(given)
-            if not _PATCH_COMMAND.match(command):
+            if not command.startswith(("apply_patch ", "applypatch ")):
                 return self.call(key, call_id, tool, arguments, "shell", command=command, cwd=cwd, counted=counted)
             patch = string(given[-1]) if type(given) is list else command
         if patch is not None:
@@ -271,7 +271,7 @@ class Codex(Reader, kw_only=True):
         """The log's own record of a command or patch, which says more than the call's output."""
         if end.get("source") in ("user_shell", "unified_exec_interaction"):
             return
-        edits = changed(table(end.get("changes")), self.cwd)
+        edits = changed(table(end["changes"]), self.cwd) if "changes" in end else ()
         opened = self.calls.pop(call_id, None)
         for process, waiting in list(self.running.items()):
             if waiting.call.call_id == call_id or process == end.get("process_id"):

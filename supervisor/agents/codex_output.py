@@ -16,6 +16,7 @@ _DENIED = ("Command blocked by", "Tool call blocked by", "exec command rejected"
 _FAILED = ("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error", "failed ")
 _TRUNCATED = re.compile(r"(?:Warning: truncated output[^\n]{0,80}\n)?Total output lines: \d+\n\n")
 _CUT = (" tokens truncated…", " chars truncated…", "... command output truncated", "[... omitted ")
+_SHORTEST_CUT = 200
 _SANDBOXED = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
@@ -65,7 +66,7 @@ def exited(code: int | None, output: str) -> Result:
 
 
 def is_cut(output: str) -> bool:
-    return any(mark in output for mark in _CUT)
+    return len(output) > _SHORTEST_CUT and any(mark in output for mark in _CUT)
 
 
 def unescape(text: str) -> str:

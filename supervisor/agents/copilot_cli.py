@@ -67,8 +67,9 @@ class CopilotCli(Reader, kw_only=True):
             self.cwd = string(table(data.get("context", data)).get("cwd")) or self.cwd
         elif kind == "system.notification":
             notice = table(data.get("kind"))
-            if (shell := str(notice.get("shellId"))) in self.running and integer(notice.get("exitCode")) is not None:
-                remember(self.exits, shell, notice["exitCode"], 8)
+            shell, code = str(notice.get("shellId")), integer(notice.get("exitCode"))
+            if shell in self.running and code is not None:
+                remember(self.exits, shell, code, 8)
         elif kind == "abort":
             self.turn_ended(key)
         elif not kind.startswith(_SILENT):

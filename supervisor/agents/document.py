@@ -67,7 +67,9 @@ class Document:
             self._load()
             self._seen = now
         if final and not self._whole:
-            raise unreadable(self.log.path, "is not complete JSON", "it may be cut short, or still being written")
+            raise unreadable(
+                self.log.path, "is not valid JSON", "it may be cut short, or hold a comment or a stray comma"
+            )
         events = self._events[self._given : self._given + _BATCH]
         if events:
             self._given += len(events)

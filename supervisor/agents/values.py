@@ -57,11 +57,13 @@ def tables(value: Any) -> list[Row]:
 
 
 def integer(value: Any) -> int | None:
-    return value if type(value) is int and -(2**53) < value < 2**53 else None
+    if type(value) is str and len(value) < 16 and value.removeprefix("-").isdecimal():
+        return int(value)
+    return int(value) if type(value) in (int, float) and -(2**53) < value < 2**53 and value % 1 == 0 else None
 
 
 def amount(value: Any) -> int:
-    return value if type(value) is int and 0 < value < 2**53 else 0
+    return value if type(value) is int and 0 <= value < 2**53 else max(integer(value) or 0, 0)
 
 
 def dollars(value: Any) -> float | None:

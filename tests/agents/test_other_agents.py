@@ -208,3 +208,10 @@ def test_a_store_at_rest_is_read_without_leaving_a_trace(store, tmp_path):
     assert companions(main) == children
     assert [(said.session, said.subagent) for said in of(Said, read(children[1]))] == [("main", "grandchild")]
     assert (list(tmp_path.iterdir()), store.path.read_bytes()) == ([store.path], before)
+
+
+@pytest.mark.parametrize("code", [2, 2.0, "2"])
+def test_a_home_made_agent_may_spell_an_exit_code_its_own_way(tmp_path, code):
+    events = read(write(tmp_path / "log.jsonl", {"type": "command", "id": "c", "command": "make", "exit_code": code}))
+
+    assert results(events) == [("c", "error", 2, "")]

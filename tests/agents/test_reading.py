@@ -200,7 +200,7 @@ def test_a_position_that_cannot_be_used_means_the_start(position):
         (b"# Notes\n\nNothing here.\n", "is not an agent log"),
         (b'{"name": "shop"}\n', "is not an agent log"),
         (b'{\n  "name": "shop"\n}\n', "is not an agent log"),
-        (b'{\n  "sessionId": "cut', "is not complete JSON"),
+        (b'{\n  "sessionId": "cut', "is not valid JSON"),
         (b"", "is empty"),
         (json.dumps(Claude().user("Hi")).encode("utf-16"), "UTF-16"),
         (json.dumps(Claude().user("Hi")).encode("utf-16-be"), "UTF-16"),
