@@ -1,5 +1,6 @@
 """All that a front end can ask of the engine. Each method runs on the engine's thread."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabiliz
 from supervisor.places import Places
 from supervisor.rules import notes, stabilization
 from supervisor.rules.queries import focus, open_proposal
+from supervisor.rules.state import Checkpoint
 from supervisor.text import one_line
 
 Answer = Literal["manual", "escalate", "tell", "mute", "dismiss", "extend"]
@@ -93,6 +95,11 @@ class Commands:
         self._engine.keeper.require_git()
         return [checkpoint_record(checkpoint) for checkpoint in self._engine.state.checkpoints.values()]
 
+    def history(self) -> tuple[list[Checkpoint], str]:
+        """Copies, since another thread will draw them; and the snapshot of the files as they are."""
+        current = self._engine.keeper.refresh()
+        return copy.deepcopy(list(self._engine.state.checkpoints.values())), current.id
+
     def compare(self, first: str = "", second: str = "") -> tuple[str, str]:
         """The two snapshots that `diff` means."""
         engine = self._engine
@@ -153,7 +160,11 @@ class Commands:
         text = f"{OUR_PREFIX} {stabilization.directive(mode.tasks_left if mode else None)}"
         return Outcome("Directive", *self._save("directive", text))
 
+    def for_copying(self, kind: str, text: str) -> Outcome:
+        return Outcome(kind, *self._save(kind, text))
+
     def tests_item(self) -> Item:
+        self._engine.keeper.require_git()
         self._engine.catch_up()
         self._engine.keeper.try_refresh()
         criterion = stabilization.gate_criterion(self._engine.state, "test", "")
@@ -164,8 +175,8 @@ class Commands:
 
     def after_check(
         self, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str = "test"
-    ) -> None:
-        fed.after_check(self._engine, tree, command, cwd, output, exit_code, kind)
+    ) -> str:
+        return fed.after_check(self._engine, tree, command, cwd, output, exit_code, kind)
 
     def _save(self, kind: str, text: str) -> tuple[str, str]:
         return self._engine.recorder.save_document(self._engine.keeper.session, kind, text)

@@ -165,9 +165,9 @@ class Engine:
             in_git=self.places.in_git,
             ready=self.ready,
             progress=self._progress(),
-            waiting=() if self.state.sessions else tuple(self.follower.places()),
+            waiting=() if self.state.sessions or not self.ready else tuple(self.follower.places()),
             problems=tuple(self.warnings()),
-            unsaved=len(current.skipped) if current else 0,
+            unsaved=tuple(current.skipped.items()) if current else (),
             interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
         )
 

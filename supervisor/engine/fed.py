@@ -40,7 +40,8 @@ def before_check(engine: Engine, by_agent: bool) -> str:
 
 def after_check(
     engine: Engine, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str
-) -> None:
+) -> str:
+    """Returns the worst outcome among its checks."""
     root, configured = engine.places.root, engine.intake.configured
     if not any(isinstance(step, Check) for step in checks.plan(command, cwd, root, configured)):
         configured = {kind: command}
@@ -67,6 +68,8 @@ def after_check(
     )
     engine.recorder.add(result)
     engine.react()
+    outcomes = {step.outcome for step in steps if isinstance(step, Check)}
+    return next((outcome for outcome in ("fail", "blocked", "unknown", "pass") if outcome in outcomes), "unknown")
 
 
 def _call_id() -> str:

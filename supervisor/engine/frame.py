@@ -24,5 +24,5 @@ class Frame(Struct, frozen=True):
     progress: str = ""
     waiting: tuple[tuple[str, str], ...] = ()  # with no session yet, where we look
     problems: tuple[str, ...] = ()
-    unsaved: int = 0  # files too large, or unreadable
+    unsaved: tuple[tuple[str, str], ...] = ()  # files too large or unreadable, and why
     interrupted: str = ""

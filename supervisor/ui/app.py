@@ -1,0 +1,159 @@
+"""The live view: takes frames from the engine's thread, and opens the dialog when one asks for it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection
+from typing import TypeVar
+
+from textual.message import Message
+
+from supervisor.engine.commands import Commands
+from supervisor.engine.frame import Frame
+from supervisor.engine.host import Host
+from supervisor.errors import SupervisorError
+from supervisor.tree.store import Store
+from supervisor.ui import answers, terminal
+from supervisor.ui.base import BaseApp
+from supervisor.ui.dialog import RollbackDialog
+from supervisor.ui.live import LiveScreen
+
+T = TypeVar("T")
+STILL_NEWS = 3600.0
+
+
+class LiveApp(BaseApp):
+    class Published(Message):
+        pass
+
+    class Failed(Message):
+        pass
+
+    def __init__(self, host: Host, theme: str = "") -> None:
+        self.host, self.places = host, host.places
+        self.frame = self._latest = host.engine.frame()
+        super().__init__(theme)
+        self._store = Store(host.places)  # only read from
+        self._main = LiveScreen(self.frame)
+        self._dialog: RollbackDialog | None = None
+        self._put_off = ""  # the key of an alert that waits behind the banner
+        self._answering = False
+        self._title = ""
+        host.on_frame, host.on_failure = self._on_frame, self._on_failure
+
+    def get_default_screen(self) -> LiveScreen:
+        return self._main
+
+    def on_ready(self) -> None:
+        self.send(terminal.SAVE_TITLE)
+        self.host.start()
+
+    def on_unmount(self) -> None:
+        self.send(terminal.title("") * bool(self._title) + terminal.RESTORE_TITLE)
+
+    async def ask(self, job: Callable[[Commands], T]) -> T:
+        """Runs it on the engine's thread. When this returns, `frame` shows its effect."""
+        result = await asyncio.wrap_future(self.host.submit(job))
+        self._take_frame()
+        return result
+
+    def act(self, conversation: Awaitable[object]) -> None:
+        async def guarded() -> None:
+            try:
+                await conversation
+            except SupervisorError as error:
+                self.say(str(error), "error")
+
+        self.run_worker(guarded())
+
+    def patch(self, before: str, after: str, paths: Collection[str] = ()) -> str:
+        """Runs git, so it belongs on a worker's thread."""
+        try:
+            return self._store.patch(before, after, paths)
+        except SupervisorError as error:
+            return f"The diff cannot be shown: {error}"
+
+    async def changes_patch(self, path: str = "") -> str:
+        changes = self.frame.changes
+        return await asyncio.to_thread(self.patch, *changes.snapshots, [path] if path else []) if changes.files else ""
+
+    def open_dialog(self) -> None:
+        self._put_off = ""
+        self.act(self.ask(lambda commands: commands.request()))
+        self._settle_dialog()
+
+    def toggle_stabilization(self) -> None:
+        if self.frame.view.stabilization:
+            self.act(answers.leave_stabilization(self))
+        else:
+            self.act(self.ask(lambda commands: commands.stabilize("on")))
+
+    def _on_frame(self, frame: Frame) -> None:
+        self._latest = frame
+        self.post_message(self.Published())
+
+    def _on_failure(self, error: BaseException) -> None:
+        self.crash = error
+        self.post_message(self.Failed())
+
+    def on_live_app_failed(self) -> None:
+        self.exit()
+
+    def on_live_app_published(self) -> None:
+        self._take_frame()
+
+    def _take_frame(self) -> None:
+        before, frame = self.frame, self._latest
+        if frame is before:
+            return
+        self.frame, proposal = frame, frame.view.proposal
+        if proposal and frame.ready and not before.ready and time.time() - proposal.alert.at > STILL_NEWS:
+            self._put_off = proposal.alert.key
+        self.rebind(frame.view.config.keys)
+        for screen in self.screen_stack:
+            getattr(screen, "show", lambda _: None)(frame)
+        self._settle_dialog()
+        self._call_attention(before, frame)
+
+    def _settle_dialog(self) -> None:
+        """There is one at a time. It goes only once the screens above it have."""
+        proposal = self.frame.view.proposal
+        wanted = proposal and proposal.offered and self.frame.ready and proposal.alert.key != self._put_off
+        if wanted and self._dialog is None:
+            self._dialog = RollbackDialog(self.frame, self._answer)
+            self.push_screen(self._dialog)
+        elif not wanted and self._dialog is self.screen:
+            self._dialog = None
+            self.pop_screen()
+
+    def on_rollback_dialog_uncovered(self) -> None:
+        self._settle_dialog()
+
+    def _answer(self, choice: str) -> None:
+        async def once() -> None:
+            try:
+                await answers.answer(self, choice)
+            finally:
+                self._answering = False
+                self._settle_dialog()
+
+        proposal = self.frame.view.proposal
+        if proposal and not self._answering:
+            self._answering = True
+            self._put_off = proposal.alert.key if choice == "dismiss" else ""
+            self.act(once())
+
+    def _call_attention(self, before: Frame, frame: Frame) -> None:
+        view, notify = frame.view, frame.view.config.notify
+        words = "HALTED" if view.halted else "answer needed" if view.proposal else f"{view.attempt}/{view.max_attempts}"
+        title = f"{words} · {frame.project} · supervisor" if notify.title else ""
+        if title != self._title:
+            self._title = title
+            self.send(terminal.title(title))
+        halt, removal = view.halted and not before.view.halted, len(view.removed) > len(before.view.removed)
+        if before.ready and (halt or removal):
+            if notify.bell:
+                self.bell()
+            if notify.desktop:
+                self.send(
+                    terminal.notification(f"{frame.project}: {'halted' if halt else 'a failing test was removed'}")
+                )

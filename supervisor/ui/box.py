@@ -1,0 +1,86 @@
+"""Small dialogs over the pane: their frame, a yes-or-no question, and one typed line."""
+
+from typing import ClassVar, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from supervisor.ui.lines import Line, wrapped
+from supervisor.ui.page import hints_of
+from supervisor.ui.widgets import Block, key_hints
+
+T = TypeVar("T")
+
+
+class Box(ModalScreen[T | None]):
+    DEFAULT_CSS = """
+    Box { align: center middle; background: $background 55%; }
+    Box:ansi { background: transparent; }
+    Box > Vertical {
+        width: 100%; max-width: 72; height: auto; max-height: 100%;
+        background: $surface; border: round $warning; border-title-style: bold;
+    }
+    Box.urgent > Vertical { border: heavy $error; }
+    Box Input, Box Input:focus { margin: 0 1; background: $panel; }
+    """
+    HEADER = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = Block(self.build, ground="on-surface")
+
+    def build(self, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as frame:
+            frame.border_title = self.HEADER
+            yield from self.contents()
+
+    def contents(self) -> ComposeResult:
+        yield self.content
+
+    def on_mount(self) -> None:
+        self.bindings_updated_signal.subscribe(self, lambda _: self.content.show())
+
+    def on_resize(self) -> None:
+        self.content.show()
+
+
+class ConfirmBox(Box[bool]):
+    HEADER = "Confirm"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "yes", id="confirm"),
+        Binding("n,escape", "dismiss(False)", "no", id="decline"),
+    ]
+
+    def __init__(self, question: str, detail: str = "") -> None:
+        super().__init__()
+        self._question, self._detail = question, detail
+
+    def build(self, width: int) -> list[Line]:
+        lines = [*wrapped(self._question, width, "bold"), *(wrapped(self._detail, width) if self._detail else ())]
+        return [*lines[: self.app.size.height - 4], Line(), *key_hints(hints_of(self), width)]
+
+
+class TellBox(Box[str]):
+    HEADER = "Tell the agent"
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "back")]
+
+    def build(self, width: int) -> list[Line]:
+        return wrapped("One line. It is sent with the attempts so far, and starts the count afresh.", width, "muted")
+
+    def contents(self) -> ComposeResult:
+        yield self.content
+        line = Input(max_length=2000, compact=True)
+        line.cursor_blink = False
+        yield line
+        yield Block(lambda width: key_hints([("⏎", "send"), ("esc", "back")], width), ground="on-surface")
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip():
+            self.dismiss(event.value)

@@ -1,0 +1,55 @@
+"""The help: every key as it is bound now, with the id that rebinds it."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping, Sequence
+
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.keys import format_key
+
+import supervisor.ui
+from supervisor.ui.lines import Line, rule, text_line, wrapped
+from supervisor.ui.page import Page
+
+MARKS = "✓ passed,✗ failed,! could not run,? unknown,~ stale,– not run,✎ edit,◆ checkpoint,▲ alert,△ notice"
+
+
+def bindings_of(kind: type) -> list[Binding]:
+    return [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding) and binding.id]
+
+
+def binding_ids() -> set[str | None]:
+    for module in pkgutil.iter_modules(supervisor.ui.__path__, "supervisor.ui."):
+        importlib.import_module(module.name)
+    return {binding.id for kind in _our_classes(DOMNode) for binding in bindings_of(kind)}
+
+
+def _our_classes(kind: type[DOMNode]) -> Iterator[type[DOMNode]]:
+    for child in kind.__subclasses__():
+        if child.__module__.startswith("supervisor."):
+            yield child
+        yield from _our_classes(child)
+
+
+class HelpScreen(Page[None]):
+    def __init__(self, sections: Sequence[tuple[str, type]], keys: Mapping[str, str]) -> None:
+        super().__init__("Help", self._build)
+        self._sections, self._keys = sections, keys
+
+    def _build(self, width: int) -> list[Line]:
+        lines = []
+        for title, kind in self._sections:
+            lines.append(rule(title, [("id", "muted")]))
+            for binding in bindings_of(kind):
+                keys = " ".join(map(format_key, self._keys.get(binding.id or "", binding.key).split(",")[:2]))
+                keys = keys.replace("ctrl+", "^")
+                words = binding.tooltip if len(binding.tooltip) < width - 13 - len(binding.id or "") else ""
+                left = [(f" {keys:8} ", "accent bold"), (words or binding.description, "")]
+                lines.append(Line(left, [(f"{binding.id} ", "muted")]))
+            lines.append(text_line(""))
+        advice = (
+            'Ctrl-P opens the command palette. To rebind a key, put its id in config.json: {"keys": {"rollback": "b"}}'
+        )
+        marks = MARKS.replace(" ", "\xa0").replace(",", "   ")
+        return [*lines, rule("Marks"), *wrapped(marks, width), text_line(""), *wrapped(advice, width, "muted")]

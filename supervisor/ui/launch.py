@@ -1,0 +1,34 @@
+"""Runs an app, and leaves the terminal as it found it after a signal or a crash."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from pathlib import Path
+
+from supervisor.engine.host import Host
+from supervisor.errors import DONE
+from supervisor.places import Places
+from supervisor.ui.app import LiveApp
+from supervisor.ui.base import BaseApp
+
+
+def run_app(app: BaseApp) -> int:
+    async def run() -> None:
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, app.exit)
+        await app.run_async(mouse=False)  # so that the terminal's own selection keeps working
+
+    asyncio.run(run())
+    if app.crash:
+        raise app.crash
+    return DONE
+
+
+def run_live(places: Places, log: Path | None, theme: str, attach: Callable[[Host], None] = lambda _: None) -> int:
+    host = Host(places, log, role="a live view", attended=True)
+    try:
+        app = LiveApp(host, theme)
+        attach(host)
+        return run_app(app)
+    finally:
+        host.stop()

@@ -1,0 +1,104 @@
+"""Lines of styled text. All that the screen shows is drawn here, so nothing in it can act as markup or an escape."""
+
+import textwrap
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.segment import Segment
+from textual.strip import Strip
+
+from supervisor.text import plain
+from supervisor.ui.themes import Palette
+
+Span = tuple[str, str]  # text, and words for `Palette.style`
+
+
+class Line(NamedTuple):
+    """`left` gives way to `right` when both do not fit."""
+
+    left: Sequence[Span] = ()
+    right: Sequence[Span] = ()
+    ground: str = ""
+    fill: str = " "
+
+
+def text_line(text: str, style: str = "", ground: str = "") -> Line:
+    return Line([(text, style)], ground=ground)
+
+
+def rule(title: str, right: Sequence[Span] = ()) -> Line:
+    ends = [(" ", ""), *right, (" ─", "faint")] if right else []
+    return Line([("─ ", "faint"), (title, "bold"), (" ", "")], ends, fill="─")
+
+
+def wrapped(text: str, width: int, style: str = "", lead: str = " ", ground: str = "") -> list[Line]:
+    """Prose, broken at spaces. Lines after the first hang under `lead`."""
+    room, lines = max(width - cell_len(lead) - 1, 4), []
+    for paragraph in plain(text).expandtabs(4).split("\n"):
+        for piece in textwrap.wrap(paragraph[:20_000], room, break_on_hyphens=False) or [""]:
+            lines += chop_cells(piece, room) or [""]
+    hang = " " * cell_len(lead)
+    return [
+        Line([(hang if number else lead, style), (line, style)], ground=ground) for number, line in enumerate(lines)
+    ]
+
+
+def verbatim(text: str, width: int, style: str = "") -> list[Line]:
+    """Output and code, broken at the edge with every space kept."""
+    pieces = (piece for line in plain(text).expandtabs(4).split("\n") for piece in chop(line, width - 2))
+    return [text_line(f" {piece}", style) for piece in pieces]
+
+
+def chop(text: str, width: int) -> list[str]:
+    """Pieces that join to the text, broken after a space where one is near the edge."""
+    width = max(width, 4)
+    if not text.isascii():
+        return chop_cells(text, width)
+    pieces, start = [], 0
+    while len(text) - start > width:
+        end = text.rfind(" ", start + width * 2 // 3, start + width) + 1 or start + width
+        pieces.append(text[start:end])
+        start = end
+    return [*pieces, text[start:]]
+
+
+def keep_end(text: str, width: int) -> str:
+    """A path that is too long loses its start, since the name is at its end."""
+    if cell_len(text) <= width:
+        return text
+    text = text[-width:]
+    while text and cell_len(text) > width - 1:
+        text = text[1:]
+    return "…" + text
+
+
+def clock(at: float) -> str:
+    return time.strftime("%H:%M", time.localtime(at)) if 0 < at < 1e11 else "     "
+
+
+def width_of(spans: Sequence[Span]) -> int:
+    return sum(cell_len(text) for text, _ in spans)
+
+
+def draw(line: Line, width: int, palette: Palette, ground: str) -> Strip:
+    right = _fit(line.right, width * 2 // 3 if line.left else width)
+    room = width - width_of(right)
+    left = _fit(line.left, room - bool(right and line.fill == " "))
+    spans = [*left, (line.fill * (room - width_of(left)), "faint"), *right]
+    base = f"text {ground} {line.ground} "
+    return Strip([Segment(text, palette.style(base + style)) for text, style in spans if text], width)
+
+
+def _fit(spans: Sequence[Span], width: int) -> list[Span]:
+    clean = [(plain(text[: width * 4 + 200]).replace("\n", " ").replace("\t", " "), style) for text, style in spans]
+    if width_of(clean) <= width:
+        return clean
+    fitted, room = list[Span](), width - 1
+    for text, style in clean:
+        if cell_len(text) > room:
+            return [*fitted, (set_cell_size(text, room) + "…", style)] if room >= 0 else []
+        fitted.append((text, style))
+        room -= cell_len(text)
+    return fitted

@@ -1,0 +1,143 @@
+"""The pane: one frame, drawn. The live view and replay both show it."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from supervisor.engine.frame import Frame
+from supervisor.rules.activity import Row, short_id
+from supervisor.rules.view import View
+from supervisor.text import count, show_path
+from supervisor.tree.types import FileChange
+from supervisor.ui import summary
+from supervisor.ui.diff import diff_lines
+from supervisor.ui.lines import Line, Span, clock, keep_end, rule, text_line, width_of, wrapped
+from supervisor.ui.widgets import Block, Lazy, Lines
+
+if TYPE_CHECKING:
+    from supervisor.ui.base import BaseApp
+
+WIDE = 100
+BAR = 5
+STATUS_TONES = {"A": "pass", "M": "warn", "D": "fail"}
+
+
+def size_spans(added: int, removed: int, note: str = "") -> list[Span]:
+    words = [(f"{note} ", "muted")] * bool(note)
+    return words if note and not added + removed else [*words, (f"+{added}", "pass"), (f" −{removed} ", "fail")]
+
+
+def change_line(change: FileChange, largest: int, width: int) -> Line:
+    total = change.added + change.removed
+    cells = max(round(BAR * total / largest), (change.added > 0) + (change.removed > 0))
+    plus = min(max(round(cells * change.added / (total or 1)), change.added > 0), cells - (change.removed > 0))
+    bar = [("■" * plus, "pass"), ("■" * (cells - plus), "fail"), ("·" * (BAR - cells) + " ", "faint")]
+    right = [*size_spans(change.added, change.removed, change.note), *bar]
+    path = keep_end(show_path(change.path), width - width_of(right) - 4)
+    return Line([(f" {change.status} ", STATUS_TONES[change.status]), (path, "")], right)
+
+
+def row_line(row: Row) -> Line:
+    quiet = row.kind in ("said", "call", "checkpoint")
+    words = row.tone if quiet or row.kind in ("alert", "notice", "decision") else "bold" if row.kind == "prompt" else ""
+    left = [(f" {clock(row.at)} ", "muted"), (f"{row.mark} ", row.tone), (row.text, words)]
+    return Line(left, [(f"{row.detail} ", row.tone if row.tone == "fail" else "muted")] if row.detail else [])
+
+
+def spent(view: View) -> str:
+    """Cost is an estimate, and a model with no known price shows tokens instead."""
+    parts = [count(view.calls, "call")] * bool(view.calls) + [f"≈${view.cost:,.2f}"] * (view.cost >= 0.005)
+    tokens = f"{view.unpriced / 1e6:.1f}M" if view.unpriced >= 1e6 else f"{view.unpriced / 1e3:.1f}k"
+    return " · ".join([*parts, *[f"{tokens} tok"] * bool(view.unpriced)])
+
+
+class Pane(Vertical):
+    DEFAULT_CSS = """
+    Pane #side { display: none; border-left: solid $panel; }
+    Pane.wide #side { display: block; }
+    Pane.wide #main { width: 45%; max-width: 70; }
+    """
+
+    def __init__(self, frame: Frame, note: str = "") -> None:
+        super().__init__()
+        self.frame, self.note = frame, note
+        self.now: float | None = None  # in replay, the time shown
+        self.changes = Lines(self._changes, selectable=True, id="changes")
+        self.activity = Lines(self._activity, selectable=True, follow=True, id="activity")
+        self._patch = ""
+        self._diff = Lines(lambda width: diff_lines(self._patch, width), id="diff")
+        self._blocks = (
+            Block(lambda width: [summary.header(self.frame, width, self.note)]),
+            Block(self._summary),
+            Block(self._stabilization),
+        )
+
+    @property
+    def wide(self) -> bool:
+        return self.app.size.width >= WIDE
+
+    def compose(self) -> ComposeResult:
+        header, top, middle = self._blocks
+        yield header
+        with Horizontal():
+            yield Vertical(top, self.changes, middle, self.activity, id="main")
+            yield Vertical(self._diff, id="side")
+
+    def on_mount(self) -> None:
+        self.show(self.frame)
+
+    def on_resize(self) -> None:
+        self.show(self.frame)
+
+    def show(self, frame: Frame) -> None:
+        self.frame, height = frame, self.app.size.height
+        self.set_class(self.wide, "wide")
+        self._diff.can_focus = self.wide
+        rows = min(len(frame.changes.files), 0 if height < 15 else max((height - 12) // 3, 1))
+        self.changes.can_focus = rows > 0
+        if self.changes.styles.height is None or self.changes.styles.height.cells != rows:
+            self.changes.styles.height = rows
+        for widget in (*self._blocks, self.changes, self.activity):
+            widget.show()
+
+    def show_patch(self, patch: str) -> None:
+        if patch != self._patch:
+            self._patch = patch
+            self._diff.show()
+
+    def _summary(self, width: int) -> list[Line]:
+        key_for, changes = cast("BaseApp", self.app).key_for, self.frame.changes
+        lines = summary.summary(self.frame, width, self.app.size.height, key_for, self.now or time.time())
+        title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
+        files = count(len(changes.files), "file") if changes.files else "none" if changes.since else "unknown"
+        return [*lines, rule(title, [(files, "muted")])]
+
+    def _changes(self, width: int) -> Sequence[Line]:
+        files = self.frame.changes.files
+        largest = max((change.added + change.removed for change in files), default=0)
+        return Lazy(files, lambda change: change_line(change, max(largest, BAR), width))
+
+    def _stabilization(self, width: int) -> list[Line]:
+        view, mode = self.frame.view, self.frame.view.stabilization
+        status, lines = ("off", "muted"), []
+        if mode:
+            words = count(len(mode.violations), "violation") if mode.violations else "provisional" * mode.provisional
+            status = f"on · {words}" if words else "on", "fail" if mode.violations else "warn"
+            for finding in mode.violations[: (self.app.size.height - 14) // 8 if self.app.size.height > 14 else 0]:
+                lines.append(Line([(" ▲ ", "fail"), (f"{finding.rule} ", ""), (show_path(finding.path), "muted")]))
+        return [rule("Stabilization", [status]), *lines, rule("Activity", [(spent(view), "muted")] * bool(spent(view)))]
+
+    def _activity(self, width: int) -> Sequence[Line]:
+        if not self.frame.waiting:
+            return Lazy(self.frame.rows, row_line)
+        home = os.path.expanduser("~")
+        lines = [*wrapped("Waiting for an agent. Start one in this folder, and it shows up here.", width), Line()]
+        lines.append(text_line(" Looking in", "muted"))
+        for agent, place in self.frame.waiting:
+            short = "~" + place[len(home) :] if place.startswith(home + "/") else place
+            lines.append(Line([(f" {agent:12}", ""), (keep_end(show_path(short), width - 14), "muted")]))
+        return lines[: max(self.activity.size.height, 2)]

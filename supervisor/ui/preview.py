@@ -1,0 +1,122 @@
+"""The preview of a restore. It never changes while it is open, and only `y` confirms it."""
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from supervisor.engine.rollback import Preview, PreviewFile
+from supervisor.text import count, show_path
+from supervisor.ui.diff import DiffScreen
+from supervisor.ui.lines import Line, keep_end, rule, width_of, wrapped
+from supervisor.ui.page import Page
+from supervisor.ui.pane import size_spans
+from supervisor.ui.widgets import Lazy, Lines
+
+VERBS = {"A": ("restore", "pass"), "M": ("revert", "warn"), "D": ("delete", "fail")}
+Patch = Callable[[str, str, Collection[str]], str]
+
+
+class PreviewScreen(Page[frozenset[str]]):
+    """Its result is the paths to keep, or None."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "confirm", "restore", tooltip="Restore the files", id="confirm"),
+        Binding("space", "keep", "keep", tooltip="Keep this file as it is", id="keep"),
+        Binding("t", "keep_tests", "keep tests", tooltip="Keep all tests", id="keep-tests"),
+        Binding("d", "diff", "diff", tooltip="See the diff", id="diff"),
+        Binding("c", "copy", "copy git", tooltip="Copy the git command", id="copy"),
+    ]
+
+    def __init__(
+        self, preview: Preview, kept: set[str], patch: Patch, copy: Callable[[str], object], moved: bool
+    ) -> None:
+        super().__init__("", self._build, selectable=True)
+        self.preview, self._kept, self._patch, self._copy = preview, kept, patch, copy
+        self._warnings = ["The files changed meanwhile. This is a new preview."] * moved + list(preview.warnings)
+        self._first_file = 0
+        self._retitle()
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._start)
+
+    def _start(self) -> None:
+        # The warnings must be seen first, so the cursor goes to the files only if that scrolls nothing away.
+        if self.preview.files and self.body.count and self._first_file < self.body.size.height:
+            self.body.go_to(self._first_file)
+
+    def _retitle(self) -> None:
+        self.set_heading(
+            self.preview.title.replace("checkpoint-", ""), [(f"{len(self._kept)} kept", "accent")] * bool(self._kept)
+        )
+
+    def _build(self, width: int) -> Sequence[Line]:
+        preview = self.preview
+        cost = (
+            preview.cost.capitalize() + ". Undo brings it back." if preview.files else "The files are already the same."
+        )
+        above = wrapped(cost, width)
+        for warning in self._warnings:
+            above += wrapped(warning, width, "warn", " ! ")
+        for command in preview.advice:
+            above += [
+                *wrapped("To take the commits back too:", width, "muted"),
+                *wrapped(command, width, "accent", " $ "),
+            ]
+        if any(file.outside for file in preview.files):
+            above += wrapped("changed outside the agent's calls: maybe yours", width, "muted", " * ")
+        above.append(rule(count(len(preview.files), "file")))
+        below = [rule("Left alone")] * bool(preview.untouched)
+        for path, why in preview.untouched.items():
+            below += wrapped(f"{show_path(path)} ({why})", width, "muted")
+        self._first_file = len(above)
+        items: list[Line | PreviewFile] = [*above, *preview.files, *below]
+        return Lazy(items, lambda item: item if isinstance(item, Line) else self._file_line(item, width))
+
+    def _file_line(self, file: PreviewFile, width: int) -> Line:
+        kept = file.path in self._kept
+        verb, tone = ("keep", "accent") if kept else VERBS[file.status]
+        right = size_spans(file.added, file.removed, file.note)
+        path = keep_end(show_path(file.path), width - width_of(right) - 11)
+        return Line([(f" {verb:7}", tone), ("*" if file.outside else " ", "warn bold"), (path, "muted" * kept)], right)
+
+    def _file(self) -> PreviewFile | None:
+        index = self.body.cursor - self._first_file
+        return self.preview.files[index] if 0 <= index < len(self.preview.files) else None
+
+    def _toggle(self, paths: set[str]) -> None:
+        self._kept = self._kept - paths if paths <= self._kept else self._kept | paths
+        self._retitle()
+        self.body.show()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        files = self.preview.files
+        offered = {
+            "copy": self.preview.advice,
+            "keep_tests": any(file.test for file in files),
+            "keep": files,
+            "diff": files,
+        }
+        return bool(offered.get(action, True))
+
+    def action_confirm(self) -> None:
+        self.dismiss(frozenset(self._kept))
+
+    def action_keep(self) -> None:
+        if file := self._file():
+            self._toggle({file.path})
+
+    def action_keep_tests(self) -> None:
+        self._toggle({file.path for file in self.preview.files if file.test})
+
+    def action_copy(self) -> None:
+        self._copy("\n".join(self.preview.advice))
+
+    async def action_diff(self, path: str = "") -> None:
+        patch = await asyncio.to_thread(self._patch, *self.preview.snapshots, [path] if path else [])
+        self.app.push_screen(DiffScreen("What the restore does", patch))
+
+    async def on_lines_chosen(self, _: Lines.Chosen) -> None:
+        if file := self._file():
+            await self.action_diff(file.path)

@@ -1,0 +1,67 @@
+"""A person at the real app: they press keys, and wait until the screen says something."""
+
+import asyncio
+import contextlib
+import time
+
+from supervisor.engine.host import Host
+from supervisor.places import Places
+from supervisor.ui.app import LiveApp
+
+
+def screen_text(app):
+    return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
+
+
+class Person:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def screen(self):
+        return screen_text(self.app)
+
+    @property
+    def words(self):
+        """The screen as one line, so that it does not matter where text wraps."""
+        return " ".join(self.screen.translate(dict.fromkeys(map(ord, "│┃▌▐"), " ")).split())
+
+    async def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"it never came true:\n{self.screen}"
+            assert self.app.crash is None, repr(self.app.crash)
+            await asyncio.sleep(0.02)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.words for text in texts))
+
+    async def no_longer_sees(self, text):
+        await self.until(lambda: text not in self.words)
+
+    async def presses(self, *keys, then=None):
+        await self.pilot.press(*keys)
+        if then:
+            await self.sees(then)
+
+
+@contextlib.asynccontextmanager
+async def at(app, size=(50, 30)):
+    async with app.run_test(size=size, notifications=True) as pilot:
+        yield Person(pilot)
+    assert app.crash is None
+
+
+@contextlib.asynccontextmanager
+async def watching(root, size=(50, 30), log=None, attach=None, theme=""):
+    """The live view, once its first checkpoint is taken."""
+    host = Host(Places(root), log, role="a test", attended=True)
+    try:
+        app = LiveApp(host, theme)
+        if attach:
+            attach(host)
+        async with at(app, size) as person:
+            await person.until(lambda: app.frame.ready)
+            yield person
+    finally:
+        host.stop()
