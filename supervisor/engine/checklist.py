@@ -10,9 +10,12 @@ from supervisor.analysis import commit_message
 from supervisor.analysis.inspection import inspect
 from supervisor.analysis.masking import mask
 from supervisor.config import Config
+from supervisor.engine import recall, regressions
 from supervisor.engine.inspector import Files
+from supervisor.engine.registry import Registry
 from supervisor.events import Finding
 from supervisor.places import Places
+from supervisor.records.memory import Memory
 from supervisor.rules.changes import within
 from supervisor.text import count, one_line, show_path
 from supervisor.tree.repo import Repo
@@ -34,6 +37,7 @@ FROM_DIFF: dict[str, Stage] = {
     "whitespace-only": "pre-commit",
 }
 STAGES: tuple[Stage, ...] = ("pre-completion", "pre-commit", "post-commit")
+REGISTRY_SECONDS = 5.0
 
 
 class Item(Struct, frozen=True):
@@ -62,6 +66,7 @@ def checklist(
     items = [
         *(_from_findings(rule, [finding for finding in findings if finding.rule == rule]) for rule in FROM_DIFF),
         tests,
+        _regressions(places, config, repo, files, staged),
         _scope(files, scope or config.verify.scope),
         *(Item(name, "unknown", f"yours to tick: {what}") for name, what in BY_HAND.items()),
         _message(message),
@@ -81,6 +86,23 @@ def _from_findings(rule: str, findings: list[Finding]) -> Item:
     if rule == "new-files":
         return Item(rule, "unknown", f"yours to tick, if required: {_list([show_path(f.path) for f in findings])}")
     return Item(rule, "fail" if shown[0].certain else "unknown", detail, FROM_DIFF[rule])
+
+
+def _regressions(places: Places, config: Config, repo: Repo, files: Files, staged: bool) -> Item:
+    undone, remembering = [], config.rollback_guard.error_tracking
+    if remembering:
+        with Memory(places) as memory:
+            undone = regressions.undone(memory, files)
+            undone += regressions.undone_before_commit(memory, repo, files, staged=staged)
+    hits = Registry(places.root).check(files, REGISTRY_SECONDS)
+    failed = list(dict.fromkeys(recall.undone(found.pattern, found.fix, found.path) for found in undone))
+    failed += [hit.text for hit in hits if hit.kind == "pattern"]
+    if failed:
+        way_out = ". If that is meant: `supervisor errors forget ID`" * bool(undone)
+        return Item("regressions", "fail", _list(failed) + way_out)
+    if unsure := [hit.text for hit in hits] + ["off: rollback_guard.error_tracking is false"] * (not remembering):
+        return Item("regressions", "unknown", _list(unsure))
+    return Item("regressions", "pass", "no verified fix is undone")
 
 
 def _scope(files: Files, globs: Sequence[str]) -> Item:

@@ -19,9 +19,34 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
            PRIMARY KEY (tree, log))""",
         "CREATE TABLE lines (seq INTEGER PRIMARY KEY, tree TEXT NOT NULL, file TEXT NOT NULL, text TEXT NOT NULL)",
         "CREATE TABLE documents (tree TEXT NOT NULL, path TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (tree, path))",
+        # The error memory, which the worktrees share.
+        """CREATE TABLE patterns (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, signature TEXT NOT NULL,
+           failure TEXT NOT NULL, status TEXT NOT NULL, last_seen REAL NOT NULL, body BLOB NOT NULL)""",
+        "CREATE INDEX patterns_by_signature ON patterns (signature)",
+        "CREATE INDEX patterns_by_failure ON patterns (failure)",
+        "CREATE INDEX patterns_by_time ON patterns (last_seen)",
+        "CREATE TABLE terms (term INTEGER, number INTEGER, PRIMARY KEY (term, number)) WITHOUT ROWID",
+        "CREATE TABLE attempts (pattern TEXT, key TEXT, at REAL, body BLOB NOT NULL, PRIMARY KEY (pattern, key))",
+        """CREATE TABLE solutions (pattern TEXT, verified INTEGER, tree TEXT NOT NULL, at REAL NOT NULL,
+           body BLOB NOT NULL, PRIMARY KEY (pattern, verified))""",
+        "CREATE TABLE files (pattern TEXT, role TEXT, path TEXT, PRIMARY KEY (pattern, role, path)) WITHOUT ROWID",
+        "CREATE INDEX files_by_path ON files (path, role)",
+        """CREATE TABLE strikes (pattern TEXT, agent TEXT, count INTEGER NOT NULL, at REAL NOT NULL,
+           PRIMARY KEY (pattern, agent))""",
+        "CREATE INDEX strikes_by_time ON strikes (at)",
+        # What each tree's engine needs to go on learning after a restart.
+        """CREATE TABLE sightings (tree TEXT, pattern TEXT, seq INTEGER NOT NULL, body BLOB NOT NULL,
+           PRIMARY KEY (tree, pattern))""",
+        """CREATE TABLE learned (tree TEXT PRIMARY KEY, seq INTEGER NOT NULL DEFAULT 0,
+           snapshot TEXT NOT NULL DEFAULT '')""",
+        "CREATE TABLE news (seq INTEGER PRIMARY KEY, tree TEXT NOT NULL, at REAL NOT NULL, text TEXT NOT NULL)",
     ),
 )
 FORMAT = len(MIGRATIONS)
+
+
+class Busy(Refused):
+    """Another process is writing."""
 
 
 def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:
@@ -60,6 +85,8 @@ def explained(path: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+            raise Busy(f"another process has locked {path}", "try again") from None
         raise Refused(f"cannot use {path}: {error}", "check the disk's free space and the file's owner") from None
     except sqlite3.DatabaseError as error:
         raise BadInput(f"{path} is corrupt ({error}) and was left as it is", "move it away to start afresh") from None

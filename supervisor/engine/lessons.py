@@ -1,0 +1,156 @@
+"""What one call's checks teach the error memory."""
+
+import hashlib
+import time
+
+from msgspec.structs import replace
+
+from supervisor.analysis.masking import mask
+from supervisor.checks.signatures import without_numbers
+from supervisor.engine import recall
+from supervisor.engine.fixes import Ending, Evidence
+from supervisor.engine.keeper import Keeper
+from supervisor.engine.reports import masked
+from supervisor.events import CallFinished, Check, Failure
+from supervisor.records.memory import Memory
+from supervisor.records.notebook import Notebook, Point, Sighting
+from supervisor.records.patterns import FailedAttempt, Pattern, Solution, pattern_id
+from supervisor.rules.coverage import covers, is_unnamed, same_failure
+from supervisor.rules.state import Verdict
+from supervisor.text import one_line, plain
+
+MAX_FAILURES = 50  # of one check: beyond that they share a cause
+MAX_FILES = 20
+MAX_NEAR = 3  # the failures of one check for which near matches are sought
+
+
+class Lesson:
+    """Git is asked first and the database written afterwards, so that other writers never wait for git."""
+
+    def __init__(self, keeper: Keeper, memory: Memory, call: CallFinished) -> None:
+        self._keeper, self._memory, self._call = keeper, memory, call
+        self._notebook = Notebook(memory)
+        self._evidence = Evidence(keeper, self._notebook)
+        self._point = Point(self._notebook.seq(call.key), call.tree, call.tree_after)
+        self._at = min(call.at, time.time()) if call.at > 0 else time.time()
+        session = keeper.recorder.state.sessions.get(call.session)
+        self._agent = one_line(mask(session.agent)) if session and session.agent else "agent"
+
+    def learn(self, verdicts: list[Verdict]) -> list[Sighting]:
+        """All or nothing, together with the position in the journal. Returns what failed."""
+        failing = {failure.id for verdict in verdicts for failure in verdict.check.failures}
+        failed = [verdict for verdict in verdicts if verdict.check.outcome == "fail"]
+        attempts = [self._attempts(verdict) for verdict in failed]
+        known = self._notebook.sightings().values()
+        ended = [(s, *found) for s in known if s.failure.id not in failing and (found := self._ended(s, verdicts))]
+        with self._memory.writing():
+            for sighting, check, ending in ended:
+                self._close(sighting, check, ending)
+            seen = [s for pair in zip(failed, attempts, strict=True) for s in self._failed(*pair)]
+            self._notebook.learned(self._point.seq)
+        return seen
+
+    def _attempts(self, verdict: Verdict) -> list[tuple[Failure, FailedAttempt | None]]:
+        key = hashlib.sha256(self._call.key.encode(errors="backslashreplace")).hexdigest()[:32]
+        found: list[tuple[Failure, FailedAttempt | None]] = []
+        for failure in verdict.check.failures[:MAX_FAILURES]:
+            tracks = [track for track in verdict.struck if same_failure(track.failure, failure)]
+            made = next((a for track in tracks for a in track.history if a.key == self._call.key), None)
+            attempt = FailedAttempt(key, self._at, self._agent, "", one_line(mask(failure.message))) if tracks else None
+            if made and attempt:
+                change = self._evidence.change(made.tree_before, made.tree, made.approach.edits)
+                attempt = replace(attempt, text=one_line(mask(made.approach.words), 600), change=change)
+            found.append((masked(failure), attempt))
+        return found
+
+    def _ended(self, sighting: Sighting, verdicts: list[Verdict]) -> tuple[Check, Ending] | None:
+        for verdict in verdicts:
+            if verdict.check.outcome != "pass" or not _covers(verdict.check, sighting):
+                continue
+            ending = self._evidence.ending(sighting, verdict.check, self._point)
+            cleared = any(track.failure.id == sighting.failure.id for track in verdict.cleared)
+            if verdict.back and not cleared and ending.why != "stashed":
+                ending = Ending("back")
+            return None if ending.why == "stashed" else (verdict.check, ending)
+        return None
+
+    def _close(self, sighting: Sighting, check: Check, ending: Ending) -> None:
+        self._notebook.drop(sighting)
+        pattern = self._memory.find(sighting.pattern)
+        if pattern is None or ending.why == "removed":
+            return
+        if ending.why == "flaky":
+            pattern.status, pattern.flaky = "flaky", True
+        elif ending.why == "fixed":
+            current, change = self._keeper.current, ending.change
+            solution = Solution(
+                verified=True,
+                at=self._at,
+                agent=self._agent,
+                text=ending.words or recall.describe(change),
+                steps=(one_line(mask(check.command or self._call.command), 1000),),
+                change=change,
+                tree=self._keeper.places.name,
+                branch=plain(current.head.branch) if current else "",
+            )
+            self._memory.solve(pattern, solution)
+            pattern.status = "solved"
+        elif pattern.solution == "verified":
+            pattern.status = "solved"
+        elif ending.why == "unknown":
+            pattern.status = "gone"
+        if ending.why != "back":
+            self._memory.clear_strikes(pattern)
+        self._memory.save(pattern)
+
+    def _failed(self, verdict: Verdict, failures: list[tuple[Failure, FailedAttempt | None]]) -> list[Sighting]:
+        check, known = verdict.check, self._notebook.sightings()
+        origin = masked(replace(check, failures=(), passed=(), skipped=()))
+        seen: dict[str, Sighting] = {}
+        for failure, attempt in failures:
+            # A failure that goes by its command has only its message to tell it from another.
+            how = failure.how or (without_numbers(failure.message) if is_unnamed(check) else "")
+            pattern = self._pattern(replace(failure, how=how))
+            if pattern.id in seen:
+                continue
+            sighting = known.get(pattern.id)
+            sighting = sighting or Sighting(pattern.id, failure, origin, "", self._point, self._point)
+            if sighting.session != (session := plain(self._call.session) or "none"):
+                sighting.recalled, sighting.similar = recall.about(self._memory, pattern, near=len(seen) < MAX_NEAR)
+            seen[pattern.id] = replace(sighting, check=origin, session=session, last=self._point, gone=None)
+            self._count(pattern, failure, attempt)
+            self._notebook.save(seen[pattern.id])
+        self._note_gone(verdict, [sighting for name, sighting in known.items() if name not in seen])
+        self._notebook.trim()
+        return list(seen.values())
+
+    def _pattern(self, failure: Failure) -> Pattern:
+        signature = " ".join(failure.signature.split())
+        new = Pattern(pattern_id(signature), signature, failure.message, " ".join(failure.id.split()))
+        pattern = self._memory.same(new) or new
+        if len(signature) >= len(pattern.signature):
+            pattern.signature, pattern.failure = signature, new.failure
+        return pattern
+
+    def _count(self, pattern: Pattern, failure: Failure, attempt: FailedAttempt | None) -> None:
+        files = (*pattern.files, failure.path, *failure.points_to, *(attempt.change.paths if attempt else ()))
+        pattern.files = tuple(dict.fromkeys(filter(None, files)))[:MAX_FILES]
+        pattern.message, pattern.status, pattern.seen = failure.message or pattern.message, "open", pattern.seen + 1
+        pattern.first_seen = min(pattern.first_seen or self._at, self._at)
+        pattern.last_seen = max(pattern.last_seen, self._at)
+        if attempt:
+            self._memory.strike(pattern, attempt)
+        self._memory.save(pattern)
+
+    def _note_gone(self, verdict: Verdict, absent: list[Sighting]) -> None:
+        """A new failure may hide an old one, so only progress, or a test seen to pass, shows that it went."""
+        check = verdict.check
+        ids = {failure.id for failure in check.failures}
+        for sighting in absent:
+            shown = verdict.relation == "progress" or sighting.failure.id in check.passed
+            if shown and not sighting.gone and sighting.failure.id not in ids and _covers(check, sighting):
+                self._notebook.save(replace(sighting, gone=self._point))
+
+
+def _covers(check: Check, sighting: Sighting) -> bool:
+    return covers(check, sighting.failure, sighting.check.kind, sighting.check)
