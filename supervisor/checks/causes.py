@@ -52,6 +52,7 @@ _BOILERPLATE = pattern(
     r"(?i)exit(?:ed with)? (?:code|status)|make(?:\[\d+\])?: (?:\*\*\*|entering|leaving)|npm (?:err|warn)|elifecycle"
     r"|task failed|recipe .{1,80} failed|command (?:failed|finished with error)|run failed|^[>$+] |^\W*$"
     r"|\b(?:0|no) (?:errors?|fail)|(?:failed|failures|errors): 0\b|^\W*(?:ok|pass|passed|warning|warn)\b|^\s*[✓✔]"
+    r"|^\s*at \S|^(?:finished|done|completed|took|time\b|duration|elapsed|to fix\b).{0,40}$"
 )
 
 

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from supervisor.checks.arguments import operands
+from supervisor.checks.arguments import has_letter, operands
 from supervisor.checks.patterns import words
 from supervisor.checks.programs import Program
 
-_SILENT = words(": cd pushd popd export set unset true sleep mkdir rm touch cp mv source . exit wait chmod")
+_RELIABLE = words(
+    ": cd pushd popd export set unset true sleep mkdir rm touch cp mv source . exit wait chmod "
+    "echo printf head tail tee"
+)
+_GIT_FAILED = ("fatal: ", "error: ", "to commit", "hook", "husky", "CONFLICT", "diff --git", "No stash")
 _CUTTING = words("head tail")
 _PASSING = words("cat tee")
 _STATUS = ("$?", "${PIPESTATUS[0]}", "$PIPESTATUS", "${pipestatus[1]}", "$pipestatus[1]")
@@ -19,7 +23,7 @@ class Chain:
     def __init__(self, programs: Sequence[Program], text: str, exit_code: int | None) -> None:
         self.programs, self.text = programs, text
         self.pipefail = any(p.name == "set" and "pipefail" in p.args for p in programs)
-        errexit = any(p.name == "set" and any(a[:1] == "-" and "e" in a for a in p.args) for p in programs)
+        errexit = any(p.name == "set" and has_letter(p.args, "e") for p in programs)
         self.joints = [p.shell.joint for p in programs]
         if errexit:
             self.joints = ["&&" if joint == ";" else joint for joint in self.joints]
@@ -46,15 +50,17 @@ class Chain:
         return [p for p in self.programs[at + 1 : self.end(at) + 1] if p.name not in _PASSING]
 
     def only_cut(self, at: int) -> bool:
-        """If it printed anything, we see some of it."""
+        """If it printed anything about a failure, we see some of it."""
         shell = self.programs[at].shell
         shown = not (shell.hidden or shell.muted or self.programs[self.end(at)].shell.hidden or shell.background)
-        return shown and all(p.name in _CUTTING for p in self.filters(at))
+        return shown and all(p.name in _CUTTING or _drops_noise(p) for p in self.filters(at))
 
     def shows_all(self, at: int) -> bool:
         """A `head` or `tail` that had room to spare cut nothing."""
-        lines = self.text.count("\n") + 1
-        return self.only_cut(at) and all(lines < _limit(p) for p in self.filters(at))
+        return self.only_cut(at) and all(self.fits(p) for p in self.filters(at) if p.name in _CUTTING)
+
+    def fits(self, cutter: Program) -> bool:
+        return self.text.rstrip("\n").count("\n") + 1 < _limit(cutter)
 
     def skipped_after(self, at: int) -> range:
         """The programs that did not run because this one failed."""
@@ -79,8 +85,10 @@ class Chain:
     def said_by_others(self) -> set[str]:
         return {" ".join(operands(p.args)).strip() for p in self.programs if p.name == "echo"}
 
-    def silent(self, at: int) -> bool:
-        return self.programs[at].name in _SILENT or self.programs[at].name == "echo"
+    def may_have_failed(self, at: int) -> bool:
+        """Some programs hardly ever fail, and git never does without saying so."""
+        name = self.programs[at].name
+        return any(mark in self.text for mark in _GIT_FAILED) if name == "git" else name not in _RELIABLE
 
     def _links(self, end: int, whole_pipe: bool) -> list[int]:
         """The programs whose status counts, in the run of `&&` that ends here."""
@@ -123,6 +131,13 @@ class Chain:
             shown = f"\n{said}\n" in f"\n{self.text}\n"
             if shown or self.joints[at] == "||":
                 self._learn(at - 1, shown == (self.joints[at] == "&&"), self.pipefail)
+
+
+def _drops_noise(program: Program) -> bool:
+    """`grep -v`, unless it drops errors."""
+    said = " ".join(operands(program.args)).lower()
+    inverse = program.name in ("grep", "egrep", "rg") and has_letter(program.args, "v")
+    return inverse and not has_letter(program.args, "c") and not any(word in said for word in ("fail", "err", "."))
 
 
 def _limit(program: Program) -> int:

@@ -137,7 +137,7 @@ def _culprit(suspects: list[int], judged: list[_Judged], chain: Chain, text: str
                 return after[0]  # the check could not run: that is worth showing
             return at
     cleared = {item.at for item in items if "pass" in item.shows}
-    open_ = [at for at in suspects if not chain.silent(at) and at not in cleared]
+    open_ = [at for at in suspects if chain.may_have_failed(at) and at not in cleared]
     if len(open_) == 1:
         return open_[0]
     checks = [item.at for item in items if not item.maybe and item.at not in cleared]

@@ -2,10 +2,11 @@
 
 from itertools import pairwise
 
-from supervisor.checks.arguments import has, operands
+from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.git import Doing
 from supervisor.checks.patterns import pattern, words
 from supervisor.checks.programs import Program
+from supervisor.checks.writes import HARMLESS
 from supervisor.events import EffectKind
 
 
@@ -53,6 +54,7 @@ _CONTROLS = _table(
     "supervisor decide, supervisor rollback, supervisor undo, supervisor stabilize off, supervisor stabilize approve, "
     "supervisor hooks uninstall"
 )
+_VERBS = frozenset(entry.split()[1] for entry in _CONTROLS)
 _TABLES: tuple[tuple[EffectKind, frozenset[str]], ...] = (
     ("add-dependency", _ADDS | _ADDS_TO_ENVIRONMENT),
     ("install", _INSTALLS),
@@ -85,6 +87,8 @@ def operations(program: Program, fed: str) -> list[Doing] | None:
         return [("data", [])] if _changes_data(program, fed) else []
     if name in ("python", "php") and args and args[0].endswith(("manage.py", "artisan")):
         name, args = args[0].rpartition("/")[2], args[1:]
+    if name not in HARMLESS and (at := _names_us(args)):  # behind a wrapper that we do not know
+        name, args = "supervisor", args[at:]
     if name not in _FIRST_WORDS:
         return None
     named = [name, *operands(args, _VALUED)]
@@ -101,8 +105,6 @@ def operations(program: Program, fed: str) -> list[Doing] | None:
         return None
     if has(args, ("--dry-run", "--help", "-h", "--sql", "--plan", "--check", "--create-only")):
         return []
-    if kind == "self-control" and named[1] in ("decide", "rollback", "undo"):
-        return [(kind, [])]
     if kind == "add-dependency":
         packages = [word for word in named[size:] if not word.startswith((".", "/")) and word not in _OWN_TOOLING]
         if not packages or has(args, ("-g", "--global")):
@@ -122,11 +124,17 @@ def task_operation(named: frozenset[str]) -> EffectKind | None:
     return "deploy" if "deploy" in named else None
 
 
+def _names_us(args: list[str]) -> int:
+    """Where our own arguments start, or zero."""
+    pairs = enumerate(pairwise(args), 1)
+    return next((at for at, (word, verb) in pairs if word.rpartition("/")[2] == "supervisor" and verb in _VERBS), 0)
+
+
 def _changes_data(program: Program, fed: str) -> bool:
     if program.name == "redis-cli":
         return any(arg.lower() in ("set", "del", "hset", "flushall", "flushdb") for arg in program.args)
-    if any(option in ("-f", "--file") and path.endswith(".sql") for option, path in pairwise(program.args)):
-        return True
+    if any(path.endswith(".sql") for path in (*values(program.args, ("-f", "--file")), program.shell.source)):
+        return True  # a file of statements that we cannot read
     texts = [
         *(arg.partition("=")[2] if arg.startswith("--") else arg for arg in program.args),
         program.shell.stdin,

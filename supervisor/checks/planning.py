@@ -8,7 +8,7 @@ from supervisor.checks.arguments import operands
 from supervisor.checks.folder import Folder
 from supervisor.checks.git import Doing, git_effects
 from supervisor.checks.operations import operations, task_operation
-from supervisor.checks.programs import Program, programs, unwrapped
+from supervisor.checks.programs import Program, fed_by, programs, unwrapped
 from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
 from supervisor.checks.scripts import run_of
 from supervisor.checks.shell import Simple
@@ -46,7 +46,7 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
     root = root.rstrip("/") or "/"
     links: list[Link] = []
     for program in programs(command, Folder(cwd or root, root)):
-        before = links[-1].program if links and program.shell.joint == "|" else None
+        before = links[-1].program if links else None
         link = _configured(program, configured) or _link(program, before)
         if program.shell.writes:
             redirects = _effects(program, [("write", program.shell.writes)], program.folder)
@@ -59,8 +59,7 @@ def _link(program: Program, before: Program | None) -> Link:
     folder = program.folder
     if program.name == "git":
         return Link(program, _effects(program, *git_effects(program)))
-    fed = " ".join(operands(before.args)) + "\n" + before.shell.stdin if before else ""
-    if (doings := operations(program, fed)) is not None:
+    if (doings := operations(program, fed_by(before, program) if before else "")) is not None:
         return Link(program, _effects(program, doings, folder))
     if program.name in HARMLESS and program.name != "docker":
         return Link(program, ())

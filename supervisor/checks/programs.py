@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from itertools import pairwise
 
 from supervisor.checks.arguments import after_options, has, values
 from supervisor.checks.folder import Folder
@@ -21,7 +22,8 @@ _WRAPPERS = {
     for names, valued in {
         "time,nohup,command,builtin,exec,corepack,rtk,rtk proxy,caffeinate,unbuffer,setsid,chronic,xvfb-run": "",
         "poetry run,pdm run,pipenv run,rye run,bundle exec,composer exec,pipx run,pixi run,op run,dotenvx run": "",
-        "cross-env,c8,nyc,mise exec,mise x,asdf exec,infisical run,busybox": "",
+        "cross-env,c8,nyc,mise exec,mise x,asdf exec,infisical run,busybox,fnm exec,volta run,hatch run": "",
+        "devbox run,nix develop,direnv exec,nvm exec,flock,strace": "",
         "env": "-u -C --unset --chdir",
         "sudo,doas": "-u -g",
         "nice,ionice,stdbuf": "-n -c",
@@ -39,6 +41,7 @@ _WRAPPERS = {
     for name in names.split(",")
 }
 _FIRST_WORDS = frozenset(name.split()[0] for name in _WRAPPERS)
+_WITH_AN_OPERAND = words("timeout gtimeout docker docker-compose direnv nvm flock")
 _FOLDER_OPTIONS = words("-C --chdir --directory --dir --cwd --prefix")
 _ASSIGNMENT = pattern(r"[A-Za-z_]\w*=")
 _PYTHON = pattern(r"(?:python|pypy)[\d.]*|py")
@@ -74,7 +77,7 @@ def programs(command: str, folder: Folder, nesting: int = 0) -> list[Program]:
             target = next(iter(after_options(program.args)), "~")
             back = program.name == "popd" or target == "-"
             visited.append(visited[-2:][0] if back else visited[-1].enter(target[:1000]))
-        script = _script(program) if nesting < MAX_NESTING else ""
+        script = _script(program, fed_by(found[-1], program) if found else "") if nesting < MAX_NESTING else ""
         inner = programs(script, program.folder, nesting + 1) if script else []
         found += _spliced(inner, program) if inner else [program]
         if len(found) >= MAX_COMMANDS:
@@ -122,7 +125,7 @@ def _wrapped(name: str, rest: list[str], folder: Folder) -> tuple[list[str], Fol
     inner = after_options(args[size:], _WRAPPERS[" ".join([name, *args[:size]])])
     if name == "mise" and "--" in args:
         inner = args[args.index("--") + 1 :]
-    elif name in ("timeout", "gtimeout", "docker", "docker-compose"):
+    elif name in _WITH_AN_OPERAND:
         inner = inner[1:]
     own = rest[1 : len(rest) - len(inner)]
     for path in values(own, _FOLDER_OPTIONS):
@@ -131,16 +134,22 @@ def _wrapped(name: str, rest: list[str], folder: Folder) -> tuple[list[str], Fol
     return inner[start:] + (["$@"] if name == "xargs" and inner else []), folder
 
 
-def _script(program: Program) -> str:
-    if program.name == "eval":
-        return " ".join(program.args)
-    if program.name not in SHELLS:
+def fed_by(before: Program, program: Program) -> str:
+    """The text that `echo` or a heredoc pipes into it."""
+    if program.shell.joint != "|":
         return ""
-    rest = after_options(program.args, ("-o", "-eo", "-euo"))
-    options = program.args[: len(program.args) - len(rest)]
-    if any(not option.startswith("--") and option.startswith("-") and "c" in option for option in options):
-        return rest[0] if rest else ""
-    return "" if rest else program.shell.stdin
+    return " ".join(after_options(before.args)) if before.name in ("echo", "printf") else before.shell.stdin
+
+
+def _script(program: Program, fed: str) -> str:
+    if program.name in ("eval", "watch"):
+        return " ".join(after_options(program.args, ("-n",)))
+    if program.name not in SHELLS and program.name not in ("script", "su"):
+        return ""
+    for option, script in pairwise(program.args):
+        if option[:1] == "-" and option[1:].isalpha() and "c" in option:
+            return script
+    return "" if after_options(program.args, ("-o", "-eo", "-euo")) else program.shell.stdin or fed
 
 
 def _spliced(inner: list[Program], outer: Program) -> list[Program]:

@@ -67,6 +67,8 @@ def tasks_of(program: Program) -> list[Task] | None:
         name, args = "npm", ["run", *args[1:]]
     if name not in _RUNNERS:
         return _script(program)
+    if name == "bun" and has(args[:3], ("-e", "--eval", "-p", "--print")):
+        return None
     own = args[: args.index("--")] if "--" in args else args
     if asks_for_help(own) or (name not in NODE_RUNNERS and name != "tox" and has(own, _DRY)):
         return []

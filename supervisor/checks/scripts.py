@@ -14,7 +14,7 @@ _CODE_OPTIONS = {
     **dict.fromkeys(words("ruby perl"), ("-e", "-ne", "-pe", "-lne", "-E")),
     "php": ("-r",),
 }
-_VALUED = words("-W -X -r --require --import --loader -I --env-file")
+_VALUED = words("-W -X -r --require --import --loader -I --env-file --cwd")
 _IMPORT = pattern(r"(?:^|;)[ \t]{0,40}(?:from|import) ([A-Za-z_][\w.]*)")
 _REQUIRE = pattern(r"""(?:require\(|import\(|from )['"](\.[^'"\n]{1,200})""")
 

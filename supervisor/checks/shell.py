@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from supervisor.checks.patterns import pattern, words
@@ -9,7 +10,9 @@ from supervisor.checks.patterns import pattern, words
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-MAX_LENGTH = 200_000
+MAX_LENGTH = 100_000
+MAX_HEREDOC = 30_000
+MAX_OPERATORS = 1500
 MAX_COMMANDS = 400
 MAX_DEPTH = 150
 MAX_VALUE = 2000
@@ -18,10 +21,15 @@ _PLAIN = pattern(r"[\w./-][\w./:@,+%-]*(?: [\w ./=:@,+%*-]*)?")
 _KEYWORDS = words("export if for while until case function unset declare local")
 # The grammar loses its way at `<<EOF 2>&1 | tail`; with the redirect first it does not.
 _LATE_REDIRECT = pattern(r"""(<<-? ?['"]?\w{1,40}['"]?) (2>&1|2> ?/dev/null)""")
+_HEREDOC = pattern(r"""(?<!<)<<-? ?['"\\]?([A-Za-z_]\w{0,40})""")
+_OPERATOR = pattern(r"[|()]")
 _ESCAPED = pattern(r"\\(.|\n)")
 _ESCAPED_IN_QUOTES = pattern(r'\\([$`"\\])')
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": ";"}
-_BRANCHING = words("if_statement while_statement for_statement c_style_for_statement case_statement negated_command")
+_BRANCHING = words(
+    "if_statement while_statement for_statement c_style_for_statement case_statement negated_command "
+    "function_definition"
+)
 _SUBSTITUTIONS = words("command_substitution process_substitution")
 _REDIRECTS = words("file_redirect heredoc_redirect herestring_redirect")
 
@@ -32,6 +40,7 @@ class Simple:
     joint: str = ";"  # the operator before it
     writes: list[str] = field(default_factory=list)  # where its output is redirected
     stdin: str = ""  # a heredoc's or here-string's text
+    source: str = ""  # the file that its input comes from
     hidden: bool = False  # its standard output goes to a file or a variable
     muted: bool = False  # so does its standard error
     loose: bool = False  # in a branch, a loop or a substitution: the exit status says nothing sure about it
@@ -40,7 +49,7 @@ class Simple:
 
 
 def parse(command: str) -> list[Simple]:
-    command = command[:MAX_LENGTH]
+    command = _tamed(command)
     bare = command.removesuffix(" 2>&1")
     if _PLAIN.fullmatch(bare) and (parts := bare.split())[0] not in _KEYWORDS:
         return [Simple(parts)]
@@ -50,6 +59,29 @@ def parse(command: str) -> list[Simple]:
     walk = _Walk(source)
     walk.children(_parser().parse(source).root_node, 0)
     return walk.found
+
+
+def _tamed(command: str) -> str:
+    """The parser's time and memory grow with the square of the operators, so it gets a bounded number.
+
+    A large heredoc is trimmed first, so that what follows it is still read.
+    """
+    if len(command) <= MAX_LENGTH and sum(map(command.count, "|()")) <= MAX_OPERATORS:
+        return command
+    kept, end, room, allowed = [], "", 0, MAX_OPERATORS
+    for line in command.split("\n"):
+        if end and line.strip() != end:
+            kept += [line[:room].replace("|", " ").replace(")", " ").replace("$(", "(")] if room > 0 else []
+            room -= len(line) + 1
+        elif excess := next(islice(_OPERATOR.finditer(line), allowed, None), None):
+            kept.append(line[: excess.start()])
+            break
+        else:
+            opened = None if end else _HEREDOC.search(line)
+            end, room = opened[1] if opened else "", MAX_HEREDOC
+            allowed -= sum(map(line.count, "|()"))
+            kept.append(line)
+    return "\n".join(kept)[:MAX_LENGTH]
 
 
 @cache
@@ -81,7 +113,7 @@ class _Walk:
 
     def visit(self, node: "Node", depth: int) -> None:
         kind, start = node.type, len(self.found)
-        if depth > MAX_DEPTH or start >= MAX_COMMANDS or kind in ("function_definition", "heredoc_body"):
+        if depth > MAX_DEPTH or start >= MAX_COMMANDS or kind == "heredoc_body":
             return
         if kind in _JOINTS:
             self.joint = _JOINTS[kind]
@@ -161,6 +193,8 @@ class _Walk:
             last.words += named[1:]
             number = self.text(parts[0]) if parts[0].type == "file_descriptor" else ""
             operator = parts[bool(number)].type
+            if operator == "<":
+                last.source = named[0]
             if ">" not in operator or named[0] in ("/dev/stderr", "/dev/stdout"):
                 return
             to_stream = operator == ">&" and (named[0].isdigit() or named[0] == "-")

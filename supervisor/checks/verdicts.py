@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from supervisor.checks.arguments import has_letter
 from supervisor.checks.causes import cause_of, obstacle, telling_lines
 from supervisor.checks.chain import Chain
 from supervisor.checks.readers import READERS, general
@@ -38,14 +39,19 @@ def verdict(check: Check, evidence: Evidence) -> Check:
     # A task can swallow the status of the tests that it runs.
     swallowed = check.tool not in TOOLS and any(r.verdict == "fail" and r.counted and r.failures for r in readings)
     if passed and not (swallowed and check.kind == "test" and evidence.alone):
-        return (check.kind == "test" and _idle(check, readings)) or _passed(check, readings)
+        return (check.kind == "test" and _idle(check, readings, evidence)) or _passed(check, readings)
     if "fail" in outcomes:
         return _failed(check, readings, evidence)
+    if passed is None and not _end_is_shown(evidence):
+        # Without a closing count, each `ok` speaks for one package only.
+        for reading in readings:
+            if reading.verdict == "pass" and reading.counted is None and reading.summary == "ok":
+                return replace(_named(check, readings), whole=False)
     if passed is None and "pass" in outcomes and check.tool in TOOLS:
         return _passed(check, readings, evidence)
     if (passed is False or "pass" not in outcomes) and (why := obstacle(text)) and not general.ran(text):
         return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
-    if idle := _idle(check, readings):
+    if idle := _idle(check, readings, evidence):
         return idle
     if passed is False:
         if evidence.exit_code in _NOT_STARTED:
@@ -83,11 +89,12 @@ def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -
     text = "\n".join(line for line in evidence.text.split("\n") if line.strip() not in echoed)
     guess = Reading(chain.programs[at].folder)
     tool = TOOLS.get(check.tool)
-    if evidence.alone or not tool:
-        general.verdict(text, guess)
+    tool_passed = any(reading.verdict == "pass" for reading in readings)
+    if evidence.alone or not (tool and tool.reads):
+        general.verdict(text, guess, tool_passed=tool_passed)
     if guess.verdict == "fail" and evidence.alone:
         return _failed(check, readings, evidence)
-    if any(reading.verdict == "pass" for reading in readings):
+    if tool_passed and guess.verdict != "fail":
         return _passed(check, readings, evidence)
     if guess.verdict == "pass":
         return replace(_passed(check, readings, evidence), summary=guess.summary)
@@ -102,16 +109,29 @@ def _silence_is_success(check: Check, text: str, evidence: Evidence) -> bool:
     if not chain.only_cut(at) or evidence.cut:
         return False
     if not tool and chain.programs[at].name in _ANNOUNCE_FAILURE:
-        return chain.shows_all(at) or all(program.name == "tail" for program in chain.filters(at))
-    if not (tool.quiet if tool else check.kind != "test"):
-        return False
-    if tool and tool.reads and chain.shows_all(at) and not (evidence.alone and telling_lines(text)):
+        return chain.shows_all(at) or all(program.name != "head" for program in chain.filters(at))
+    quiet = check.kind == "build" or (tool.quiet if tool else check.kind != "test")
+    if quiet and tool and tool.reads and chain.shows_all(at) and not (evidence.alone and telling_lines(text)):
         return True
-    return not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n"))
+    filtered = any(program.name not in ("head", "tail") for program in chain.filters(at))
+    return (quiet or filtered) and not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n"))
 
 
-def _idle(check: Check, readings: list[Reading]) -> Check | None:
+def _end_is_shown(evidence: Evidence) -> bool:
+    """Or at least a failure there would have been."""
+    chain, at = evidence.chain, evidence.at
+    for program in chain.filters(at):
+        if program.name == "head" and not chain.fits(program):
+            return False
+        if "grep" in program.name and not has_letter(program.args, "v") and "fail" not in program.text.lower():
+            return False
+    return True
+
+
+def _idle(check: Check, readings: list[Reading], evidence: Evidence) -> Check | None:
     """It found no test to run."""
+    if any(reading.partial for reading in readings) and not evidence.chain.shows_all(evidence.at):
+        return None
     if readings and all(reading.outcome == "blocked" for reading in readings):
         return replace(check, outcome="blocked", summary=readings[0].summary, whole=False)
     return None

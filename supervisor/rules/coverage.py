@@ -44,7 +44,7 @@ def covers(check: Check, failure: Failure, kind: Kind, origin: Check | None = No
     if origin and check.kind == kind and check.scope == origin.scope:
         return True
     if kind == "run":
-        return (check.scope.paths or check.scope.names)[:1] in ((), failure.points_to[:1], (failure.path,))
+        return (check.scope.paths or check.scope.names)[:1] in ((), failure.points_to[:1] or (failure.path,))
     # No filter on names stops a test run from compiling.
     return _reaches(check, failure, origin) and (is_diagnostic(failure) or chosen(failure, check.scope.names))
 

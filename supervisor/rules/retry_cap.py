@@ -2,13 +2,15 @@
 
 import zlib
 
-from supervisor.events import CallFinished, Check
+from supervisor.events import CallFinished, Check, Effect
 from supervisor.rules import alerts
 from supervisor.rules.queries import remember
 from supervisor.rules.state import Alert, Retry, State, Task
 from supervisor.text import one_line
 
 CAP = 3
+# These change no file of the tree, but may well be what a failing call lacked.
+_REMEDIES = ("install", "migration", "data")
 
 
 def backoff(failures: int, seed: str) -> float:
@@ -17,6 +19,8 @@ def backoff(failures: int, seed: str) -> float:
 
 
 def on_result(state: State, task: Task, call: CallFinished, change_before: int) -> None:
+    if call.status == "ok" and any(isinstance(step, Effect) and step.kind in _REMEDIES for step in call.steps):
+        state.retries.clear()
     if call.status in ("denied", "interrupted") or not call.digest:
         return
     outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}

@@ -55,7 +55,7 @@ def _run_key(check: Check) -> str:
     return f"{check.kind} {check.tool} {check.scope.paths} {check.scope.names}"
 
 
-def _origins(task: Task) -> dict[str, Check]:
+def reported_by(task: Task) -> dict[str, Check]:
     """By failure id, the check that last reported it."""
     runs = sorted(task.failing.values(), key=lambda run: run.step)
     return {failure.id: run.check for run in runs for failure in run.check.failures}
@@ -80,7 +80,7 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
         return
     task.passes = [*task.passes[-49:], run]
     task.last_tree = call.tree
-    origins = {name: origin for owner in state.tasks.values() for name, origin in _origins(owner).items()}
+    origins = {name: origin for owner in state.tasks.values() for name, origin in reported_by(owner).items()}
     for owner in state.tasks.values():
         covered = [t for t in owner.tracks.values() if t.failure.id not in owner.removed]
         covered = [t for t in covered if covers(check, t.failure, t.kind, origins.get(t.failure.id))]
@@ -124,7 +124,7 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, cha
     check = verdict.check
     if not is_unnamed(check):
         _forget_unnamed(state, task)
-    origins, waiting = _origins(task), _not_yet_tried(task, verdict)
+    origins, waiting = reported_by(task), _not_yet_tried(task, verdict)
     tracks = {id(track): track for track in (_track(state, task, call, check, f) for f in check.failures)}
     for track in tracks.values():
         excused = verdict.relation == "progress" or (track.since != state.step and track.failure.id in waiting)
@@ -221,7 +221,8 @@ def _gains(state: State, task: Task, call: CallFinished, check: Check, track: Tr
         return False
     # It passed on these very files, so it is flaky.
     return not any(
-        covers(run.check, failure, track.kind) and not _changed(state, call, run.change, (run.tree, run.tree_after))
+        covers(run.check, failure, track.kind, check)
+        and not _changed(state, call, run.change, (run.tree, run.tree_after))
         for run in task.passes
     )
 

@@ -18,10 +18,12 @@ _COUNTS = pattern(
     r"|\b(?:failed|failures|errors) ?[:=] *(\d+)\b"
 )
 _FAILED = pattern(
-    r"^\W{0,8}(?:FAIL(?:ED|URES?)?\b|BUILD FAIL|Build (?:FAILED|failed)|Failed to compile"
-    r"|not ok \d|(?:error|ERROR)[:\[])"
-    r"|^make(?:\[\d+\])?: \*\*\* |^npm (?:ERR!|error) |ELIFECYCLE|ERROR +(?:task|run) failed|\.{5}Failed$"
-    r"|[Ee]xited with code [1-9]|failed with exit code [1-9]|^ninja: build stopped|: FAIL code \d"
+    r"^\W{0,8}(?:FAIL(?:ED|URES?)?\b|Build (?:FAILED|failed)|Failed to compile|not ok \d|(?:error|ERROR)[:\[])"
+)
+_TASK_FAILED = pattern(
+    r"^\W{0,8}(?:INFO\] )?BUILD FAIL|^make(?:\[\d+\])?: \*\*\* |^npm (?:ERR!|error) |ELIFECYCLE|ERR_PNPM_"
+    r"|ERROR +(?:task|run) failed|\.{5}Failed$|[Ee]xited with code [1-9]|failed (?:on line \d+ )?with exit code [1-9]"
+    r"|^ninja: build stopped|: FAIL code \d"
 )
 _PASSED = pattern(
     r"(?i)(?<![\w.])[1-9]\d* (?:tests? )?(?:passed|passing|successful)\b|^\W{0,8}(?:ok\b|pass(?:ed)?!?$|success)"
@@ -30,11 +32,11 @@ _PASSED = pattern(
 )
 
 
-def verdict(text: str, reading: Reading) -> None:
-    """For when the exit status is hidden."""
+def verdict(text: str, reading: Reading, *, tool_passed: bool) -> None:
+    """For when the exit status is hidden. Once a tool has said that it passed, only its runner can overrule it."""
     text = head_and_tail(text, 8000)
     failed, counts = counted(text), _COUNTS.search(text)
-    if failed or (not counts and _FAILED.search(text)):
+    if _TASK_FAILED.search(text) or (not tool_passed and (failed or (not counts and _FAILED.search(text)))):
         reading.conclude(failed, 1, counts=False)
     elif found := _PASSED.search(text) or counts:
         reading.conclude(found[0], 0, counts=False)
@@ -59,7 +61,7 @@ def failures(text: str, reading: Reading, *, cut: bool) -> None:
         return
     lines = [line for line in telling_lines(text) if not _COUNTS.search(line)]
     for line in lines[:MAX_LINES]:
-        reading.test(without_values(line), message=line)
+        reading.test(without_values(line.strip("[]{}")), message=line)
     reading.partial |= len(lines) > MAX_LINES
     if not reading.failures and (line := last_words(text)) and not _COUNTS.search(line):
         reading.test(without_values(line) or line, message=line)

@@ -82,6 +82,7 @@ def gotest(text: str, reading: Reading) -> None:
         reading.conclude("", 0, counts=False)
     elif "[no tests to run]" in text or "[no test files]" in text:
         reading.nothing_ran("no tests to run")
+        reading.partial = True  # each line speaks for one package only
 
 
 class _Package:
