@@ -1,27 +1,126 @@
 """`supervisor report`."""
 
 import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from supervisor.cli.output import complain, say_json
+from supervisor.cli.output import complain, say, say_json
 from supervisor.errors import BAD_INPUT, DONE, SupervisorError
+from supervisor.text import one_line, plain, show_path
+
+if TYPE_CHECKING:
+    from supervisor.agents.source import Log
+    from supervisor.engine.review import Review, Totals
 
 
 def report_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("logs", nargs="+", type=Path, metavar="LOG")
-    parser.add_argument("--json", action="store_true", help="one line of JSON for each log")
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="an agent's log, or a folder of them")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="markdown masks secrets")
+    form.add_argument("--json", action="store_const", const="json", dest="format", help="a line of JSON for each log")
 
 
 def report(arguments: argparse.Namespace) -> int:
-    from supervisor.agents.source import Log
-    from supervisor.config import load_config
-    from supervisor.engine import report as judge
+    import gc
 
-    config, status = load_config(None), DONE
-    for path in arguments.logs:
+    from supervisor.engine import report as judge
+    from supervisor.engine.review import Totals
+
+    # Little that is read holds a cycle, and looking for one after every few objects takes a tenth of the time.
+    gc.set_threshold(200_000, 50, 100)
+    config, status, totals = judge.config_here(), DONE, Totals()
+    wanted = [pair for name in arguments.logs for pair in _expanded(name)]
+    for number, (name, log) in enumerate(wanted):
         try:
-            say_json(judge.report(Log(path), config))
+            if isinstance(log, SupervisorError):
+                raise log
+            with _progress_bar(name, number, len(wanted)) as progress:
+                review = judge.report(log, config, progress)
         except SupervisorError as error:
+            sys.stdout.flush()
             complain(error)
             status = BAD_INPUT
+            if arguments.format == "json":
+                say_json({"log": name, "error": str(error), "checks": [], "alerts": []})
+        else:
+            review.log = name
+            _show(review, arguments.format, first=not totals.logs)
+            totals.add(review)
+    if totals.logs > 1:
+        _show_totals(totals, arguments.format)
     return status
+
+
+def say_styled(lines: Iterable[tuple[str, str]]) -> None:
+    """Each line with its style, where there is a terminal to show it."""
+    if not sys.stdout.isatty() or "utf" not in sys.stdout.encoding.lower():
+        for line, _ in lines:
+            say(line)
+        return
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.text import Text
+
+    console = Console()
+    for line, style in lines:
+        # A long line wraps under its own indent.
+        text = Text(plain(line).lstrip(" "), style)
+        console.print(Padding(text, (0, 0, 0, len(line) - len(line.lstrip(" "))), expand=False) if line else "")
+
+
+def _expanded(name: str) -> "list[tuple[str, Log | SupervisorError]]":
+    from supervisor.engine.report import sessions_in
+
+    try:
+        logs = sessions_in(Path(name))
+    except SupervisorError as error:
+        return [(name, error)]
+    return [(name if len(logs) == 1 and log.path == Path(name) else log.id, log) for log in logs]
+
+
+def _show(review: "Review", form: str, first: bool) -> None:
+    if form == "json":
+        from supervisor.engine.report import review_record
+
+        say_json(review_record(review))
+        return
+    from supervisor.engine.review_text import as_markdown, as_text
+
+    if not first:
+        say()
+    if form == "markdown":
+        say("\n".join(as_markdown(review)))
+    else:
+        say_styled(as_text(review))
+
+
+def _show_totals(totals: "Totals", form: str) -> None:
+    from supervisor.engine.review_text import totals_as_markdown, totals_as_text
+
+    if form == "markdown":
+        say("\n".join(["", *totals_as_markdown(totals)]))
+    elif form == "text":
+        say_styled([("", ""), *totals_as_text(totals)])
+    elif sys.stderr.isatty():
+        # Standard output keeps to one line for each log.
+        print("\n".join(line for line, _ in totals_as_text(totals)), file=sys.stderr)
+
+
+@contextmanager
+def _progress_bar(name: str, done: int, total: int) -> Iterator[Callable[[float], None] | None]:
+    """It is gone again before anything else is printed."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+        words = f"{done + 1} of {total}  " * (total > 1) + one_line(show_path(Path(name).name), 32)
+        task = bar.add_task(words, total=total, completed=done)
+        yield lambda share: bar.update(task, completed=done + share)
