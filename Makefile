@@ -22,6 +22,15 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
+.agents/ready: tests/real_agents/package.json
+	mkdir -p .agents
+	cp $< .agents/
+	npm install --prefix .agents --ignore-scripts --no-audit --no-fund
+	touch $@
+
+test-agents: $(READY) .agents/ready
+	$(BIN)/pytest -v -m agents tests/real_agents
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

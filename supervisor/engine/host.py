@@ -8,10 +8,14 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from supervisor.agents.hooks import DIALECTS
 from supervisor.engine import client, last_status
 from supervisor.engine.commands import Commands, dispatch
-from supervisor.engine.core import Engine
 from supervisor.engine.frame import Frame
+from supervisor.engine.hook_line import Line
+from supervisor.engine.hook_pulse import Pulse
+from supervisor.engine.hook_twins import HookedEngine
+from supervisor.engine.hooks import Caller, Hooks, Question
 from supervisor.engine.lock import TreeLock
 from supervisor.engine.server import Server
 from supervisor.errors import Refused, SupervisorError
@@ -36,16 +40,19 @@ class Host:
             time.sleep(0.05)
         try:
             last_status.forget(places)
-            self.engine = Engine(places, log)
+            self.engine = HookedEngine(places, log)
         except BaseException:
             self._lock.release()
             raise
         self.commands = Commands(self.engine)
         self.on_frame: Callable[[Frame], None] = lambda frame: None
         self.on_failure: Callable[[BaseException], None] = lambda error: None
+        self.on_questions: Callable[[tuple[Question, ...]], None] = lambda questions: None
+        self._hooks = Hooks(self.engine, attended, lambda: self.on_questions(self.questions))
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
-        self._server = Server(places, self._answer)
+        self._pulse = Pulse(self._thread)
+        self._server = Server(places, self._answer, self._serve_hook)
         self._watcher = Watcher(places, self._on_change, self._on_notice)
         self._folders: list[Path] = []
         self._shown: object = None
@@ -90,6 +97,21 @@ class Host:
             self._jobs.put(run)
         return future
 
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return self._hooks.questions
+
+    def answer_question(self, question_id: str, allow: bool) -> None:
+        """From any thread. A question that has lapsed meanwhile needs no answer."""
+        self._jobs.put(lambda: self._hooks.answer_question(question_id, allow))
+
+    def _serve_hook(self, words: list[str], payload: bytes, line: Line) -> None:
+        dialect = DIALECTS.get(words[0]) if words else None
+        if dialect and (heard := dialect.hear(payload)):
+            # Not through `submit`: the agent should not wait for a frame.
+            self._jobs.put(lambda: self._hooks.hear(Caller(dialect, heard, line), "here" in words))
+            line.wait(self._pulse.alive)
+
     def _answer(self, name: str, arguments: dict[str, Any]) -> Any:
         return self.submit(lambda commands: dispatch(commands, name, arguments)).result()
 
@@ -109,6 +131,8 @@ class Host:
             self._publish()
             self._watcher.start()
             while not self.engine.stopping:
+                self._pulse.beat()
+                self._hooks.review()
                 self._run_jobs(self._step())
         except BaseException as error:
             self.on_failure(error)
@@ -119,7 +143,9 @@ class Host:
     def _run_jobs(self, wait: float) -> None:
         try:
             while True:
+                self._pulse.beat()
                 if job := self._jobs.get(timeout=wait):
+                    self._pulse.beat()
                     job()
                 wait = 0
         except queue.Empty:

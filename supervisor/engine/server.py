@@ -1,4 +1,4 @@
-"""The Unix socket through which other commands reach the running engine. Only the user can open it."""
+"""The Unix socket through which other commands and hooks reach the running engine. Only the user can open it."""
 
 import contextlib
 import json
@@ -9,17 +9,27 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from supervisor import hook
 from supervisor.crash import crashed
+from supervisor.engine.hook_line import Line
 from supervisor.errors import Refused, SupervisorError
 from supervisor.places import Places
 
 LONGEST_ADDRESS = 100  # bytes: the limit is 104 on macOS and 108 on Linux
 MAX_REQUEST = 16 * 1024**2
+MAX_PAYLOAD = 64 * 1024**2
 
 
 class Server:
-    def __init__(self, places: Places, answer: Callable[[str, dict[str, Any]], Any]) -> None:
-        self._places, self._answer = places, answer
+    """`serve_hook` gets the words of a hook's first line and its payload, and returns when the line is over."""
+
+    def __init__(
+        self,
+        places: Places,
+        answer: Callable[[str, dict[str, Any]], Any],
+        serve_hook: Callable[[list[str], bytes, Line], None],
+    ) -> None:
+        self._places, self._answer, self._serve_hook = places, answer, serve_hook
         self._socket = socket.socket(socket.AF_UNIX)
         self._path = os.path.join(places.own, "socket")
 
@@ -67,7 +77,11 @@ class Server:
 
     def _serve(self, connection: socket.socket) -> None:
         with connection, contextlib.suppress(OSError), connection.makefile("rb") as reader:
-            if line := reader.readline(MAX_REQUEST):
+            line = reader.readline(MAX_REQUEST)
+            if line.startswith(hook.REQUEST):
+                connection.settimeout(hook.SILENCE)  # the engine's thread writes to it, and must never be stuck there
+                self._serve_hook(line.decode(errors="replace").split()[1:], reader.read(MAX_PAYLOAD), Line(connection))
+            elif line:
                 connection.sendall(json.dumps(self._reply(line)).encode() + b"\n")
 
     def _reply(self, line: bytes) -> dict[str, Any]:

@@ -1,0 +1,60 @@
+"""Codex's hooks. No answer ends its turn, and a denial with any other key beside it lets the call run."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from supervisor.agents.codex import Codex
+from supervisor.agents.hooks import settings
+from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply, covers, home_of, read_own, specific
+from supervisor.agents.values import Row, prose, string, table
+
+IN_SCRIPT = "exec-"  # starts the id of a command that a code-mode script runs
+_TOOLS = {"Bash": "exec_command"}
+
+
+class CodexHooks(Dialect):
+    agent = Codex.agent
+    program = "codex"
+    file = ".codex/hooks.json"
+    events: ClassVar[dict[str, Moment]] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after"}
+    while_held: ClassVar[Row] = {"statusMessage": "Waiting for the supervisor"}
+
+    def understand(self, payload: Row) -> Heard | None:
+        if "turn_id" not in payload:
+            return None
+        event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
+        reader = Codex(session=string(payload["session_id"]), cwd=string(payload.get("cwd")), subagent=subagent)
+        if self.events[event] == "prompt":
+            return self.retold(event, reader, {"type": "user_message", "message": payload["prompt"]})
+        tool, given, call_id = string(payload["tool_name"]), table(payload.get("tool_input")), payload["tool_use_id"]
+        arguments = {"input": given.get("command")} if tool == "apply_patch" else given
+        rows = [{"type": "function_call", "call_id": call_id, "name": _TOOLS.get(tool, tool), "arguments": arguments}]
+        if event == "PostToolUse" and tool in ("Bash", "apply_patch"):
+            # There is no exit code here. The log has one, and has nearly always been read by now.
+            output = prose(payload.get("tool_response"))
+            rows.append({"type": "function_call_output", "call_id": call_id, "output": output})
+        return self.retold(event, reader, *rows)
+
+    def answer(self, heard: Heard, reply: Reply) -> Row:
+        if reply.deny:
+            return specific(heard, permissionDecision="deny", permissionDecisionReason=reply.text)
+        return specific(heard, additionalContext=reply.text)
+
+    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
+        try:
+            config = tomllib.loads(read_own(home_of(env, "CODEX_HOME", ".codex") / "config.toml"))
+        except tomllib.TOMLDecodeError:
+            config = {}
+        projects = table(config.get("projects")).items()
+        if not any(covers(name, root) and table(about).get("trust_level") == "trusted" for name, about in projects):
+            return 'start codex here, trust the folder, and approve the hooks under "Hooks need review"'
+        approvals = table(table(config.get("hooks")).get("state"))
+        for event, (group, number), _ in settings.ours(text):
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
+            approval = table(approvals.get(f"{root / self.file}:{name}:{group}:{number}"))
+            if not approval.get("trusted_hash") or approval.get("enabled") is False:
+                return 'start codex here, and approve the hooks under "Hooks need review" or with /hooks'
+        return ""

@@ -1,0 +1,71 @@
+"""GitHub Copilot CLI's hooks. A payload names neither its event nor its call."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from supervisor.agents.copilot_cli import CopilotCli
+from supervisor.agents.hooks import settings
+from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply, covers, home_of, made_up_id, read_table
+from supervisor.agents.values import Row, string, table
+
+# Each event, by a key that those after it lack.
+_MARKS = {
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolArgs": "preToolUse",
+    "prompt": "userPromptSubmitted",
+}
+
+
+class CopilotCliHooks(Dialect):
+    agent = CopilotCli.agent
+    program = "copilot"
+    file = ".github/hooks/supervisor.json"
+    events: ClassVar[dict[str, Moment]] = {
+        "userPromptSubmitted": "prompt",
+        "preToolUse": "before",
+        "postToolUse": "after",
+        "postToolUseFailure": "after",
+    }
+    required: ClassVar[Row] = {"version": 1}
+    timeout_key = "timeoutSec"
+    default_timeout = 30
+
+    def understand(self, payload: Row) -> Heard | None:
+        event = next((event for key, event in _MARKS.items() if key in payload), "")
+        session = string(payload.get("parentAgentId") or payload["sessionId"])
+        reader = CopilotCli(session=session, cwd=string(payload.get("cwd")))
+
+        def row(kind: str, **data: object) -> Row:
+            return {"type": kind, "agentId": payload.get("agentId"), "data": data}
+
+        if self.events[event] == "prompt":
+            return self.retold(event, reader, row("user.message", content=payload["prompt"]))
+        call_id = made_up_id()
+        call = {"toolCallId": call_id, "toolName": payload["toolName"], "arguments": payload.get("toolArgs")}
+        started = row("tool.execution_start", **call)
+        if event == "preToolUse":
+            return self.retold(event, reader, started)
+        result = table(payload.get("toolResult"))
+        ended = row(
+            "tool.execution_complete",
+            toolCallId=call_id,
+            success=result.get("resultType") == "success",
+            result={"content": result.get("textResultForLlm")},
+            error={"code": result.get("resultType"), "message": payload.get("error")},
+        )
+        return self.retold(event, reader, started, ended, listening=event == "postToolUse")
+
+    def answer(self, heard: Heard, reply: Reply) -> Row:
+        if reply.deny:
+            return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
+        return {"additionalContext": reply.text}
+
+    def entry(self, moment: Moment) -> Row:
+        return {"type": "command", "bash": settings.command(self.agent), **self.timeout(moment)}
+
+    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
+        folders = read_table(home_of(env, "COPILOT_HOME", ".copilot") / "config.json").get("trustedFolders")
+        trusted = type(folders) is list and any(covers(folder, root) for folder in folders)
+        return "" if trusted else "start copilot here, and trust the folder for future sessions"

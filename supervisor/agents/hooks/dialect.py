@@ -1,0 +1,155 @@
+"""What all hook dialects share.
+
+A dialect retells a payload as the records that the agent would log, and gives them to that log's reader. So a call
+means the same, and has the same digest, whichever way it comes.
+"""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+from supervisor.agents.hooks import settings
+from supervisor.agents.reader import MISSHAPEN, Reader
+from supervisor.agents.values import Row, amount, parse, string, table
+from supervisor.events import CallFinished, CallStarted, Edit, Prompted
+
+Moment = Literal["prompt", "before", "after"]
+TIMEOUT = 3600  # seconds that an agent waits for a held call
+BRIEF_TIMEOUT = 60  # for the hooks that never hold
+MADE_UP = "hook-"  # starts the id of a call whose payload has none
+
+
+class Heard(Struct, frozen=True):
+    """One payload."""
+
+    moment: Moment
+    event: str  # the agent's name for it
+    session: str
+    subagent: str = ""
+    listening: bool = True  # text in the answer reaches the model
+    prompt: Prompted | None = None
+    call: CallStarted | None = None
+    edits: tuple[Edit, ...] = ()  # what the call is about to do
+    result: CallFinished | None = None
+
+
+class Reply(Struct, frozen=True):
+    """There is no way to approve a call: without a denial, the agent's own permissions decide."""
+
+    text: str = ""
+    deny: bool = False
+    stop: bool = False  # end the turn as well, where the agent allows that
+
+
+class Dialect:
+    agent: ClassVar[str]
+    program: ClassVar[str]
+    file: ClassVar[str]  # from the tree's root
+    events: ClassVar[dict[str, Moment]]
+    required: ClassVar[Row] = {}  # what the file must hold beside its hooks
+    while_held: ClassVar[Row] = {}  # more keys for the handler that holds
+    timeout_key: ClassVar[str] = "timeout"
+    timeout_unit: ClassVar[int] = 1  # per second
+    default_timeout: ClassVar[float] = 600  # seconds, for a handler that names none
+    after_install: ClassVar[str] = "Restart it if it is running."
+
+    def hear(self, payload: bytes) -> Heard | None:
+        """None for garbage, for an event that we have no use for, and for another agent's payload."""
+        try:
+            heard = self.understand(table(parse(payload)))
+        except MISSHAPEN:
+            return None
+        return heard if heard and heard.session and (heard.call or heard.moment == "prompt") else None
+
+    def understand(self, payload: Row) -> Heard | None:
+        raise NotImplementedError
+
+    def answer(self, heard: Heard, reply: Reply) -> Row:
+        """For a reply that has text."""
+        raise NotImplementedError
+
+    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
+        """What the person must still do before the hooks in this file run."""
+        return ""
+
+    def entry(self, moment: Moment) -> Row:
+        """What is added to an event's list in the settings."""
+        return {"hooks": [self.handler(moment)]}
+
+    def handler(self, moment: Moment) -> Row:
+        handler = {"type": "command", "command": settings.command(self.agent), **self.timeout(moment)}
+        return handler | self.while_held if moment == "before" else handler
+
+    def timeout(self, moment: Moment) -> Row:
+        return {self.timeout_key: (TIMEOUT if moment == "before" else BRIEF_TIMEOUT) * self.timeout_unit}
+
+    def with_ours(self, text: str) -> str:
+        entries = {event: self.entry(moment) for event, moment in self.events.items()}
+        return settings.merged(text, entries, self.required)
+
+    def without_ours(self, text: str) -> str:
+        """Empty when nothing else is left."""
+        return settings.merged(text, {}, self.required)
+
+    def is_whole(self, text: str) -> bool:
+        """Every event has a handler whose program exists. The person may have changed the rest, such as a timeout."""
+        return {event for event, _, handler in settings.ours(text) if settings.can_run(handler)} >= self.events.keys()
+
+    def patience(self, text: str) -> float:
+        """Seconds until the agent gives up on a held call and runs it, as these settings have it."""
+        handlers = [handler for event, _, handler in settings.ours(text) if self.events.get(event) == "before"]
+        given = [amount(handler.get(self.timeout_key)) / self.timeout_unit for handler in handlers]
+        return min((seconds or self.default_timeout for seconds in given), default=TIMEOUT)
+
+    def retold(self, event: str, reader: Reader, *rows: Row, listening: bool = True) -> Heard:
+        """The first row is the prompt or the call, and any other is its result."""
+        reader.feed(rows[0])
+        edits = next((opened.edits for opened in reader.calls.values()), ())
+        session, subagent = reader.session, reader.subagent
+        for row in rows[1:]:
+            reader.feed(row)
+        events = reader.take()
+        return Heard(
+            self.events[event],
+            event,
+            session,
+            subagent,
+            listening,
+            prompt=next((item for item in events if isinstance(item, Prompted)), None),
+            call=next((item for item in events if isinstance(item, CallStarted)), None),
+            edits=edits,
+            result=next((item for item in events if isinstance(item, CallFinished)), None),
+        )
+
+
+def made_up_id() -> str:
+    return MADE_UP + uuid.uuid4().hex[:16]
+
+
+def specific(heard: Heard, **fields: str) -> Row:
+    return {"hookSpecificOutput": {"hookEventName": heard.event, **fields}}
+
+
+def home_of(env: Mapping[str, str], variable: str, folder: str) -> Path:
+    """An agent's own folder."""
+    return Path(env.get(variable) or Path(env.get("HOME", "/"), folder))
+
+
+def read_own(path: Path) -> str:
+    """One of an agent's own files, which may well be missing."""
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def read_table(path: Path) -> Row:
+    lines = read_own(path).split("\n")
+    return table(parse("\n".join(line for line in lines if not line.lstrip().startswith("//"))))
+
+
+def covers(folder: object, root: Path) -> bool:
+    return bool(string(folder)) and root.is_relative_to(Path(string(folder)).resolve())

@@ -1,0 +1,205 @@
+"""Answers the agents' hooks, and keeps the calls that are held. All of it runs on the engine's thread."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, convert
+from msgspec.structs import replace
+
+from supervisor.agents.hooks import Dialect, Heard, Reply
+from supervisor.agents.hooks.codex import IN_SCRIPT
+from supervisor.agents.hooks.dialect import TIMEOUT, read_own
+from supervisor.analysis.masking import mask
+from supervisor.crash import crashed
+from supervisor.engine import hook_facts
+from supervisor.engine.hook_line import Line
+from supervisor.engine.hook_twins import HookedEngine
+from supervisor.errors import SupervisorError
+from supervisor.events import CallFinished, CallStarted, Hooked
+from supervisor.rules import gatekeeper
+from supervisor.rules.gatekeeper import Asked, Ruling
+from supervisor.text import one_line, plain, show_path
+
+MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
+
+
+class Question(Struct, frozen=True):
+    """Something that waits for the person's yes or no."""
+
+    id: str
+    text: str
+
+
+@dataclass
+class Caller:
+    dialect: Dialect
+    heard: Heard
+    line: Line
+
+
+@dataclass
+class Hold:
+    caller: Caller
+    asked: Asked
+    question: Question | None = None
+
+
+class Hooks:
+    def __init__(self, engine: HookedEngine, attended: bool, on_questions: Callable[[], None]) -> None:
+        self.questions: tuple[Question, ...] = ()
+        self._engine, self._attended, self._on_questions = engine, attended, on_questions
+        self._holds: list[Hold] = []
+
+    def hear(self, caller: Caller, here: bool) -> None:
+        """`here` is false for a hook from a repository inside the tree, which may be another agent's."""
+        engine, heard = self._engine, caller.heard
+        with self._letting_through(caller):
+            if not caller.line.is_open():
+                return
+            session = engine.state.sessions.get(heard.session)
+            while engine.read(search=not (session and session.log)):
+                pass
+            engine.react()
+            self.review()
+            session = engine.state.sessions.get(heard.session)
+            if not (session or here):
+                caller.line.answer()
+                return
+            if not (session and session.hooked):
+                engine.recorder.add(Hooked(session=heard.session, agent=caller.dialect.agent, did="fired"))
+            engine.problems.pop("hooks", None)
+            if heard.moment == "before" and heard.call:
+                self._before(caller, heard.call)
+            else:
+                self._after(caller)
+
+    def review(self) -> None:
+        """Judge the held calls again, since anything may have changed."""
+        for hold in list(self._holds):
+            with self._letting_through(hold.caller):
+                ruling = gatekeeper.rule(self._engine.state, hold.asked, time.time())
+                if not hold.caller.line.is_open():
+                    self._holds.remove(hold)
+                    self._log(hold.caller, hold.asked.call, "released", "the hook no longer waits")
+                elif ruling.do in ("hold", "ask"):
+                    asking = hold.question or Question(uuid.uuid4().hex, _question(hold.asked.call))
+                    hold.question = asking if ruling.do == "ask" else None
+                else:
+                    self._holds.remove(hold)
+                    if ruling.do == "pass":
+                        why = "the person allowed the force push" if hold.asked.allowed else ""
+                        self._log(hold.caller, hold.asked.call, "released", why)
+                    self._carry_out(hold.caller, hold.asked.call, ruling)
+        if (questions := tuple(hold.question for hold in self._holds if hold.question)) != self.questions:
+            self.questions = questions
+            self._on_questions()
+
+    def answer_question(self, question_id: str, allow: bool) -> None:
+        for hold in self._holds:
+            if hold.question and hold.question.id == question_id:
+                hold.asked = replace(hold.asked, allowed=allow)
+        self.review()
+
+    def _before(self, caller: Caller, given: CallStarted) -> None:
+        engine, since, root = self._engine, caller.line.since, self._engine.places.root
+        given, new = engine.news(given, since)
+        # Such a command is part of a call that the log counts, and no hook tells of its failure.
+        new = new and not given.call_id.startswith(IN_SCRIPT)
+        call = engine.intake.started(given)
+        adds = hook_facts.added_dependencies(caller.heard.edits, call.cwd, root) if engine.state.stabilization else ()
+        asked = Asked(call, since, since + TIMEOUT, self._attended, adds, hook_facts.changes_config(call, root))
+        ruling = gatekeeper.rule(engine.state, asked, time.time())
+        if ruling.do == "pass" and not _needs_snapshot(call):
+            self._carry_out(caller, call, ruling)
+            if new:
+                engine.take_from_hook(given)
+            return
+        if new:
+            engine.take_from_hook(given)
+        if ruling.do in ("hold", "ask"):
+            patience = caller.dialect.patience(read_own(Path(root, caller.dialect.file)))
+            self._holds.append(Hold(caller, replace(asked, until=since + patience - min(MARGIN, patience / 5))))
+            caller.line.held = True
+            self._log(caller, call, "held", ruling.why)
+            self.review()
+        else:
+            self._carry_out(caller, call, ruling)
+
+    def _after(self, caller: Caller) -> None:
+        engine, heard, since = self._engine, caller.heard, caller.line.since
+        if heard.prompt:
+            prompt, new = engine.news(heard.prompt, since)
+            if new:
+                engine.take_from_hook(prompt)
+        elif heard.result:
+            # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.
+            if heard.result.action != "shell":
+                self._reply(caller, Ruling("pass"))
+            self._finish(heard.result, since)
+            engine.react()
+        self._reply(caller, Ruling("pass"))
+
+    def _finish(self, result: CallFinished, at: float) -> None:
+        result, new = self._engine.news(result, at)
+        if new:
+            self._engine.take_from_hook(result)
+
+    def _carry_out(self, caller: Caller, call: CallStarted, ruling: Ruling) -> None:
+        if self._reply(caller, ruling) and ruling.do == "deny" and caller.heard.call:
+            self._log(caller, call, "denied", ruling.why)
+            # Some logs show a denial as a failure, which would count against the call.
+            denied = convert(caller.heard.call, CallFinished, from_attributes=True)
+            self._finish(replace(denied, call_id=call.call_id, status="denied", output=ruling.reason), time.time())
+
+    def _reply(self, caller: Caller, ruling: Ruling) -> bool:
+        """Returns whether the hook got it. A message counts as told only then."""
+        heard, deny = caller.heard, ruling.do == "deny"
+        # A sub-agent's context is lost with it, so what it is told stays due to its session.
+        listening = deny or (heard.listening and not heard.subagent)
+        messages = gatekeeper.due(self._engine.state, heard.session) if listening else []
+        if not (deny or messages):
+            return caller.line.answer()
+        text = mask(plain("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)]))))
+        if not caller.line.answer(json.dumps(caller.dialect.answer(heard, Reply(text, deny, ruling.stop))).encode()):
+            return False
+        if messages and not heard.subagent:
+            told = tuple(message.id for message in messages)
+            self._engine.recorder.add(
+                Hooked(session=heard.session, agent=caller.dialect.agent, did="told", messages=told)
+            )
+        return True
+
+    def _log(self, caller: Caller, call: CallStarted, did: Literal["held", "released", "denied"], why: str) -> None:
+        event = Hooked(session=call.session, agent=caller.dialect.agent, did=did, call=_label(call), reason=why)
+        self._engine.recorder.add(event)
+
+    @contextmanager
+    def _letting_through(self, caller: Caller) -> Iterator[None]:
+        """No trouble of ours may stop the agent, or the engine."""
+        try:
+            yield
+        except Exception as error:
+            caller.line.answer()
+            self._holds = [hold for hold in self._holds if hold.caller is not caller]
+            known = error if isinstance(error, SupervisorError) else crashed(error)
+            self._engine.problems["hooks"] = f"A call went through unchecked: {known}"
+            self._engine.rewind()
+
+
+def _needs_snapshot(call: CallStarted) -> bool:
+    return call.action == "shell" and any(step.kind != "read" for step in call.steps)
+
+
+def _label(call: CallStarted) -> str:
+    return one_line(mask(call.command[:4000] or " ".join([call.tool, *map(show_path, call.paths[:9])])), 200)
+
+
+def _question(call: CallStarted) -> str:
+    pushes = [step.command for step in call.steps if step.kind == "force-push"]
+    return f"The agent wants to force-push: {mask('; '.join(pushes))}"

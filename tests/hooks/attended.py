@@ -1,0 +1,14 @@
+"""The engine as the live view hosts it, in a process of its own that a test can kill: `python attended.py`."""
+
+import sys
+
+from supervisor.engine.host import Host
+from supervisor.places import Places
+
+if __name__ == "__main__":
+    host = Host(Places(), role="a test", attended=True)
+    host.start()
+    host.submit(lambda _: host.engine.catch_up()).result()
+    print("ready", flush=True)
+    sys.stdin.read()
+    host.stop()

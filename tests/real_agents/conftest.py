@@ -1,0 +1,105 @@
+"""One harness for every agent: a project with our hooks, a scripted model, and an empty environment."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from supervisor.agents.hooks import DIALECTS
+from tests.hooks.support import attended
+from tests.real_agents.drivers import DRIVERS
+from tests.real_agents.model import Model
+from tests.support.agent import SHOP, TASK
+from tests.support.cli import as_json, decisions, supervisor, until
+from tests.support.git import make_repo
+
+FILES = {**SHOP, "pytest.ini": "[pytest]\npythonpath = .\n", ".gitignore": "__pycache__/\n.pytest_cache/\n"}
+
+
+class Bench:
+    def __init__(self, folder, home, driver, cleanup):
+        self.root, self.model, self._cleanup = make_repo(folder / "shop", FILES), Model(), cleanup
+        cleanup.callback(self.model.server_close)
+        cleanup.callback(self.model.shutdown)
+        self.driver, self.console = driver(self.root, home, self.model.url), folder / "console.txt"
+        # Only the programs that a script needs are on the path.
+        tools = folder / "bin"
+        tools.mkdir()
+        (tools / "node").symlink_to(shutil.which("node"))
+        (tools / "pytest").symlink_to(Path(sys.executable).with_name("pytest"))
+        self._environment = {
+            "HOME": str(home),
+            "TMPDIR": str(folder),
+            "PATH": f"{tools}:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            # Any other request comes to the model too, which refuses it.
+            "HTTPS_PROXY": self.model.url,
+            "NO_PROXY": "127.0.0.1",
+            **self.driver.prepare(),
+        }
+        supervisor(self.root, "hooks", "install", self.driver.agent, "--yes")
+
+    def supervise(self):
+        return self._cleanup.enter_context(attended(self.root))
+
+    def remove_our_program(self):
+        file = self.root / DIALECTS[self.driver.agent].file
+        assert sys.executable in file.read_text()
+        file.write_text(file.read_text().replace(sys.executable, str(self.root / "gone")))
+
+    def start(self, *turns, prompt=TASK):
+        self.model.turns[:] = turns
+        with self.console.open("a") as console:
+            self.process = subprocess.Popen(
+                self.driver.command(prompt),
+                cwd=self.root,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                start_new_session=True,
+            )
+        self._cleanup.callback(self._end, self.process)
+
+    def finish(self):
+        return self.process.wait(90)
+
+    def wait_for(self, decision):
+        def logged():
+            return any(line.startswith(decision) for line in decisions(self.root))
+
+        until(lambda: logged() or self.process.poll() is not None, 120)
+        assert logged(), self.console.read_text()
+
+    @property
+    def status(self):
+        return as_json(self.root, "status", status=None)
+
+    @property
+    def checkpoints(self):
+        return as_json(self.root, "checkpoints")
+
+    @property
+    def cart(self):
+        return (self.root / "shop/cart.py").read_text()
+
+    @staticmethod
+    def _end(process):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@pytest.fixture(params=DRIVERS)
+def bench(request, tmp_path, home):
+    with contextlib.ExitStack() as cleanup:
+        yield Bench(tmp_path, home, DRIVERS[request.param], cleanup)
