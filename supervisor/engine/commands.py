@@ -22,6 +22,7 @@ from supervisor.places import Places
 from supervisor.rules import notes, stabilization
 from supervisor.rules.queries import focus, open_proposal
 from supervisor.rules.state import Checkpoint
+from supervisor.rules.view import view
 from supervisor.text import one_line
 
 Answer = Literal["manual", "escalate", "tell", "mute", "dismiss", "extend"]
@@ -42,7 +43,7 @@ class Commands:
             "checkpoints": engine.places.in_git,
             "interrupted": interrupted is not None,
         }
-        return status_record(engine.view()) | extras | {"warnings": engine.warnings()}
+        return status_record(view(engine.state)) | extras | {"warnings": engine.warnings()}
 
     def show_session(self, session: str) -> None:
         self._engine.chosen_session = session
@@ -52,7 +53,7 @@ class Commands:
 
     def request(self) -> None:
         self._engine.catch_up(wait=False)
-        self._engine.recorder.add(Requested())
+        self._engine.recorder.add(Requested(session=self._engine.chosen_session))
         self._engine.react()
 
     def answer(self, choice: Answer, text: str = "") -> Outcome:

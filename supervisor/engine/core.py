@@ -141,8 +141,10 @@ class Engine:
         return bool(self._first_scan and self._first_scan.is_alive())
 
     def view(self) -> View:
-        # What needs an answer always comes to the front.
-        return view(self.state, "" if open_proposal(self.state) else self.chosen_session)
+        proposal = open_proposal(self.state)
+        if proposal and not (proposal.offered and proposal.dismissed):
+            self.chosen_session = ""  # what needs an answer comes to the front
+        return view(self.state, self.chosen_session)
 
     def warnings(self) -> list[str]:
         auto_execute = AUTO_EXECUTE * self.state.config.rollback_guard.auto_execute

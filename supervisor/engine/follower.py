@@ -19,6 +19,7 @@ class Follower:
         self.finder = agents.Finder(Path(root), os.environ)
         self.named = Log(named) if named else None
         self.problems: dict[str, str] = {}
+        self._root = root
         self._feeds: dict[str, Feed] = {}
         self._positions = positions
         self._searched = 0.0
@@ -37,7 +38,7 @@ class Follower:
     def places(self) -> list[tuple[str, str]]:
         if self.named:
             return [("--log", str(self.named.path))]
-        return [(agent, str(path)) for agent, path in self.finder.places()]
+        return [(agent, str(path).removeprefix(f"{self._root}/")) for agent, path in self.finder.places()]
 
     def folders(self) -> list[Path]:
         """Where a change means that there may be something to read."""

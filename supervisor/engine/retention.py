@@ -28,14 +28,17 @@ def prune(keeper: Keeper, *, always_gc: bool) -> tuple[int, int]:
 
 
 def _ended_sessions(state: State, now: float) -> list[tuple[float, list[Checkpoint]]]:
-    """Oldest first, each with the time that it was last active."""
-    groups: dict[str, list[Checkpoint]] = {}
+    """Oldest first, each with the time that it was last active. A checkpoint goes with its last user."""
+    active = {name: session.at for name, session in state.sessions.items()}
+    for checkpoint in state.checkpoints.values():
+        active[checkpoint.session] = max(active.get(checkpoint.session, 0), checkpoint.created)
+    groups: dict[float, list[Checkpoint]] = {}
     for checkpoint in state.checkpoints.values():
         if not (state.stabilization and state.stabilization.base == checkpoint.id):
-            groups.setdefault(checkpoint.session, []).append(checkpoint)
-    active = {name: session.at for name, session in state.sessions.items()}
-    dated = [(max(active.get(name, 0), *(c.at for c in group)), group) for name, group in groups.items()]
-    return sorted((pair for pair in dated if now - pair[0] > LIVE_FOR), key=lambda pair: pair[0])
+            groups.setdefault(max(checkpoint.at, *(active.get(user, 0) for user in checkpoint.users)), []).append(
+                checkpoint
+            )
+    return [(at, groups[at]) for at in sorted(groups) if now - at > LIVE_FOR]
 
 
 def _drop(keeper: Keeper, checkpoints: list[Checkpoint]) -> int:

@@ -24,6 +24,7 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
         state.checkpoints_made += 1
     checkpoint.at, checkpoint.snapshot, checkpoint.skipped = event.at, event.snapshot, event.skipped
     checkpoint.branch, checkpoint.commit = event.branch, event.commit
+    checkpoint.users.add(event.session)
     if event.reason not in checkpoint.marks:
         checkpoint.marks.append(event.reason)
     if event.name and event.name not in checkpoint.names:
@@ -34,8 +35,11 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
     task = task_of(state, event.session)
     mark = Mark(event.id, event.reason, event.at, state.step)
     task.marks = [*task.marks[-199:], mark]
-    task.trees.setdefault(event.tree, state.step)
-    if event.reason in ("start", "prompt") and not task.changed:
+    if event.reason in ("prompt", "request"):
+        # The others are taken even when in doubt, and may hold edits that the log has yet to tell of.
+        task.trees.setdefault(event.tree, state.step)
+    editing = any(call.action == "edit" for session in state.sessions.values() for call in session.running.values())
+    if not task.changed and (event.reason == "prompt" or (event.reason == "start" and not editing)):
         task.start, task.last_tree = mark, event.tree
         task.trees[event.tree] = state.step
     if state.stabilization and not state.stabilization.base and event.tree == state.tree:

@@ -194,6 +194,7 @@ class Checkpoint(Struct):
     commit: str = ""
     files_changed: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
+    users: set[str] = set()  # the sessions that have marked it
     marks: list[str] = []
     names: list[str] = []
     gates: dict[str, Outcome] = {}

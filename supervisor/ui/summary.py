@@ -23,7 +23,9 @@ RULES = {
 def header(frame: Frame, width: int, note: str = "") -> Line:
     view = frame.view
     left = [(f" {frame.project}", "bold"), (f" · {frame.branch}" if frame.branch else "", "muted")]
-    agent = view.agent + (f" 1 of {len(view.sessions)}" if len(view.sessions) > 1 and width >= 50 else "")
+    agent = view.agent
+    if agent and len(view.sessions) > 1:
+        agent = f"{agent} · " * (width >= 60) + f"{len(view.sessions)} sessions"
     hooks = (note, "accent") if note else ("hooks on", "pass") if view.hooked else ("hooks off", "muted")
     return Line(left, [(f"{agent} · ", "muted"), hooks, (" ", "")] if agent else [], "on-surface")
 

@@ -13,7 +13,7 @@ COMMAND = [sys.executable, "-m", "supervisor"]
 def supervisor(folder, *words, status=0, **options):
     options = {"stdin": subprocess.DEVNULL, **options}
     done = subprocess.run([*COMMAND, *map(str, words)], cwd=folder, capture_output=True, text=True, **options)
-    assert "Traceback" not in done.stderr or words[0] == "run", done.stderr
+    assert "Traceback" not in done.stderr or "run" in words, done.stderr
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
 

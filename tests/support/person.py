@@ -9,6 +9,9 @@ from supervisor.places import Places
 from supervisor.ui.app import LiveApp
 
 
+PATIENCE = 8
+
+
 def screen_text(app):
     return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
 
@@ -26,7 +29,7 @@ class Person:
         """The screen as one line, so that it does not matter where text wraps."""
         return " ".join(self.screen.translate(dict.fromkeys(map(ord, "│┃▌▐"), " ")).split())
 
-    async def until(self, condition, seconds=60):
+    async def until(self, condition, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"it never came true:\n{self.screen}"

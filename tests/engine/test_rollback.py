@@ -1,0 +1,170 @@
+"""What the engine adds to a restore: its target, whose files they are, and what files cannot undo."""
+
+import json
+import time
+
+import pytest
+
+from supervisor.engine import retention
+from supervisor.engine.core import Engine
+from supervisor.errors import Refused
+from supervisor.places import Places
+from tests.support.agent import FAILING, GOOD, SHOP, Agent, bad
+from tests.support.git import git, make_repo, write
+
+
+def test_a_result_is_not_pinned_on_files_that_changed_before_the_log_was_read(shop):
+    shop.start().agent.prompt()
+    burst = Agent(shop.root, shop.home, session=shop.agent.session)
+    burst.writes("shop/cart.py", GOOD + "# tidy\n").passes().writes("shop/cart.py", bad(1)).fails()
+    shop.step()
+    assert [c.gates for c in shop.engine.state.checkpoints.values()] == [{}, {"test": "fail"}]
+    assert shop.view.last.checkpoint == "checkpoint-000-init"
+    shop.agent.writes("shop/cart.py", bad(2)).fails()
+    assert shop.view.attempt == 2
+
+
+def test_files_seen_ahead_of_their_log_are_not_taken_for_older_ones(shop):
+    shop.start().agent.prompt()
+    Agent(shop.root, shop.home, session=shop.agent.session).attempt()
+    time_passes()
+    write(shop.root, {"shop/cart.py": bad(2)})
+    shop.step().agent.shell("sed -i s/1/2/ shop/cart.py").fails()
+    assert shop.view.attempt == 2
+
+
+def time_passes():
+    """File times are coarse, so wait until the file system's clock has moved on."""
+    mark = time.time()
+    while time.time() < mark + 0.02:
+        pass
+
+
+def test_a_check_during_which_the_person_edits_has_no_gate(shop):
+    shop.start().agent.prompt().writes("shop/cart.py", bad(1))
+    call = shop.agent.start("Bash", command="pytest -q")
+    time_passes()
+    shop.person_writes({"shop/cart.py": GOOD + "# mine\n"}).agent.finish(call, "3 passed in 0.1s")
+    assert all(checkpoint.gates == {} for checkpoint in shop.engine.state.checkpoints.values())
+
+
+def test_a_checks_artefacts_are_no_change_and_not_the_persons(shop):
+    shop.start().agent.prompt().attempt()
+    call = shop.agent.start("Bash", command="pytest -q --cov")
+    shop.person_writes({".coverage": "data"}).agent.finish(call, FAILING.format(message="assert 1 == 2"))
+    shop.agent.fails()
+    assert shop.view.attempt == 1
+    assert not any(file.outside for file in shop.commands.preview("last").files)
+
+
+def test_a_log_with_times_from_another_clock_still_gets_gates(shop):
+    agent = shop.start().new_agent(clock=lambda: 1_700_000_000)
+    agent.prompt().writes("shop/cart.py", GOOD + "# tidy\n").passes().attempt().attempt()
+    preview = shop.commands.preview("last")
+    assert (preview.target, [file.outside for file in preview.files]) == ("checkpoint-001-green", [False])
+
+
+def test_starting_late_falls_back_on_the_last_commit_and_says_so(shop):
+    write(shop.root, {"notes.txt": "mine\n"})
+    shop.new_agent(clock=lambda: time.time() + 5).prompt().attempt().attempt()
+    preview = shop.start().commands.preview("last")
+    assert {file.path: file.outside for file in preview.files} == {"notes.txt": True, "shop/cart.py": False}
+    assert "all uncommitted work goes" in " ".join(preview.warnings)
+    shop.commands.restore(preview.token, ("notes.txt",))
+    assert (shop.read("shop/cart.py"), shop.read("notes.txt")) == (GOOD, "mine\n")
+
+
+def test_the_preview_names_what_files_cannot_undo(shop):
+    agent = shop.start().agent.prompt().attempt()
+    commands = [
+        "alembic upgrade head",
+        "psql -c 'DELETE FROM carts'",
+        "kubectl apply -f a.yml",
+        "pip install rich",
+        "git push",
+    ]
+    for command in commands:
+        agent.shell(command)
+    first, *warnings = shop.commands.preview("last").warnings
+    assert "may still be working" in first
+    assert [command in warning for command, warning in zip(commands, warnings, strict=True)] == [True] * 5
+    assert "Should I create rollback migration?" in warnings[0]
+    assert "Revert to previous version?" in warnings[2]
+
+
+def test_the_agents_commits_stay_and_the_preview_gives_the_command(shop):
+    start = git(shop.root, "rev-parse", "HEAD")
+    shop.start().agent.prompt().attempt().shell(
+        "git commit -am wip", does=lambda: git(shop.root, "commit", "-qam", "wip")
+    )
+    head, preview = git(shop.root, "rev-parse", "HEAD"), shop.commands.preview("last")
+    assert f"Commit {head[:8]} stays (not pushed): wip" in preview.warnings
+    assert preview.advice[0].startswith(f"git reset --soft {start[:7]}")
+    shop.commands.restore(preview.token)
+    assert (shop.read("shop/cart.py"), git(shop.root, "rev-parse", "HEAD")) == (GOOD, head)
+
+
+def test_a_failed_checkpoint_shows_and_is_never_offered(shop, monkeypatch):
+    def full_disk(*_, **__):
+        raise Refused("No space left on device")
+
+    shop.start().agent.prompt()
+    with monkeypatch.context() as broken:
+        broken.setattr(shop.engine.keeper.store, "snapshot", full_disk)
+        shop.agent.attempt().attempt()
+        assert (shop.view.attempt, shop.view.checkpoint_failure) == (2, "No space left on device")
+        assert list(shop.engine.state.checkpoints) == ["checkpoint-000-init"]
+    shop.roll_back()
+    assert (shop.read("shop/cart.py"), shop.view.checkpoint_failure) == (GOOD, "")
+
+
+def test_a_batch_that_the_journal_cannot_take_is_read_again(shop, monkeypatch):
+    def full_disk(*_):
+        raise Refused("database or disk is full")
+
+    shop.start().agent.prompt().attempt()
+    Agent(shop.root, shop.home, session=shop.agent.session).writes("shop/cart.py", bad(2)).fails()
+    with monkeypatch.context() as broken:
+        broken.setattr(shop.engine.recorder.journal, "append", full_disk)
+        with pytest.raises(Refused):
+            shop.step()
+    assert shop.view.attempt == 1
+    shop.engine.rewind()
+    assert shop.step().view.attempt == 2
+
+
+@pytest.mark.parametrize(("days", "most_bytes", "left"), [(2, 10**9, 3), (31, 10**9, 1), (2, 1, 1), (0, 1, 3)])
+def test_old_sessions_are_pruned_by_age_and_size_and_a_live_one_never(shop, monkeypatch, days, most_bytes, left):
+    with monkeypatch.context() as past:
+        now = time.time
+        past.setattr(time, "time", lambda: now() - days * 86400)
+        shop.start().new_agent(clock=time.time).prompt()
+        for number in (1, 2):
+            shop.person_writes({"notes.txt": str(number)}).commands.checkpoint()
+    shop.new_agent().prompt("Something new")
+    monkeypatch.setattr(retention, "MAX_BYTES", most_bytes)
+    shop.commands.gc()
+    files = [json.loads(path.read_text())["id"] for path in shop.root.glob(".kiro/refactor/checkpoints/*/*.json")]
+    assert sorted(files) == list(shop.engine.state.checkpoints)
+    assert len(files) == left
+    shop.person_writes({"notes.txt": "3"}).roll_back()
+    assert shop.read("notes.txt") == "2"
+
+
+def test_linked_worktrees_share_the_store_and_keep_their_own_counts(tmp_path, home, shop):
+
+    linked = tmp_path.resolve() / "my app.v2 é"
+    git(shop.root, "worktree", "add", "-q", "--detach", str(linked))
+    shop.start()
+    other = Engine(Places(linked / "shop"))
+    other.start()
+    Agent(linked, home).prompt().attempt()
+    other.catch_up()
+    assert (other.view().attempt, shop.step().view.attempt) == (1, 0)
+    assert other.places.database == shop.engine.places.database
+    other.close()
+
+
+def test_a_session_of_another_repository_is_not_ours(tmp_path, home, shop):
+    Agent(make_repo(tmp_path / "shop-two", SHOP), home).prompt().attempt()
+    assert shop.start().view.agent == ""
