@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
@@ -43,6 +44,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
 )
 FORMAT = len(MIGRATIONS)
+_creating = threading.Lock()
 
 
 class Busy(Refused):
@@ -54,7 +56,7 @@ def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:
     path = places.database
     if not read_only:
         places.create()
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        _create(path)
     elif not os.path.exists(path):
         raise Refused("nothing has been supervised here yet", "run `supervisor` beside an agent first")
     with explained(path):
@@ -90,6 +92,15 @@ def explained(path: str) -> Iterator[None]:
         raise Refused(f"cannot use {path}: {error}", "check the disk's free space and the file's owner") from None
     except sqlite3.DatabaseError as error:
         raise BadInput(f"{path} is corrupt ({error}) and was left as it is", "move it away to start afresh") from None
+
+
+def _create(path: str) -> None:
+    """Closing a file drops every lock that the process has on it, SQLite's too. So one that exists is never opened."""
+    try:
+        with _creating, suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDONLY, 0o600))
+    except OSError as error:
+        raise Refused(f"cannot create {path}: {error.strerror}", "its folder must be writable by you") from None
 
 
 def _version(db: sqlite3.Connection, path: str) -> int:
