@@ -66,7 +66,7 @@ def checklist(
     items = [
         *(_from_findings(rule, [finding for finding in findings if finding.rule == rule]) for rule in FROM_DIFF),
         tests,
-        _regressions(places, config, repo, files, staged),
+        _regressions(places, config, repo, files, files if staged else dict(uncommitted), staged),
         _scope(files, scope or config.verify.scope),
         *(Item(name, "unknown", f"yours to tick: {what}") for name, what in BY_HAND.items()),
         _message(message),
@@ -88,12 +88,12 @@ def _from_findings(rule: str, findings: list[Finding]) -> Item:
     return Item(rule, "fail" if shown[0].certain else "unknown", detail, FROM_DIFF[rule])
 
 
-def _regressions(places: Places, config: Config, repo: Repo, files: Files, staged: bool) -> Item:
+def _regressions(places: Places, config: Config, repo: Repo, files: Files, pending: Files, staged: bool) -> Item:
     undone, remembering = [], config.rollback_guard.error_tracking
     if remembering:
         with Memory(places) as memory:
             undone = regressions.undone(memory, files)
-            undone += regressions.undone_before_commit(memory, repo, files, staged=staged)
+            undone += regressions.undone_before_commit(memory, repo, pending, staged=staged)
     hits = Registry(places.root).check(files, REGISTRY_SECONDS)
     failed = list(dict.fromkeys(recall.undone(found.pattern, found.fix, found.path) for found in undone))
     failed += [hit.text for hit in hits if hit.kind == "pattern"]

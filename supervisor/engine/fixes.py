@@ -1,5 +1,6 @@
 """From evidence: what an attempt changed, and why a failure went away."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Literal
@@ -170,6 +171,15 @@ class Evidence:
                 return None
             self._removals[before, after] = list(inspect(files, ("test-removed",)))
         return self._removals[before, after]
+
+
+def has_effect(changes: Iterable[Change]) -> bool:
+    """Whether, taken together, they add or remove any line."""
+    net: Counter[tuple[str, str]] = Counter()
+    for edit in (edit for change in changes for edit in change.edits):
+        for line in edit.diff.split("\n"):
+            net[edit.path, line[1:]] += {"+": 1, "-": -1}.get(line[:1], 0)
+    return any(net.values())
 
 
 def _effects(event: AnyEvent) -> list[Effect]:

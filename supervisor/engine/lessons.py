@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from supervisor.analysis.masking import mask
 from supervisor.checks.signatures import without_numbers
 from supervisor.engine import recall
-from supervisor.engine.fixes import Ending, Evidence
+from supervisor.engine.fixes import Ending, Evidence, has_effect
 from supervisor.engine.keeper import Keeper
 from supervisor.engine.reports import masked
 from supervisor.events import CallFinished, Check, Failure
@@ -69,10 +69,17 @@ class Lesson:
                 continue
             ending = self._evidence.ending(sighting, verdict.check, self._point)
             cleared = any(track.failure.id == sighting.failure.id for track in verdict.cleared)
-            if verdict.back and not cleared and ending.why != "stashed":
-                ending = Ending("back")
-            return None if ending.why == "stashed" else (verdict.check, ending)
+            if ending.why == "stashed":
+                return None
+            back = (verdict.back and not cleared) or (ending.why == "fixed" and self._takes_back(sighting, ending))
+            return verdict.check, Ending("back") if back else ending
         return None
+
+    def _takes_back(self, sighting: Sighting, ending: Ending) -> bool:
+        """A rollback by hand, which without tree hashes only the diffs can show."""
+        pattern = self._memory.find(sighting.pattern)
+        tried = [attempt.change for attempt in self._memory.attempts(pattern, sighting.attempts)] if pattern else []
+        return not ending.change.commands and has_effect(tried) and not has_effect([*tried, ending.change])
 
     def _close(self, sighting: Sighting, check: Check, ending: Ending) -> None:
         self._notebook.drop(sighting)
@@ -117,6 +124,7 @@ class Lesson:
             sighting = sighting or Sighting(pattern.id, failure, origin, "", self._point, self._point)
             if sighting.session != (session := plain(self._call.session) or "none"):
                 sighting.recalled, sighting.similar = recall.about(self._memory, pattern, near=len(seen) < MAX_NEAR)
+            sighting.attempts += attempt is not None
             seen[pattern.id] = replace(sighting, check=origin, session=session, last=self._point, gone=None)
             self._count(pattern, failure, attempt)
             self._notebook.save(seen[pattern.id])

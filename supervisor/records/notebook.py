@@ -29,6 +29,7 @@ class Sighting(Struct):
     session: str
     first: Point
     last: Point
+    attempts: int = 0
     gone: Point | None = None  # where it stopped failing, while others still did
     recalled: str = ""  # what the memory knew when it came
     similar: bool = False  # that was of another pattern
