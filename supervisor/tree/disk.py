@@ -10,6 +10,7 @@ from supervisor.errors import Refused
 from supervisor.tree.types import SIZE_CAP
 
 LINK = stat.S_IFLNK
+ABSENT = 0  # the stamp of a path with nothing there
 OURS = ".kiro/refactor"
 TOO_LARGE = f"over the {SIZE_CAP >> 20} MB size cap"
 GONE = (FileNotFoundError, NotADirectoryError)
@@ -30,6 +31,13 @@ def settled_stamp(info: os.stat_result, since: int) -> int | None:
     return stamp(info) if info.st_ctime_ns < since - tick else None
 
 
+def stamp_at(path: str, *, follow: bool = False) -> int:
+    try:
+        return stamp(os.stat(path, follow_symlinks=follow))
+    except OSError:
+        return ABSENT
+
+
 def read_file(path: str, folder: int | None = None) -> tuple[os.stat_result, bytes] | None:
     """A file's status and bytes, or a link's and its target. None if neither is there."""
     try:
@@ -45,7 +53,7 @@ def read_file(path: str, folder: int | None = None) -> tuple[os.stat_result, byt
         handle = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         try:
             data = os.read(handle, info.st_size + 1)
-            while more := os.read(handle, 2**16):
+            while len(data) != info.st_size and (more := os.read(handle, 2**16)):  # it is being written
                 data += more
                 if len(data) > SIZE_CAP:
                     raise Unsaved(TOO_LARGE)
@@ -69,13 +77,13 @@ def mode_of(info: os.stat_result) -> int:
     return LINK if stat.S_ISLNK(info.st_mode) else info.st_mode
 
 
-def write_all(handle: int, data: bytes) -> None:
+def write_all(handle: int, data: bytes | bytearray) -> None:
     view = memoryview(data)
     while view:
         view = view[os.write(handle, view) :]
 
 
-def write_whole(path: str, data: bytes, scratch: str, *, sync: bool = False) -> None:
+def write_whole(path: str, data: bytes | bytearray, scratch: str, *, sync: bool = False) -> None:
     """Replaces `path` in one step, by way of the folder `scratch`."""
     draft = os.path.join(scratch, os.urandom(8).hex())
     try:

@@ -74,13 +74,17 @@ class Writer:
         if not new:
             return
         keys = sorted(new)
-        records = [_pack_record(*new[key]) for key in keys]
-        offsets = list(accumulate(map(len, records[:-1]), initial=12))
-        pack = b"".join([b"PACK", struct.pack(">II", 2, len(keys)), *records])
+        pack, offsets, checks = bytearray(b"PACK" + struct.pack(">II", 2, len(keys))), [], []
+        for key in keys:
+            record = _pack_record(*new[key])
+            offsets.append(len(pack))
+            checks.append(zlib.crc32(record))
+            pack += record
         disk = shutil.disk_usage(self._scratch)
         if disk.free - len(pack) < min(_RESERVE, disk.total // 20):
             raise OSError(errno.ENOSPC, "the disk is nearly full")
         checksum = self._checksum(pack)
+        pack += checksum
         first_bytes = [0] * 256
         for key in keys:
             first_bytes[key[0]] += 1
@@ -89,12 +93,12 @@ class Writer:
                 b"\xfftOc",
                 struct.pack(">257I", 2, *accumulate(first_bytes)),
                 *keys,
-                struct.pack(f">{2 * len(keys)}I", *map(zlib.crc32, records), *offsets),
+                struct.pack(f">{2 * len(keys)}I", *checks, *offsets),
                 checksum,
             ]
         )
         name = f"{self._folder}/pack/{RAW_PACK}{checksum.hex()}"
-        write_whole(f"{name}.pack", pack + checksum, self._scratch, sync=True)
+        write_whole(f"{name}.pack", pack, self._scratch, sync=True)
         write_whole(f"{name}.idx", index + self._checksum(index), self._scratch, sync=True)
         self._packed.update(keys)
 
@@ -109,7 +113,7 @@ class Writer:
                 keys.update(table[at : at + width] for at in range(0, len(table), width))
         return keys
 
-    def _checksum(self, data: bytes) -> bytes:
+    def _checksum(self, data: bytes | bytearray) -> bytes:
         return hashlib.new(self.algorithm, data, usedforsecurity=False).digest()
 
 

@@ -6,20 +6,21 @@ import time
 from dataclasses import dataclass, field
 
 from supervisor.errors import Refused
-from supervisor.tree.disk import GONE, OURS, parents, settled_stamp, stamp, unreadable
-from supervisor.tree.git import Git, GitFailed
+from supervisor.tree.disk import GONE, OURS, settled_stamp, stamp, unreadable
+from supervisor.tree.git import GitFailed
+from supervisor.tree.ignoring import Rules
 from supervisor.tree.repo import git_folders
 
 ASIDE = ".supervisor-restore-"  # starts the names that a restore uses for a moment
-_ABSENT = 0
 _DEEPEST = 200
+_TRIES = 5  # git fails if a folder is removed, or turns into a link, while it is asked about it
 
 
 @dataclass(slots=True)
 class Listing:
     """One folder."""
 
-    rules: "Rules"
+    rules: Rules
     stamp: int | None = None
     mode: int = 0
     files: set[str] = field(default_factory=set)
@@ -28,58 +29,6 @@ class Listing:
     error: str = ""
     has_git: bool = False
     worktree: bool = False  # another worktree of this repository: it has an engine of its own, and is left alone
-
-
-class Rules:
-    """What one repository, outer or nested, wants saved. In `verdicts`, a folder's path ends with a slash."""
-
-    def __init__(self, root: str, prefix: str, since: int) -> None:
-        self.prefix = prefix
-        self.sources: dict[str, int | None] = {}  # the files that the verdicts depend on
-        folder = os.path.join(root, prefix).rstrip("/")
-        try:
-            self.git = Git(folder)
-            listed = self._list(folder, since)
-        except GitFailed:
-            if not prefix:
-                raise
-            # A broken nested repository: its files count as plain untracked ones.
-            own = git_folders(root)[0]
-            nothing = os.path.join(own, "supervisor-no-index")
-            self.git = Git(folder, {"GIT_DIR": own, "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": nothing})
-            listed = self._list(root, since)
-        self.verdicts = {prefix + path: True for path in listed}
-        for inner in {path.rpartition("/")[0] for path in listed} - {""}:
-            self.verdicts.update((f"{prefix}{name}/", True) for name in (inner, *parents(inner)))
-
-    def _list(self, folder: str, since: int) -> list[str]:
-        own, common = git_folders(folder)
-        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        excludes = self.git.text("config", "--path", "core.excludesFile", ok=(0, 1)) or f"{settings}/git/ignore"
-        for path in (f"{own}/index", f"{common}/info/exclude", f"{common}/config", os.path.join(folder, excludes)):
-            self.depend(path, since)
-        for path in (f"{settings}/git/config", os.path.expanduser("~/.gitconfig")):
-            self.depend(path, since)
-        return self.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-
-    def depend(self, path: str, since: int) -> None:
-        try:
-            self.sources[path] = settled_stamp(os.stat(path), since)
-        except OSError:
-            self.sources[path] = _ABSENT
-
-    def stale(self) -> bool:
-        return any(known != stamp_at(path, follow=True) for path, known in self.sources.items())
-
-    def judge(self, paths: list[str]) -> None:
-        names = [path.removeprefix(self.prefix).removesuffix("/") for path in paths]
-        ignored = self.git.ignored(names)
-        for path, name in zip(paths, names, strict=True):
-            self.verdicts[path] = name not in ignored or self._is_submodule(name)
-
-    def _is_submodule(self, name: str) -> bool:
-        """Git lists one as it does a file. Like any tracked path, it counts even if a rule matches it."""
-        return self.verdicts.get(self.prefix + name, False) and os.path.lexists(f"{self.git.folder}/{name}/.git")
 
 
 class _RulesChanged(Exception):
@@ -102,12 +51,15 @@ class Survey:
         return not self._rules or any(rules.stale() for rules in self._rules.values())
 
     def refresh(self) -> None:
-        try:
-            if self.stale():
-                raise _RulesChanged
-            self._walk(self.folders, dict(self._rules))
-        except (_RulesChanged, GitFailed):  # git also fails when a folder turns into a link under it
-            self._walk({}, {})
+        afresh = self.stale()
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                self._walk({} if afresh else self.folders, {} if afresh else dict(self._rules))
+                return
+            except (_RulesChanged, GitFailed):
+                if not tries_left:
+                    raise
+                afresh = True
 
     def covers(self, path: str) -> bool:
         """Whether the path is directly in a folder that is not ignored."""
@@ -211,10 +163,3 @@ def _sort_out(fresh: list[tuple[str, Listing, list[str]]]) -> None:
                 listing.folders.add(name[:-1])
             else:
                 listing.files.add(name)
-
-
-def stamp_at(path: str, *, follow: bool = False) -> int:
-    try:
-        return stamp(os.stat(path, follow_symlinks=follow))
-    except OSError:
-        return _ABSENT

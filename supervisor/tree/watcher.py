@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from supervisor.errors import Refused
 from supervisor.places import Places
 from supervisor.text import one_line
-from supervisor.tree.disk import OURS, names_in
-from supervisor.tree.survey import Survey, stamp_at
+from supervisor.tree.disk import OURS, names_in, stamp_at
+from supervisor.tree.survey import Survey
 
 if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
@@ -26,6 +26,7 @@ _LOOK_SECONDS = 1  # between looks at what no event announces: rules under .git,
 _FLOOD = 1000  # events in one batch, past which the kernel may have dropped some
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 60
+_TRIES = 3
 _MODIFIED = 2  # watchfiles.Change.modified
 _RECURSIVE = sys.platform == "darwin"  # there one watch covers a tree for free, and many are slow to set up
 Events = set[tuple[int, str]]
@@ -199,14 +200,13 @@ def _arm(folders: Collection[str]) -> "RustNotify":
     """Uses the class under `watchfiles.watch`, which sets up its watch only when first asked for events."""
     from watchfiles._rust_notify import RustNotify
 
-    paths = list(folders)
-    while True:
-        try:
-            return RustNotify(paths, False, False, 0, _RECURSIVE, False)
-        except FileNotFoundError:
-            if (left := [path for path in paths if os.path.isdir(path)]) == paths:
-                raise
-            paths = left
+    def attempt() -> RustNotify:
+        return RustNotify([path for path in folders if os.path.isdir(path)], False, False, 0, _RECURSIVE, False)
+
+    for _ in range(_TRIES):
+        with suppress(OSError):  # a folder can go at any moment
+            return attempt()
+    return attempt()
 
 
 def _names(folder: str) -> list[str]:

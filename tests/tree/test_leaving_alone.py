@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+import time
 
 import pytest
 
@@ -36,6 +37,19 @@ def test_every_source_of_ignore_rules_counts_as_soon_as_it_changes(project, tmp_
     assert project.store.read(project.checkpoint().id, ["private.txt"])
     project.write({tmp_path / os.path.expanduser(rules): "private.txt\n"})
     assert not project.store.read(project.checkpoint().id, ["private.txt"])
+
+
+def test_an_ignored_file_is_saved_for_as_long_as_it_is_tracked(project, monkeypatch):
+    monkeypatch.setattr(time, "time_ns", lambda real=time.time_ns: real() + 10**10)  # so that all counts as settled
+    project.write({"build/keep.txt": "1"})
+    for command, saved in (
+        ("add -A", False),
+        ("add -f build", True),
+        ("commit -qm x", True),
+        ("rm -r --cached .", False),
+    ):
+        project.git(*command.split())
+        assert bool(project.store.read(project.store.snapshot().id, ["build/keep.txt"])) == saved
 
 
 def test_a_saved_file_that_is_ignored_now_goes_back_and_undo_returns_it(project):

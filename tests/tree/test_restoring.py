@@ -149,6 +149,18 @@ def test_same_size_edits_within_a_second_are_seen_even_with_the_mtime_put_back(p
         assert project.store.read(project.store.snapshot().id, ["app.py"]) == {"app.py": path.read_bytes()}
 
 
+def test_edits_are_seen_on_a_file_system_that_counts_whole_seconds(project, monkeypatch):
+    def coarse(*arguments, real=os.lstat, **options):
+        info = real(*arguments, **options)
+        return os.stat_result(info, {f"st_{t}time_ns": getattr(info, f"st_{t}time_ns") // 10**9 * 10**9 for t in "cm"})
+
+    monkeypatch.setattr(os, "lstat", coarse)
+    for number in range(10):
+        files = {"app.py": b"print(%d)" % number, f"lib/{number}.py": b""}
+        project.write(files)
+        assert project.store.read(project.store.snapshot().id, files) == files
+
+
 def test_python_does_not_take_a_restored_file_for_the_one_that_it_replaced(project):
     def run():
         return subprocess.check_output([sys.executable, "-S", "-c", "import app"], cwd=project.root)
