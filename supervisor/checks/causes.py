@@ -1,5 +1,6 @@
 """Why a call failed, and whether the project is to blame."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from supervisor.checks.output import cleaned
@@ -45,11 +46,10 @@ _MISSING = pattern(
     r"(?:[Nn]o such file or directory|: not found$|no matches found).*"
 )
 _PASSING = pattern(r"\s*(?:\(pass\)|[✓✔]|ok \d|--- PASS|=== RUN)")
-_TELLING = pattern(
-    r"(?i)(?:error|exception)\b|\b(?:fatal|panic|fail(?:ed|ure|s)?|cannot|denied|invalid|not ok)\b|[✗✖✘❌]"
-)
+# These two are for lines in lower case.
+_TELLING = pattern(r"(?:error|exception|fatal|panic|fail(?:ed|ures?|s)?|cannot|denied|invalid|not ok)\b|✗|✖|✘|❌")
 _BOILERPLATE = pattern(
-    r"(?i)exit(?:ed with)? (?:code|status)|make(?:\[\d+\])?: (?:\*\*\*|entering|leaving)|npm (?:err|warn)|elifecycle"
+    r"exit(?:ed with)? (?:code|status)|make(?:\[\d+\])?: (?:\*\*\*|entering|leaving)|npm (?:err|warn)|elifecycle"
     r"|task failed|recipe .{1,80} failed|command (?:failed|finished with error)|run failed|^[>$+] |^\W*$"
     r"|\b(?:0|no) (?:errors?|fail)|(?:failed|failures|errors): 0\b|^\W*(?:ok|pass|passed|warning|warn)\b|^\s*[✓✔]"
     r"|^\s*at \S|^(?:finished|done|completed|took|time\b|duration|elapsed|to fix\b).{0,40}$"
@@ -65,8 +65,7 @@ def diagnose(output: str) -> tuple[str, bool]:
         after = text.rpartition("Traceback (most recent call last)")[2].split("\n")[1:]
         if line := next((line for line in after if line[:1].strip()), ""):
             return one_line(line), False
-    lines = telling_lines(text) or [last_words(text) or text.rstrip().rpartition("\n")[2]]
-    return one_line(lines[0]), False
+    return one_line(next(telling_lines(text), "") or last_words(text) or text.rstrip().rpartition("\n")[2]), False
 
 
 def obstacle(text: str) -> str:
@@ -89,15 +88,17 @@ def cause_of(message: str) -> Literal["", "environment", "syntax", "database", "
     return "environment" if any(phrase in lowered for phrase in _MACHINE) else ""
 
 
-def telling_lines(text: str) -> list[str]:
+def telling_lines(text: str) -> Iterator[str]:
     """Lines that speak of failure, without those that every failure of a task runner prints."""
-    lines = head_and_tail(text, MAX_SEARCHED).split("\n")
-    return [line.strip() for line in lines if _TELLING.search(line) and not _BOILERPLATE.search(line)]
+    text = head_and_tail(text, MAX_SEARCHED)
+    for line, lowered in zip(text.split("\n"), text.lower().split("\n"), strict=True):
+        if _TELLING.search(lowered) and not _BOILERPLATE.search(lowered):
+            yield line.strip()
 
 
 def last_words(text: str) -> str:
     lines = [line.strip() for line in text[-MAX_SEARCHED:].split("\n") if line.strip()]
-    return next((line for line in reversed(lines) if not _BOILERPLATE.search(line)), "")
+    return next((line for line in reversed(lines) if not _BOILERPLATE.search(line.lower())), "")
 
 
 def _line_with(text: str, wanted: tuple[str, ...]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from supervisor.checks.arguments import has_letter, operands
 from supervisor.checks.patterns import words
@@ -9,7 +10,7 @@ from supervisor.checks.programs import Program
 
 _RELIABLE = words(
     ": cd pushd popd export set unset true sleep mkdir rm touch cp mv source . exit wait chmod "
-    "echo printf head tail tee"
+    "sed cat echo printf head tail tee"
 )
 _GIT_FAILED = ("fatal: ", "error: ", "to commit", "hook", "husky", "CONFLICT", "diff --git", "No stash")
 _CUTTING = words("head tail")
@@ -82,6 +83,17 @@ class Chain:
         start = self.start(at)
         return self._links(start - 1, self.pipefail) if start and self.joints[start] == "&&" else []
 
+    def sections(self, places: list[int]) -> list[str]:
+        """The output of each of these programs, if an `echo` or `git stash` between them shows where it starts."""
+        cuts = [0]
+        for one, other in pairwise(places):
+            marks = filter(None, map(_mark, self.programs[one + 1 : other]))
+            found = [at for mark in marks if (at := self.text.find(mark, cuts[-1] + 1)) >= 0]
+            if not found:
+                return []
+            cuts.append(found[0])
+        return [self.text[start:end] for start, end in pairwise([*cuts, len(self.text)])]
+
     def said_by_others(self) -> set[str]:
         return {" ".join(operands(p.args)).strip() for p in self.programs if p.name == "echo"}
 
@@ -131,6 +143,13 @@ class Chain:
             shown = f"\n{said}\n" in f"\n{self.text}\n"
             if shown or self.joints[at] == "||":
                 self._learn(at - 1, shown == (self.joints[at] == "&&"), self.pipefail)
+
+
+def _mark(program: Program) -> str:
+    if program.name == "git" and program.args[:1] == ["stash"]:
+        return "\nDropped " if "pop" in program.args else "\nSaved working directory"
+    said = " ".join(program.args).strip()
+    return f"\n{said}\n" if program.name == "echo" and said else ""
 
 
 def _drops_noise(program: Program) -> bool:

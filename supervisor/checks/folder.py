@@ -1,6 +1,7 @@
 """Where a command runs, and the root-relative name of any path that it mentions. Nothing here touches the disk."""
 
 import posixpath
+from functools import lru_cache
 from typing import NamedTuple
 
 from supervisor.checks.patterns import pattern
@@ -28,9 +29,7 @@ class Folder(NamedTuple):
 
     def relative(self, path: str = ".") -> str:
         """Empty for the root itself; absolute for a path outside it."""
-        full = self.absolute(path)
-        prefix = self.root.rstrip("/") + "/"
-        return full[len(prefix) :] if f"{full}/".startswith(prefix) else full
+        return _relative(self, path)
 
     def inside(self, path: str = ".") -> bool:
         return not self.relative(path).startswith("/")
@@ -60,3 +59,9 @@ class Folder(NamedTuple):
             if path.startswith(start):
                 return folder + path[len(start) :]
         return path
+
+
+@lru_cache(maxsize=2048)
+def _relative(folder: Folder, path: str) -> str:
+    full, prefix = folder.absolute(path), folder.root.rstrip("/") + "/"
+    return full[len(prefix) :] if f"{full}/".startswith(prefix) else full

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
-from supervisor.checks.output import cleaned, moved_to, unprefixed
+from supervisor.checks.output import cleaned, moved_to, runs, unprefixed
 from supervisor.checks.planning import Link, planned
 from supervisor.checks.readers import READERS, read
 from supervisor.checks.readers.reading import Reading
@@ -22,6 +23,7 @@ class _Judged:
     check: Check
     maybe: bool
     readings: list[Reading] = field(default_factory=list)
+    own: bool = False  # its readings are from its own part of the output
     passed: bool | None = None  # by its exit status
 
     @property
@@ -53,6 +55,7 @@ def judge(
     if any(item.check.tool not in TOOLS for item in judged):
         text = unprefixed(text)
     _share_out(judged, links, text)
+    _tell_apart(judged, chain, text)
     skipped = _settle(judged, chain, text)
     results: dict[int, Check | None] = {}
     for item in judged:
@@ -93,6 +96,22 @@ def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> Non
                 item.readings.append(reading)
 
 
+def _tell_apart(judged: list[_Judged], chain: Chain, text: str) -> None:
+    """One tool that ran several times, as around `git stash`, where its output can be split between the runs."""
+    groups: dict[tuple[str, ...], list[_Judged]] = {}
+    for item in judged:
+        groups.setdefault(tuple(reading.reader for reading in item.readings), []).append(item)
+    for names, items in groups.items():
+        for parts in (chain.sections([item.at for item in items]), runs(text)) if names and len(items) > 1 else ():
+            each = [read(part, item.readings[0].folder, names) for item, part in zip(items, parts, strict=False)]
+            # With fewer runs than checks, a failure in the last one must have ended the chain.
+            rest = {item.at for item in items[len(parts) :]}
+            if 0 < len(parts) <= len(items) and all(each) and rest <= set(chain.skipped_after(items[len(each) - 1].at)):
+                for item, readings in zip_longest(items, each):
+                    item.readings, item.own = readings or [], True
+                break
+
+
 def _has_readers(item: _Judged) -> bool:
     return not item.maybe and item.check.tool in TOOLS and bool(TOOLS[item.check.tool].reads)
 
@@ -101,7 +120,7 @@ def _settle(judged: list[_Judged], chain: Chain, text: str) -> set[int]:
     """Works out each check's own exit status where it can be known. Returns the programs that never ran."""
     passed, skipped = set(chain.passed), set[int]()
     for item in judged:
-        if item.shows & {"pass", "fail"} and not _shared(item, judged):
+        if item.shows & {"pass", "fail"} and (item.own or not _shared(item, judged)):
             passed.update(chain.needed_by(item.at))
     for suspects in chain.suspects:
         culprit = _culprit([at for at in suspects if at not in passed], judged, chain, text)
@@ -130,7 +149,8 @@ def _culprit(suspects: list[int], judged: list[_Judged], chain: Chain, text: str
     items = [item for item in judged if item.at in suspects]
     if failing := [item.at for item in items if item.shows & {"fail", "blocked"}]:
         return failing[0]
-    line = obstacle(text) or text.rstrip().rpartition("\n")[2]
+    cannot_run = obstacle(text)
+    line = cannot_run or text.rstrip().rpartition("\n")[2]
     for at in suspects:
         if f"{chain.programs[at].name}:" in line.split() or line.endswith(f": {chain.programs[at].name}"):
             if chain.programs[at].name == "cd" and (after := [item.at for item in judged if item.at > at]):
@@ -143,5 +163,8 @@ def _culprit(suspects: list[int], judged: list[_Judged], chain: Chain, text: str
     checks = [item.at for item in items if not item.maybe and item.at not in cleared]
     if not open_:
         return next((at for at in reversed(suspects) if at in cleared), None)
+    # A tool that we can read would have left something to read, so what came before it failed.
+    if any(item.at == open_[-1] and _has_readers(item) and not item.readings for item in items) and not cannot_run:
+        return open_[-2]
     # A `grep` or `git` at the end fails far more often than a check fails without a word.
     return checks[0] if checks and checks[-1] == open_[-1] and text.strip() else None

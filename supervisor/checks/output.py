@@ -1,5 +1,7 @@
 """Output made fit to read: bounded in size, and without colours or a task runner's prefixes."""
 
+from itertools import pairwise
+
 from supervisor.checks.patterns import pattern
 from supervisor.text import head_and_tail, plain
 
@@ -11,6 +13,11 @@ _PREFIX = pattern(
     r"^(?:\[(?!(?:ERROR|INFO|WARN|WARNING|warn|error)\])[a-z\d@][\w:@/.-]{0,60}\](?: |$)"  # mise, concurrently
     r"|[\w@/.-]{1,80}(?::| )(?:build|test|lint|typecheck|type-check|check|check-types)(?::[\w-]{1,30}){0,2}:(?: |$)"
     r"|[\w.-]{1,60}-\d {1,20}\| )"  # turbo and pnpm above; docker compose here
+)
+# The last line that pytest, unittest, jest, vitest, bun, node or cargo prints for a run.
+_LAST_LINE = pattern(
+    r"^(?:=* ?\d+ [a-z][a-z\d, ]* in [\d.]+s.*|OK|(?:OK|FAILED) \(.*=.*\)|Ran all test suites.*| +Duration .*"
+    r"|Ran \d+ tests? across .*|[#ℹ] duration_ms .*|test result: .*)$"
 )
 # Where a runner says that it ran a workspace's task.
 _MOVED = pattern(
@@ -38,3 +45,9 @@ def moved_to(text: str) -> str:
     """The folder that a task's paths start from, if its runner names just one."""
     folders = {one or other for one, other in _MOVED.findall(head_and_tail(text, 6000))}
     return folders.pop() if len(folders) == 1 else "."
+
+
+def runs(text: str) -> list[str]:
+    """Split after each test runner's last line."""
+    ends = [found.end() for found in _LAST_LINE.finditer(text)]
+    return [text[start:end] for start, end in pairwise([0, *ends])]

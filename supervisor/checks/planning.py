@@ -10,9 +10,9 @@ from supervisor.checks.git import Doing, git_effects
 from supervisor.checks.operations import operations, task_operation
 from supervisor.checks.programs import Program, fed_by, programs, unwrapped
 from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
-from supervisor.checks.scripts import run_of
+from supervisor.checks.scripts import run_of, script_of_tests
 from supervisor.checks.shell import Simple
-from supervisor.checks.tools import check_of, tool_of
+from supervisor.checks.tools import check_of, syntax_check, tool_of
 from supervisor.checks.writes import HARMLESS, file_effects, fixes
 from supervisor.events import Check, Effect, Kind, Scope, Step
 
@@ -63,6 +63,8 @@ def _link(program: Program, before: Program | None) -> Link:
         return Link(program, _effects(program, doings, folder))
     if program.name in HARMLESS and program.name != "docker":
         return Link(program, ())
+    if check := syntax_check(program) or script_of_tests(program):
+        return Link(program, (check,))
     name, args = tool_of(program)
     if name and (check := check_of(program, name, args)):
         fixed = [f"{folder.root}/{path}" if path[:1] != "/" else path for path in check.scope.paths]

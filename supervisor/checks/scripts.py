@@ -15,6 +15,7 @@ _CODE_OPTIONS = {
     "php": ("-r",),
 }
 _VALUED = words("-W -X -r --require --import --loader -I --env-file --cwd")
+_TEST_FILE = pattern(r"(?:test_\w+|\w+_test|tests?)\.(?:py|rb|[cm]?js)|[\w-]+\.(?:test|spec)\.[cm]?[jt]s")
 _IMPORT = pattern(r"(?:^|;)[ \t]{0,40}(?:from|import) ([A-Za-z_][\w.]*)")
 _REQUIRE = pattern(r"""(?:require\(|import\(|from )['"](\.[^'"\n]{1,200})""")
 
@@ -37,6 +38,16 @@ def run_of(program: Program) -> Check | None:
         return None
     scope = Scope(tuple(dict.fromkeys(folder.relative(path) or "." for path in paths[:20])))
     return Check("run", "unknown", "", program.text, scope=scope)
+
+
+def script_of_tests(program: Program) -> Check | None:
+    """A file of tests that runs itself: `python test_cart.py`, `ruby cart_test.rb`."""
+    if program.name not in ("python", "ruby", "node", "tsx") or "--test" in program.args:
+        return None
+    path = "".join(after_options(program.args, _VALUED)[:1])
+    if not _TEST_FILE.fullmatch(path.rpartition("/")[2]) or not program.folder.inside(path):
+        return None
+    return Check("test", "unknown", "", program.text, scope=Scope((program.folder.relative(path),)))
 
 
 def _targets(program: Program) -> list[str]:

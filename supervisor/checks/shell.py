@@ -17,8 +17,11 @@ MAX_COMMANDS = 400
 MAX_DEPTH = 150
 MAX_VALUE = 2000
 
-_PLAIN = pattern(r"[\w./-][\w./:@,+%-]*(?: [\w ./=:@,+%*-]*)?")
-_KEYWORDS = words("export if for while until case function unset declare local")
+# Most commands are words, whole quoted strings and operators between blanks: these need no grammar.
+_PLAIN_TOKEN = r"""[\w./=:@,+%*~-]++|'[^']*+'|"[^"$`\\]*+"|&&|\|\|?+|2>&1|2>/dev/null"""
+_PLAIN = pattern(rf"(?:(?:{_PLAIN_TOKEN})(?: ++|\Z))++")
+_TOKEN = pattern(r"""'[^']*'|"[^"]*"|\S+""")
+_KEYWORDS = words("export if for while until case function unset declare local readonly typeset select")
 # The grammar loses its way at `<<EOF 2>&1 | tail`; with the redirect first it does not.
 _LATE_REDIRECT = pattern(r"""(<<-? ?['"]?\w{1,40}['"]?) (2>&1|2> ?/dev/null)""")
 _HEREDOC = pattern(r"""(?<!<)<<-? ?['"\\]?([A-Za-z_]\w{0,40})""")
@@ -49,10 +52,28 @@ class Simple:
 
 
 def parse(command: str) -> list[Simple]:
-    command = _tamed(command)
-    bare = command.removesuffix(" 2>&1")
-    if _PLAIN.fullmatch(bare) and (parts := bare.split())[0] not in _KEYWORDS:
-        return [Simple(parts)]
+    plain = len(command) <= MAX_LENGTH and _PLAIN.fullmatch(command)
+    return (plain and _plain(command)) or _parsed(_tamed(command))
+
+
+def _plain(command: str) -> list[Simple]:
+    """Nothing if it turns out to need the grammar."""
+    found = [Simple([])]
+    for token in _TOKEN.findall(command):
+        simple = found[-1]
+        if not simple.words and (token in _KEYWORDS or token in _JOINTS or "=" in token or ">" in token):
+            return []
+        if token in _JOINTS:
+            found.append(Simple([], token))
+        elif token == "2>/dev/null":
+            simple.muted = True
+            simple.writes.append("/dev/null")
+        elif token != "2>&1":
+            simple.words.append(token[1:-1] if token[0] in "'\"" else token)
+    return found[:MAX_COMMANDS] if found[-1].words else []
+
+
+def _parsed(command: str) -> list[Simple]:
     if "<<" in command:
         command = _LATE_REDIRECT.sub(r"\2 \1", command)
     source = command.encode(errors="replace")

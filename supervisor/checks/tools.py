@@ -123,6 +123,7 @@ TOOLS: dict[str, Tool] = {
     "shellcheck": Tool("lint", "shellcheck", "-f --format -e --exclude -s --shell -S --severity -P", quiet=True),
     **dict.fromkeys(["gcc", "g++", "cc", "c++", "clang", "clang++"], _CC),
     **dict.fromkeys(["ctest", "phpunit", "pest", "ava", "tap", "bats", "prove", "nose2", "jasmine", "behave"], _TEST),
+    **dict.fromkeys(["tape", "doctest", "uvu", "busted", "cucumber"], _TEST),
     **dict.fromkeys([f"{name} test" for name in words("deno dotnet mix swift dart flutter zig rails sbt")], _TEST),
     **dict.fromkeys([f"{name} test" for name in words("stack cabal bazel meson ng forge lein hatch")], _TEST),
     **dict.fromkeys(["manage.py test", "artisan test", "cypress run"], _TEST),
@@ -139,6 +140,12 @@ TOOLS: dict[str, Tool] = {
     "cmake": _BUILD._replace(needs="--build"),
 }
 _FIRST_WORDS = frozenset(name.split()[0] for name in TOOLS)
+_ONLY_PARSES = {
+    "node": (["--check"], ["-c"]),
+    "php": (["-l"],),
+    **dict.fromkeys(["ruby", "perl"], (["-c"], ["-wc"], ["-cw"])),
+    **dict.fromkeys(["bash", "sh", "zsh"], (["-n"],)),
+}
 _IDLE = words("--version --help -h -help")
 _VERBS = words("run discover watch related analyse true false")
 _NOT_CHECKING = words("list init")
@@ -159,6 +166,13 @@ def tool_of(program: Program) -> tuple[str, list[str]]:
         if not arg.startswith(("-", "+")) and args[at - 1] not in ("-C", "--cwd"):
             break
     return (name if name in TOOLS else ""), args
+
+
+def syntax_check(program: Program) -> Check | None:
+    """An interpreter that is asked only to parse its file."""
+    if program.args[:1] not in _ONLY_PARSES.get(program.name, ()) or not (files := operands(program.args)):
+        return None
+    return Check("build", "unknown", "", program.text, scope=scope_of(_LINT, files, program.folder))
 
 
 def asks_for_help(args: list[str]) -> bool:

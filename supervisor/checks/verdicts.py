@@ -92,7 +92,9 @@ def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -
     tool_passed = any(reading.verdict == "pass" for reading in readings)
     if evidence.alone or not (tool and tool.reads):
         general.verdict(text, guess, tool_passed=tool_passed)
-    if guess.verdict == "fail" and evidence.alone:
+    if guess.verdict == "unknown" and not tool_passed and check.kind != "test" and evidence.alone:
+        general.named(text, guess, check.kind)
+    if guess.outcome == "fail" and evidence.alone:
         return _failed(check, readings, evidence)
     if tool_passed and guess.verdict != "fail":
         return _passed(check, readings, evidence)
@@ -111,7 +113,7 @@ def _silence_is_success(check: Check, text: str, evidence: Evidence) -> bool:
     if not tool and chain.programs[at].name in _ANNOUNCE_FAILURE:
         return chain.shows_all(at) or all(program.name != "head" for program in chain.filters(at))
     quiet = check.kind == "build" or (tool.quiet if tool else check.kind != "test")
-    if quiet and tool and tool.reads and chain.shows_all(at) and not (evidence.alone and telling_lines(text)):
+    if quiet and tool and tool.reads and chain.shows_all(at) and not (evidence.alone and any(telling_lines(text))):
         return True
     filtered = any(program.name not in ("head", "tail") for program in chain.filters(at))
     return (quiet or filtered) and not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n"))
@@ -155,7 +157,8 @@ def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
     chain = evidence.chain
     all_shown = chain.shows_all(evidence.at) and not evidence.cut
     failing = [reading for reading in readings if reading.outcome == "fail"]
-    if not failing:
+    # To a tool that we do not know, a reader's count alone is a chance likeness.
+    if not failing or (check.tool in TOOLS and not TOOLS[check.tool].reads and not any(r.failures for r in failing)):
         failing = [_unexplained(check, readings, evidence)]
     failures = list({f.id: f for reading in failing for f in reading.failures.values()}.values())
     whole = bool(failures) and len(failures) <= MAX_FAILURES
@@ -187,5 +190,8 @@ def _unexplained(check: Check, readings: list[Reading], evidence: Evidence) -> R
     reading.warnings = [warning for other in readings for warning in other.warnings]
     reading.promote_warnings()
     if not reading.failures:
-        general.failures(evidence.text, reading, cut=evidence.cut and bool(readings))
+        general.named(evidence.text, reading, check.kind)
+    # Where the agent cut a known tool's output, the cause is in the part that we do not have.
+    if not reading.failures and not (evidence.cut and readings):
+        general.unnamed(evidence.text, reading)
     return reading

@@ -64,6 +64,8 @@ def _picks(name: str, title: str) -> bool:
 def _can_find(check: Check, failure: Failure, kind: Kind, origin: Check | None) -> bool:
     """A formatter's pass says nothing about a linter's finding, nor `test:unit` about `test:e2e`."""
     if check.kind != kind:
+        if origin and check.tool and check.tool == origin.tool:  # a task such as `make check` runs tools of any kind
+            return is_diagnostic(failure)
         # Tests that pass were compiled first.
         compiled = kind == "build" and check.kind == "test" and check.outcome == "pass" and is_diagnostic(failure)
         return compiled and not failure.path.endswith((".ts", ".tsx", ".py"))

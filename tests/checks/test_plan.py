@@ -1,6 +1,8 @@
 """What a command will do, told from its text alone."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from supervisor.checks import plan
 from supervisor.events import Check, Scope
@@ -184,3 +186,19 @@ def test_the_config_names_the_projects_own_commands():
     assert steps("timeout 60 make check", lint="make check") == ["lint"]
     assert steps("make other", lint="make check") == ["write"]
     assert steps("cd api && uv run pytest -q", test="cd api && pytest") == ["test"]
+
+
+WORDS = ["a.py", "-i", "--x=1", "'a | b'", '"c && d"', "''", "*.py", "~/x"]
+PROGRAMS = ["pytest", "sed", "cat", "cd", "rm", "go test", "X=1 tsc", "tail"]
+simple_commands = st.tuples(
+    st.sampled_from(PROGRAMS),
+    st.lists(st.sampled_from(WORDS), max_size=3).map(" ".join),
+    st.sampled_from(["", "2>&1", "2>/dev/null"]),
+    st.sampled_from(["&&", "||", "|"]),
+).map(" ".join)
+
+
+@given(st.lists(simple_commands, min_size=1, max_size=4))
+def test_plain_commands_mean_the_same_with_and_without_the_grammar(parts):
+    command = " ".join([*parts, "pytest"])
+    assert plan(command, ROOT, ROOT, {}) == plan(f"{command} # a comment needs the grammar", ROOT, ROOT, {})

@@ -211,6 +211,11 @@ def test_tests_that_pass_have_compiled():
     assert story.edit().runs("go test ./cart -run Tax", "ok  \texample.com/shop/cart\t0.1s").attempts == [1, 0]
 
 
+def test_a_failure_behind_a_task_is_cleared_by_its_own_tool():
+    story = Session().edit().runs("make check", type_errors(("a.ts", "price")), 2)
+    assert story.edit().runs("eslint .").runs("tsc").attempts == [1, 1, 0]
+
+
 def test_a_crash_is_cleared_only_by_the_program_that_crashed():
     crash = 'Traceback (most recent call last):\n  File "shop/cart.py", line 1, in total\n    a[1]\nKeyError: 1'
     story = Session().edit().runs("python main.py", crash, 1).runs("python -c 'import shop.cart'")

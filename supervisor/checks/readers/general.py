@@ -1,21 +1,37 @@
-"""Any other tool: places with a message, closing counts, and at worst the line that sounds most like the cause."""
+"""Any other tool: the shapes that most tools share, and at worst the lines that sound most like the cause."""
 
 from supervisor.checks.causes import last_words, telling_lines
 from supervisor.checks.patterns import pattern
-from supervisor.checks.readers.reading import Reading
-from supervisor.checks.signatures import without_values
+from supervisor.checks.readers.reading import Reading, blocks
+from supervisor.checks.signatures import without_numbers, without_values
+from supervisor.events import Kind
 from supervisor.text import head_and_tail
 
 MAX_LINES = 20
 
+_FILE = r"(?:file://)?[\w./@+-]+\.[A-Za-z]\w{0,9}|Dockerfile"
 _LOCATED = pattern(
-    r"^[ \t]{0,8}(?:(?:ERROR|[Ee]rror|e):? +)?((?:file://)?[\w./@+-]+\.[A-Za-z]\w{0,9}|Dockerfile)"
-    r"(?::(\d+(?::\d+)?):?|\((\d+(?:,\d+)?)\) ?:) +(?:- )?(\S.*)"
+    rf"^[ \t]{{0,8}}(?:(?:ERROR|[Ee]rror|e):? +)?({_FILE})"
+    r"(:\d+(?::\d+)?|\(\d+(?:,\d+)?\) ?|: line \d+):? +(?:- )?(\S.*)"
+)
+_POINTED = pattern(rf"^ *(?:[×x!⚠] )?(\S.*)\n *(?:--> |[,╭][-─]\[)({_FILE}):(\d+:\d+)")
+_HEADING = pattern(rf"^({_FILE})$")
+_UNDER_HEADING = pattern(r"^ +(\d+:\d+) +(?:✖ +)?([^\s⚠].*)")
+_FAILED_TEST = pattern(
+    r"^ {0,4}(?:\d+\) )?(?:Failure|Error):\n(\S+#\w+)"  # minitest
+    r"|^ {0,4}\d+\) (?!Failure:|Error:|Skipped:)(\S.*)"  # jasmine, PHPUnit, ExUnit
+    r"|^ *(?:[✘✗✕] (?:\[fail\]: )?|\[  FAILED  \] (?=[A-Za-z]))(\S.*?)(?: [(\[][\d.]+ ?m?s[)\]])?$"
+    r"|^\t *\d+ - (\S+) \([A-Z]"  # ctest
+    r"|^# +Failed test '(.*)'"  # Test::More
+    r"|^  Failed (\S.*) \[[^\]\n]*s\]$"  # dotnet
+    r"|^(\S.*) \.\.\. FAILED"
+    r"|, in (\S+)\nFailed example:"  # doctest
 )
 _ADVICE = pattern(r"(?i)(?:warning|warn|note|info|hint|help|in)\b")
 _COUNTS = pattern(
-    r"(?i)(?<![\w.])(\d+) (?:tests? |specs? |examples? |checks? )?(?:failed|failures?|failing|errors?|offenses?)\b"
-    r"|\b(?:failed|failures|errors) ?[:=] *(\d+)\b"
+    r"(?i)(?<![\w.])(\d+) (?:tests? |specs? |examples? |checks? )?"
+    r"(?:failed|failures?|failing|errors?|offenses?|diagnostics?)\b"
+    r"|\b(?:(?:failed|failures|errors) ?[:=]|(?<=# )fail) *(\d+)\b"
 )
 _FAILED = pattern(
     r"^\W{0,8}(?:FAIL(?:ED|URES?)?\b|Build (?:FAILED|failed)|Failed to compile|not ok \d|(?:error|ERROR)[:\[])"
@@ -52,13 +68,24 @@ def ran(text: str) -> bool:
     return "fail" in counted(text[-3000:]).lower()
 
 
-def failures(text: str, reading: Reading, *, cut: bool) -> None:
-    """For a check that is known to have failed. Where the agent cut its output, the cause may not be in it."""
-    for file, place, bracketed, message in _LOCATED.findall(text):
-        if reading.folder.own(file) and not _ADVICE.match(message):
-            reading.diagnostic(file, "", message, place or bracketed, without_values(message))
-    if reading.failures or cut:
+def named(text: str, reading: Reading, kind: Kind) -> None:
+    """Failed tests by name, or else findings by file."""
+    for names in _FAILED_TEST.findall(text) if kind == "test" else ():
+        reading.test("".join(names).strip(), message="failed")
+    if reading.failures:
         return
+    found = _LOCATED.findall(text) + [(file, place, said) for said, file, place in _POINTED.findall(text)]
+    for heading, body in blocks(_HEADING, text):
+        found += [(heading[1], place, said) for place, said in _UNDER_HEADING.findall(body)]
+    # What a test quotes is a value; what a linter quotes is the name that is wrong.
+    stable = without_values if kind == "test" else without_numbers
+    for file, place, message in found:
+        if reading.folder.own(file) and not _ADVICE.match(message):
+            reading.diagnostic(file, "", message, place, stable(message))
+
+
+def unnamed(text: str, reading: Reading) -> None:
+    """For a check that is known to have failed."""
     lines = [line for line in telling_lines(text) if not _COUNTS.search(line)]
     for line in lines[:MAX_LINES]:
         reading.test(without_values(line.strip("[]{}")), message=line)

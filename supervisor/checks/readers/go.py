@@ -3,6 +3,7 @@
 import json
 import posixpath
 from collections import defaultdict
+from functools import lru_cache
 
 from supervisor.checks.folder import Folder
 from supervisor.checks.patterns import pattern
@@ -136,6 +137,7 @@ class _Package:
         self.reading.test(name, how, message.removeprefix("expected: "), folder, files + self.frames[:40] * bool(panic))
 
 
+@lru_cache(maxsize=512)
 def _folder_of(package: str, folder: Folder) -> str:
     """A package's folder, from its import path. The module's own name is not printed, so this is a guess."""
     if not package or package == "command-line-arguments":

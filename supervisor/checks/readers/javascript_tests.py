@@ -25,7 +25,8 @@ def mocha(text: str, reading: Reading) -> None:
     totals = list(_MOCHA_TOTALS.finditer(text))
     details = text[totals[0].end() :] if totals else text
     for case, body in blocks(_MOCHA_CASE, details):
-        failed_test(reading, " > ".join(line.strip() for line in case[1].split("\n")), "", body)
+        if totals or "    at " in body:  # other runners number their failures too
+            failed_test(reading, " > ".join(line.strip() for line in case[1].split("\n")), "", body)
     for total in totals:
         reading.conclude(total[0], int(total[2] or 0))
     if totals:
