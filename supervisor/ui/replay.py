@@ -1,0 +1,311 @@
+"""Replay's main screen: the pane at one step, the timeline, and what each key does."""
+
+import asyncio
+from bisect import bisect_left, bisect_right
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Input
+
+from supervisor.engine.frame import Changes, Frame
+from supervisor.engine.playback import LOGGED, JournalPlayback, Playback
+from supervisor.engine.recording import Step
+from supervisor.errors import SupervisorError
+from supervisor.rules.state import State
+from supervisor.rules.view import view
+from supervisor.ui.box import TellBox
+from supervisor.ui.diff import DiffScreen
+from supervisor.ui.evidence import EvidenceScreen
+from supervisor.ui.help import HelpScreen
+from supervisor.ui.lines import Line, text_line, wrapped
+from supervisor.ui.page import KeyBar
+from supervisor.ui.replay_attempts import AttemptsScreen
+from supervisor.ui.replay_pane import PastDialog, ReplayPane, source_of
+from supervisor.ui.replay_restore import restore
+from supervisor.ui.replay_timeline import timeline
+from supervisor.ui.widgets import Block, Lines, key_hints
+
+if TYPE_CHECKING:
+    from supervisor.ui.replay_app import ReplayApp
+
+SPEEDS = (0.5, 1, 2, 4, 8, 16, 32)
+SHORTEST, LONGEST = 0.5, 2.0  # seconds on one step at the ordinary speed, however long the agent took
+SIDE_EDITS = 3
+JUMPS = {"fail": "failure", "alert": "alert", "decision": "decision", "checkpoint": "checkpoint", "prompt": "prompt"}
+
+
+def _jumps(kind: str, key: str, show: bool = False) -> list[Binding]:
+    name = JUMPS[kind]
+    return [
+        Binding(key, f"jump('{kind}', 1)", name, show, tooltip=f"Next {name}", id=f"next-{name}"),
+        Binding(
+            key.upper(),
+            f"jump('{kind}', -1)",
+            f"previous {name}",
+            False,
+            tooltip=f"Previous {name}",
+            id=f"previous-{name}",
+        ),
+    ]
+
+
+class SearchBox(TellBox):
+    HEADER = "Search"
+
+    def build(self, width: int) -> list[Line]:
+        return wrapped("In prompts, commands, output and edits.", width, "muted")
+
+    def contents(self) -> ComposeResult:
+        yield self.content
+        line = Input(max_length=200, compact=True)
+        line.cursor_blink = False
+        yield line
+        yield Block(lambda width: key_hints([("⏎", "find"), ("esc", "back")], width), ground="on-surface")
+
+
+class ReplayScreen(Screen[None]):
+    AUTO_FOCUS = "#activity"
+    DEFAULT_CSS = "ReplayScreen ReplayPane { height: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,l", "step(1)", "step", tooltip="One step forward", id="step-forward"),
+        Binding("left,h", "step(-1)", "step back", False, tooltip="One step back", id="step-back"),
+        Binding("space", "play", "play", tooltip="Play or pause", id="play"),
+        *_jumps("fail", "f", show=True),
+        Binding("d", "diff", "diff", tooltip="See the diff", id="diff"),
+        Binding("v", "attempts", "attempts", tooltip="Compare the attempts", id="attempts"),
+        Binding("slash", "search", "search", tooltip="Search this session", id="search"),
+        Binding("n", "match(1)", "next match", False, tooltip="Next match", id="next-match"),
+        Binding("N", "match(-1)", "previous match", False, tooltip="Previous match", id="previous-match"),
+        *_jumps("alert", "a", show=True),
+        *_jumps("decision", "e"),
+        *_jumps("checkpoint", "c"),
+        *_jumps("prompt", "p"),
+        Binding("right_square_bracket", "leap(0.05)", "leap", False, tooltip="Leap forward", id="leap-forward"),
+        Binding("left_square_bracket", "leap(-0.05)", "leap back", False, tooltip="Leap back", id="leap-back"),
+        Binding("home,g", "leap(-1)", "start", False, priority=True, tooltip="The first step", id="first-step"),
+        Binding("end,G", "leap(1)", "end", False, priority=True, tooltip="The last step", id="last-step"),
+        Binding("plus,equals_sign", "speed(1)", "faster", False, tooltip="Play faster", id="faster"),
+        Binding("minus", "speed(-1)", "slower", False, tooltip="Play slower", id="slower"),
+        Binding("r", "dialog", "dialog", False, tooltip="Open the dialog", id="rollback"),
+        Binding("R", "restore", "restore", tooltip="Restore this checkpoint", id="restore"),
+        Binding("tab", "app.focus_next", "next list", False, id="next-list"),
+        Binding("escape", "back", "sessions", tooltip="Back to the sessions", id="back"),
+        Binding("q", "app.quit", "quit", tooltip="Quit", id="quit"),
+        Binding("question_mark", "help", "help", tooltip="List the keys", id="help"),
+    ]
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__()
+        self.playback, self.steps = playback, playback.recording.steps
+        self.index = 0
+        self.pane = ReplayPane(Frame(view(State()), playback.project, ready=False), playback)
+        self._timeline = Block(self._timeline_lines, ground="on-surface")
+        self._speed = SPEEDS.index(1)
+        self._playing: Timer | None = None
+        self._wanted = ""
+
+    @property
+    def replay(self) -> "ReplayApp":
+        return cast("ReplayApp", self.app)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.pane, self._timeline, KeyBar(rows=1))
+
+    def on_mount(self) -> None:
+        self._loading = self.set_interval(0.1, self._show_progress)
+        self.call_after_refresh(self._load)
+
+    def on_unmount(self) -> None:
+        self.playback.close()
+
+    def on_resize(self) -> None:
+        self._show()
+
+    def on_screen_suspend(self) -> None:
+        self._pause()
+
+    @work
+    async def _load(self) -> None:
+        try:
+            await asyncio.to_thread(self.playback.load)
+        except SupervisorError as error:
+            self.replay.say(str(error), "error")
+        self._loading.stop()
+        self._show()
+        self.refresh_bindings()
+
+    def _show_progress(self) -> None:
+        if self.steps and not self.pane.frame.rows:
+            self._show()
+            self.refresh_bindings()
+        self._timeline.show()
+
+    def seek(self, index: int) -> None:
+        self.index = max(min(index, len(self.steps) - 1), 0)
+        self.pane.activity.following = True
+        self._show()
+
+    def _show(self) -> None:
+        self._timeline.show()
+        if not self.steps:
+            return
+        step, changes = self.steps[self.index], self.pane.frame.changes
+        snapshots = self.playback.snapshots(step)
+        # Where git must be asked, the list from before stays for that moment, so that nothing flickers.
+        self._draw(changes if snapshots else self.playback.changes(step))
+        if self.pane.wide or snapshots:
+            self._fill_in(step)
+
+    def _draw(self, changes: Changes) -> None:
+        self.pane.now = self.steps[self.index].at
+        self.pane.show(self.playback.frame(self.index, changes))
+
+    @work(exclusive=True, group="step")
+    async def _fill_in(self, step: Step) -> None:
+        playback, key = self.playback, self.pane.frame.rows[-1].key
+        if playback.snapshots(step):
+            self._draw(await asyncio.to_thread(playback.changes, step))
+        if self.pane.wide:
+            try:
+                event, diff = await asyncio.to_thread(
+                    lambda: (playback.evidence(key), playback.patch(step, most=SIDE_EDITS))
+                )
+            except SupervisorError as error:
+                self.replay.say(str(error), "error")
+            else:
+                self.pane.show_step(event, diff.patch)
+
+    def _timeline_lines(self, width: int) -> list[Line]:
+        playback, roomy = self.playback, self.app.size.height >= 20
+        reading = "" if playback.loaded else f"reading {playback.progress:.0%}"
+        if not self.steps:
+            return [text_line(f" {reading.capitalize() or 'Nothing happened in this session.'}", "muted")]
+        motion = f"{'▶' if self._playing else '‖'} {SPEEDS[self._speed]:g}×"
+        motion = f"{motion}  {reading}".strip() if roomy else reading or motion
+        at = self.steps[self.index].at
+        return timeline(playback.recording.marks, len(self.steps), self.index, at, motion, width, roomy)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "back":
+            return self.app.screen_stack[0] is not self
+        if action == "restore":
+            return bool(self.steps and self.playback.places)
+        return bool(self.steps) or action == "help"
+
+    def action_back(self) -> None:
+        self.dismiss()
+
+    def action_step(self, steps: int) -> None:
+        self._pause()
+        self.seek(self.index + steps)
+
+    def action_leap(self, share: float) -> None:
+        self.seek(self.index + (round(share * len(self.steps)) or (1 if share > 0 else -1)))
+
+    def action_jump(self, kind: str, direction: int) -> None:
+        marks = self.playback.recording.marks.get(kind, [])
+        found = bisect_right(marks, self.index) if direction > 0 else bisect_left(marks, self.index) - 1
+        if 0 <= found < len(marks):
+            self._pause()
+            self.seek(marks[found])
+        else:
+            self.replay.say(f"No {'later' if direction > 0 else 'earlier'} {JUMPS[kind]}")
+
+    def action_play(self) -> None:
+        if self._playing:
+            self._pause()
+            return
+        if self.index == len(self.steps) - 1:
+            self.seek(0)
+        self._play_on()
+
+    def action_speed(self, change: int) -> None:
+        self._speed = max(min(self._speed + change, len(SPEEDS) - 1), 0)
+        self._timeline.show()
+
+    def _play_on(self) -> None:
+        here, *following = self.steps[self.index : self.index + 2]
+        self._playing = None
+        if following or not self.playback.loaded:
+            gap = following[0].at - here.at if following else 0
+            self._playing = self.set_timer(min(max(gap, SHORTEST), LONGEST) / SPEEDS[self._speed], self._advance)
+        self._timeline.show()
+
+    def _advance(self) -> None:
+        if self._playing:
+            self.seek(self.index + 1)
+            self._play_on()
+
+    def _pause(self) -> None:
+        if self._playing:
+            self._playing.stop()
+            self._playing = None
+            self._timeline.show()
+
+    def action_search(self) -> None:
+        def find(text: str | None) -> None:
+            if text:
+                self._wanted = text
+                self.action_match(1)
+
+        self.app.push_screen(SearchBox(), find)
+
+    def action_match(self, direction: int) -> None:
+        async def find(text: str) -> None:
+            found = await asyncio.to_thread(self.playback.search, text, self.index, direction)
+            if found is None:
+                self.replay.say(f"Not found: {text}")
+            else:
+                self.seek(found)
+
+        self._pause()
+        if self._wanted:
+            self.replay.act(find(self._wanted))
+        else:
+            self.action_search()
+
+    def on_lines_chosen(self, chosen: Lines.Chosen) -> None:
+        async def evidence() -> None:
+            row = frame.rows[chosen.index]
+            self.app.push_screen(EvidenceScreen(row, await asyncio.to_thread(self.playback.evidence, row.key)))
+
+        frame = self.pane.frame
+        if chosen.lines is self.pane.changes:
+            self.action_diff(frame.changes.files[chosen.index].path)
+        else:
+            self.replay.act(evidence())
+
+    def action_diff(self, path: str = "") -> None:
+        async def show(step: Step) -> None:
+            diff = await asyncio.to_thread(self.playback.patch, step, path)
+            self.app.push_screen(
+                DiffScreen(source_of(LOGGED if diff.logged else step.base), diff.patch or "None so far.")
+            )
+
+        self.replay.act(show(self.steps[self.index]))
+
+    def action_attempts(self) -> None:
+        if series := self.playback.recording.series_at(self.index):
+            self.app.push_screen(AttemptsScreen(series, self.playback))
+        else:
+            self.replay.say("No attempt failed in this session")
+
+    def action_dialog(self) -> None:
+        if self.pane.frame.view.proposal:
+            self.app.push_screen(PastDialog(self.pane.frame.view, self.playback))
+        else:
+            self.replay.say("No dialog was open at this step")
+
+    def action_restore(self) -> None:
+        if isinstance(self.playback, JournalPlayback) and (checkpoint := self.steps[self.index].checkpoint):
+            self.replay.act(restore(self.replay, self.playback, checkpoint))
+        else:
+            self.replay.say("No checkpoint had been saved by this step")
+
+    def action_help(self) -> None:
+        sections = {"Replay": ReplayScreen, "Attempts": AttemptsScreen, "Diff": DiffScreen}
+        self.app.push_screen(HelpScreen(list(sections.items()), self.replay.keys))

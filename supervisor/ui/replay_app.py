@@ -1,0 +1,31 @@
+"""Replay: one session, or the list to choose one from."""
+
+from collections.abc import Awaitable, Mapping
+from typing import Any
+
+from textual.screen import Screen
+
+from supervisor.engine.catalogue import Catalogue
+from supervisor.engine.playback import Playback
+from supervisor.errors import SupervisorError
+from supervisor.ui.base import BaseApp
+from supervisor.ui.replay import ReplayScreen
+from supervisor.ui.replay_list import SessionsScreen
+
+
+class ReplayApp(BaseApp):
+    def __init__(self, shown: Catalogue | Playback, theme: str = "", keys: Mapping[str, str] = {}) -> None:
+        super().__init__(theme, keys)
+        self._first = SessionsScreen(shown) if isinstance(shown, Catalogue) else ReplayScreen(shown)
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self._first
+
+    def act(self, conversation: Awaitable[object]) -> None:
+        async def guarded() -> None:
+            try:
+                await conversation
+            except SupervisorError as error:
+                self.say(str(error), "error")
+
+        self.run_worker(guarded())

@@ -1,0 +1,73 @@
+"""Restoring a checkpoint from replay, through the ordinary preview."""
+
+import asyncio
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from supervisor.engine.client import Call, connect
+from supervisor.engine.playback import JournalPlayback
+from supervisor.engine.rollback import Outcome, Preview
+from supervisor.errors import Refused
+from supervisor.places import Places
+from supervisor.tree.types import TreeMoved
+from supervisor.ui.preview import PreviewScreen
+
+if TYPE_CHECKING:
+    from supervisor.ui.replay_app import ReplayApp
+
+
+async def restore(app: "ReplayApp", playback: JournalPlayback, checkpoint: str) -> None:
+    places, kept, shown = playback.places, frozenset[str](), set[str]()
+
+    async def copy(text: str) -> None:
+        saved = await asyncio.to_thread(_for_copying, places, text)
+        app.copy("Command", saved.note, saved.note_file)
+
+    while True:
+        preview = await asyncio.to_thread(_first_preview, places, checkpoint)
+        # What may be the person's starts as kept, unless they have already chosen.
+        start = {f.path for f in preview.files if f.path in kept or (f.outside and f.path not in shown)}
+        screen = PreviewScreen(preview, start, playback.snapshot_patch, lambda text: app.act(copy(text)), bool(shown))
+        chosen = await app.push_screen_wait(screen)
+        if chosen is None:
+            return
+        kept, shown = chosen, {"", *(file.path for file in preview.files)}
+        if outcome := await asyncio.to_thread(_restore, places, preview, kept):
+            break
+    if outcome.note:
+        app.copy(f"{outcome.summary}. Note for the agent", outcome.note, outcome.note_file)
+    else:
+        app.say(outcome.summary)
+
+
+def _preview(call: Call, checkpoint: str) -> Preview:
+    return msgspec.convert(call("preview", purpose="specific", target=checkpoint), Preview)
+
+
+def _first_preview(places: Places, checkpoint: str) -> Preview:
+    with connect(places) as call:
+        return _preview(call, checkpoint)
+
+
+def _restore(places: Places, seen: Preview, keep: Collection[str]) -> Outcome | None:
+    """None, with nothing touched, when what the person saw is no longer true.
+
+    The tree's lock is not held while they read, and a token dies with it. So it previews once more, and compares.
+    """
+    with connect(places) as call:
+        now = _preview(call, seen.target)
+        if now.snapshots != seen.snapshots:
+            return None
+        try:
+            return msgspec.convert(call("restore", token=now.token, keep=list(keep)), Outcome)
+        except Refused as error:
+            if error.cause != TreeMoved().cause:  # over the socket, only its words arrive
+                raise
+            return None
+
+
+def _for_copying(places: Places, text: str) -> Outcome:
+    with connect(places) as call:
+        return msgspec.convert(call("for_copying", kind="command", text=text), Outcome)
