@@ -100,10 +100,9 @@ class Evidence:
         if start and end.tree:
             unchanged = end.tree in (start, sighting.last.tree_after) or self._tree_edits(start, end.tree) == []
         else:
-            # A person who had the keyboard may have changed what no log shows.
             touched = (path for event in events if isinstance(event, TreeChanged) for path in event.touched)
-            unchanged = all(map(is_artefact, touched)) and not any(isinstance(e, Prompted) for e in events)
-        flaky = unchanged and not calls and mask(plain(check.command)) == sighting.check.command
+            unchanged = all(map(is_artefact, touched)) and not any(map(_hands_over, events))
+        flaky = unchanged and not calls and not any(map(_builds, events[:-1])) and end.command == sighting.last.command
         return Ending("flaky" if flaky else "unknown")
 
     def _between(self, start: int, end: int) -> list[AnyEvent] | None:
@@ -184,6 +183,16 @@ def has_effect(changes: Iterable[Change]) -> bool:
 
 def _effects(event: AnyEvent) -> list[Effect]:
     return [step for step in event.steps if isinstance(step, Effect)] if isinstance(event, CallFinished) else []
+
+
+def _hands_over(event: AnyEvent) -> bool:
+    """To a person or a sub-agent, who may change what this log does not show."""
+    return isinstance(event, Prompted) or (isinstance(event, CallFinished) and event.action == "delegate")
+
+
+def _builds(event: AnyEvent) -> bool:
+    """A build changes files that no tree holds."""
+    return isinstance(event, CallFinished) and any(step.kind == "build" for step in event.steps)
 
 
 def _is_about(finding: Finding, sighting: Sighting) -> bool:

@@ -3,9 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 
+from supervisor.crash import crashed
 from supervisor.engine.keeper import Keeper
 from supervisor.engine.lessons import Lesson
 from supervisor.engine.lookout import MAX_NOTICES, Lookout
@@ -17,6 +18,7 @@ from supervisor.records.notebook import Notebook, Sighting
 from supervisor.rules.queries import open_tracks, task_of
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Emitted, State, Verdict
+from supervisor.text import one_line
 
 SLICE = 0.04  # seconds of one step that learning may take; the rest waits for the next
 CLOSING = 2.0
@@ -49,7 +51,8 @@ class Learning:
         with suppress(Busy):
             self._learn(time.monotonic() + SLICE)
             if not self.behind and self._lookout.is_due():
-                self._notify(self._lookout.look())
+                with self._contained():
+                    self._notify(self._lookout.look())
                 self._lookout.done()
             if (version := self._notebook.version()) != self._version:
                 news = self._notebook.news()
@@ -73,11 +76,25 @@ class Learning:
                 self._read_missed(self._missed)
             if queue := self._earlier or (None if self._missed else self._waiting):
                 call, verdicts = queue[0]
-                seen = Lesson(self._keeper, self._memory, call).learn(verdicts)
+                seen: list[Sighting] = []
+                with self._contained():
+                    seen = Lesson(self._keeper, self._memory, call).learn(verdicts)
                 queue.popleft()
                 self._notify(self._recalled(call, seen))
             if time.monotonic() > deadline:
                 return
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        """A bug here would come back at every start, and must not take the counting and the rollback with it."""
+        try:
+            yield
+        except SupervisorError:
+            raise
+        except Exception as error:
+            self._recorder.add(
+                Noticed(rule="memory", text=one_line(f"The error memory skipped a step: {crashed(error)}"))
+            )
 
     def _read_missed(self, missed: Iterator[list[Judged]]) -> None:
         try:

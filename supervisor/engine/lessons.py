@@ -31,7 +31,7 @@ class Lesson:
         self._keeper, self._memory, self._call = keeper, memory, call
         self._notebook = Notebook(memory)
         self._evidence = Evidence(keeper, self._notebook)
-        self._point = Point(self._notebook.seq(call.key), call.tree, call.tree_after)
+        self._point = Point(self._notebook.seq(call.key), call.tree, call.tree_after, _command(call))
         self._at = min(call.at, time.time()) if call.at > 0 else time.time()
         session = keeper.recorder.state.sessions.get(call.session)
         self._agent = one_line(mask(session.agent)) if session and session.agent else "agent"
@@ -51,7 +51,7 @@ class Lesson:
         return seen
 
     def _attempts(self, verdict: Verdict) -> list[tuple[Failure, FailedAttempt | None]]:
-        key = hashlib.sha256(self._call.key.encode(errors="backslashreplace")).hexdigest()[:32]
+        key = _digest(self._call.key)
         found: list[tuple[Failure, FailedAttempt | None]] = []
         for failure in verdict.check.failures[:MAX_FAILURES]:
             tracks = [track for track in verdict.struck if same_failure(track.failure, failure)]
@@ -158,6 +158,15 @@ class Lesson:
             shown = verdict.relation == "progress" or sighting.failure.id in check.passed
             if shown and not sighting.gone and sighting.failure.id not in ids and _covers(check, sighting):
                 self._notebook.save(replace(sighting, gone=self._point))
+
+
+def _command(call: CallFinished) -> str:
+    """What its output is piped through does not make it another command; what is set before it does."""
+    return _digest(" ".join([call.cwd, *call.command.partition("|")[0].replace("2>&1", "").split()]))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def _covers(check: Check, sighting: Sighting) -> bool:

@@ -17,7 +17,8 @@ class Section(NamedTuple):
 
 
 def ago(at: float) -> str:
-    return f"{duration(time.time() - at)} ago"
+    seconds = time.time() - at
+    return "just now" if seconds < 90 else f"{duration(seconds)} ago"
 
 
 def name(pattern: Pattern) -> str:
@@ -69,11 +70,11 @@ def describe(change: Change) -> str:
 def about(memory: Memory, pattern: Pattern, *, near: bool) -> tuple[str, bool]:
     """The line, empty if nothing is known, and whether it is of a similar pattern."""
     if pattern.seen and (facts := _facts(memory, pattern)):
-        return f"Seen {ago(pattern.last_seen)}: {facts}. {_pointer(pattern)}", False
+        return f"Seen {ago(pattern.last_seen)}: {facts} {_pointer(pattern)}", False
     solved = (other for other in (memory.similar(pattern) if near else ()) if other.solution != "none")
     if other := next(solved, None):
-        return f"Similar error {ago(other.last_seen)}: {_facts(memory, other)}. {_pointer(other)}", True
-    return (f"Seen {ago(pattern.last_seen)}, with no fix known. {_pointer(pattern)}" if pattern.seen else ""), False
+        return f"Similar error {ago(other.last_seen)}: {_facts(memory, other)} {_pointer(other)}", True
+    return (f"Seen {ago(pattern.last_seen)}, with no fix known {_pointer(pattern)}" if pattern.seen else ""), False
 
 
 def open_pattern(pattern: Pattern, path: str) -> str:
@@ -87,7 +88,6 @@ def undone(pattern: Pattern, fix: Solution, path: str) -> str:
 
 def _reported(pattern: Pattern) -> dict[str, str]:
     return {
-        "Id": pattern.id,
         "Files": ", ".join(pattern.files),
         "Project": pattern.project,
         "Context": pattern.context,
@@ -108,4 +108,4 @@ def _facts(memory: Memory, pattern: Pattern) -> str:
 
 
 def _pointer(pattern: Pattern) -> str:
-    return f"On {quote(name(pattern), 50)}: supervisor errors show {pattern.id}"
+    return f"(supervisor errors show {pattern.id})"

@@ -22,6 +22,7 @@ from supervisor.tree.disk import Unsaved, read_file
 from supervisor.tree.repo import Repo
 
 UNCOMMITTED_FOR = 30 * 86400.0
+LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _LAYOUT = str.maketrans("'", '"', " \t,;")
 _COMMENT = re.compile(r"#(?![\[a-z])|//|/\*|\* |-- ")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//) ")
@@ -134,7 +135,7 @@ def undone_before_commit(memory: Memory, repo: Repo, files: Files, *, staged: bo
 
 def _guarded(fix: Solution) -> dict[str, FileFix]:
     """Its code; its tests only if it changed nothing else."""
-    paths = [path for path in fix.change.paths if not path.endswith(PROSE) and not is_foreign(path)]
+    paths = [path for path in fix.change.paths if not path.endswith(PROSE + LOCK_FILES) and not is_foreign(path)]
     paths = [path for path in paths if not is_test(path)] or paths
     return {path: FileFix([edit.diff for edit in fix.change.edits if edit.path == path]) for path in paths}
 

@@ -2,12 +2,12 @@
 
 import re
 import zlib
-from itertools import pairwise
 
 from supervisor.records.patterns import Pattern
 
 THRESHOLD = 82.0
 MIN_WORDS, MAX_WORDS = 3, 20
+RUNS = (1, 2, 5)
 _WORD = re.compile(r"\w+")
 
 
@@ -19,9 +19,10 @@ def gist(pattern: Pattern) -> str:
 
 
 def terms(text: str) -> set[int]:
-    """Words, and pairs of them: a pair is rare even where every word is common."""
+    """Words, and runs of them: a run is rare even where every word is common."""
     words = text.split()
-    return {zlib.crc32(term.encode()) for term in (*words, *map(" ".join, pairwise(words)))}
+    runs = (words[start : start + length] for length in RUNS for start in range(len(words) - length + 1))
+    return {zlib.crc32(" ".join(run).encode()) for run in runs}
 
 
 def indexed_terms(pattern: Pattern) -> set[int]:

@@ -18,6 +18,7 @@ class Point(Struct, frozen=True):
     seq: int
     tree: str = ""
     tree_after: str = ""
+    command: str = ""  # a digest of its folder and its command line
 
 
 class Sighting(Struct):

@@ -119,6 +119,9 @@ def test_an_install_is_a_fix_though_no_file_changed(shop, entries):
 STORIES = {
     "the same command passes": (lambda agent: agent.passes(), "flaky"),
     "another command passes": (lambda agent: agent.passes("pytest -q -p no:randomly"), "gone"),
+    "it passes through a pipe": (lambda agent: agent.passes("pytest -q 2>&1 | tail"), "flaky"),
+    "it passes with a variable set": (lambda agent: agent.passes("export TZ=UTC; pytest -q"), "gone"),
+    "it passes after a build": (lambda agent: agent.shell("cargo build", "Finished").passes(), "gone"),
     "other tests pass": (lambda agent: agent.writes(CART, FIXED).passes("pytest tests/test_tax.py"), "open"),
     "the agent writes the old file back": (lambda agent: agent.writes(CART, GOOD).passes(), "open"),
     "git takes it back": (
@@ -206,6 +209,12 @@ def test_learning_waits_for_another_writer_without_holding_the_engine_up(shop, e
     shop.engine = engine
     catch_up(shop)
     assert entries()[0].pattern.attempts == 1
+
+
+def test_a_bug_in_learning_is_shown_and_the_counting_goes_on(shop, monkeypatch):
+    monkeypatch.setattr("supervisor.engine.lessons.Lesson.learn", lambda *_: 1 / 0)
+    stuck(shop.start())
+    assert shop.view.attempt == 2 and "ZeroDivisionError" in notices(shop, "memory")[0]
 
 
 def test_a_worktree_recalls_what_another_learned(shop, tmp_path):
