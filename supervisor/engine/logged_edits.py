@@ -24,7 +24,7 @@ class LoggedEdits:
             diff = f"\n{edit.diff}"
             self._sum(FileChange(edit.path, _STATUS[edit.kind], diff.count("\n+"), diff.count("\n-")))
         for path in () if call.edits else dict.fromkeys(path for write in writes for path in write.paths):
-            self._sum(FileChange(path, "M", note="command"))
+            self._sum(FileChange(path, "M", note="shell"))
         self.keys.append(call.key)
 
     def files(self, upto: int) -> tuple[FileChange, ...]:
@@ -34,7 +34,8 @@ class LoggedEdits:
     def calls(self, upto: int, path: str = "") -> list[str]:
         if not path:
             return self.keys[:upto]
-        return [self.keys[number] for number in dict.fromkeys(self._sums[path][0]) if number < upto]
+        numbers = self._sums[path][0] if path in self._sums else ()
+        return [self.keys[number] for number in dict.fromkeys(numbers) if number < upto]
 
     def _sum(self, change: FileChange) -> None:
         calls, sums = self._sums.setdefault(change.path, ([], []))

@@ -155,7 +155,8 @@ def _why(alarm: Alarm, told: set[str], quote: Quote) -> Iterator[tuple[int, str]
 def _attempt(number: int, attempt: Attempt, quote: Quote) -> Iterator[tuple[int, str]]:
     approach = attempt.approach
     paths = ", ".join(map(show_path, approach.paths))
-    yield 0, f"Attempt {number} changed {quote(paths, 120) or 'files that the log does not name'}"
+    changed = f"changed {quote(paths, 120) or 'files that the log does not name'}"
+    yield 0, f"Attempt {number} {changed if approach.edits else 'showed in a further check of the same edits'}"
     facts = {"said": approach.words, "ran": attempt.command, "got": attempt.message}
     yield from ((1, f"{name}: {quote(text, 160)}") for name, text in facts.items() if text)
 

@@ -15,6 +15,7 @@ from supervisor.engine.frame import Changes, Frame
 from supervisor.engine.playback import LOGGED, JournalPlayback, Playback
 from supervisor.engine.recording import Step
 from supervisor.errors import SupervisorError
+from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 from supervisor.rules.view import view
 from supervisor.ui.box import TellBox
@@ -74,6 +75,7 @@ class ReplayScreen(Screen[None]):
         Binding("right,l", "step(1)", "step", tooltip="One step forward", id="step-forward"),
         Binding("left,h", "step(-1)", "step back", False, tooltip="One step back", id="step-back"),
         Binding("space", "play", "play", tooltip="Play or pause", id="play"),
+        Binding("enter", "evidence", "open", tooltip="See the output", id="choose"),
         *_jumps("fail", "f", show=True),
         Binding("d", "diff", "diff", tooltip="See the diff", id="diff"),
         Binding("v", "attempts", "attempts", tooltip="Compare the attempts", id="attempts"),
@@ -157,6 +159,7 @@ class ReplayScreen(Screen[None]):
         snapshots = self.playback.snapshots(step)
         # Where git must be asked, the list from before stays for that moment, so that nothing flickers.
         self._draw(changes if snapshots else self.playback.changes(step))
+        self.workers.cancel_group(self, "step")
         if self.pane.wide or snapshots:
             self._fill_in(step)
 
@@ -164,7 +167,7 @@ class ReplayScreen(Screen[None]):
         self.pane.now = self.steps[self.index].at
         self.pane.show(self.playback.frame(self.index, changes))
 
-    @work(exclusive=True, group="step")
+    @work(group="step")
     async def _fill_in(self, step: Step) -> None:
         playback, key = self.playback, self.pane.frame.rows[-1].key
         if playback.snapshots(step):
@@ -269,15 +272,17 @@ class ReplayScreen(Screen[None]):
             self.action_search()
 
     def on_lines_chosen(self, chosen: Lines.Chosen) -> None:
-        async def evidence() -> None:
-            row = frame.rows[chosen.index]
+        if chosen.lines is self.pane.changes:
+            self.action_diff(self.pane.frame.changes.files[chosen.index].path)
+        else:
+            self.action_evidence(chosen.index)
+
+    def action_evidence(self, index: int = -1) -> None:
+        async def show(row: Row) -> None:
             self.app.push_screen(EvidenceScreen(row, await asyncio.to_thread(self.playback.evidence, row.key)))
 
-        frame = self.pane.frame
-        if chosen.lines is self.pane.changes:
-            self.action_diff(frame.changes.files[chosen.index].path)
-        else:
-            self.replay.act(evidence())
+        if self.pane.frame.rows:
+            self.replay.act(show(self.pane.frame.rows[index]))
 
     def action_diff(self, path: str = "") -> None:
         async def show(step: Step) -> None:

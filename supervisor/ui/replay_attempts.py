@@ -100,12 +100,11 @@ def _block(number: int, attempt: Attempt, diff: Diff | None, against: int) -> Bu
         lines = [rule(f"Attempt {number}", [(clock(attempt.at), "muted")] * bool(attempt.at))]
         lines += wrapped(one_line(attempt.approach.words), width, "muted", " “ ")[:4] * bool(attempt.approach.words)
         lines += wrapped(one_line(attempt.message or attempt.command), width, "fail", " ✗ ")[:3]
-        if diff is None or not diff.patch:
+        if diff is None:
+            return [*lines, *wrapped("No checkpoint holds its files.", width, "accent")]
+        if not diff.patch:
             same = "The others are compared with this." if number == against else f"The same files as {against}."
-            words = (
-                "No checkpoint holds its files." if diff is None else same if against else "The change is not known."
-            )
-            return [*lines, *wrapped(words, width, "accent")]
+            return [*lines, *wrapped(same if against else "No edit since the check before it.", width, "accent")]
         source = f"Against attempt {against}" if against else "From the log" if diff.logged else "From checkpoints"
         body = diff_lines(diff.patch, width)
         more = [text_line(f" {count(len(body) - MOST_LINES, 'more line')}", "muted")] * (len(body) > MOST_LINES)

@@ -80,6 +80,7 @@ class SessionsScreen(Screen[None]):
         words = self._query.value.casefold().split()
         before, entries = bool(self._shown), self.catalogue.entries
         self._shown = [entry for entry in entries if all(word in _text(entry) for word in words)]
+        self._body.selectable = bool(self._shown)
         for widget in (self._heading, self._body, self._detail):
             widget.show()
         if before != bool(self._shown):

@@ -20,7 +20,7 @@ from supervisor.ui.evidence import call_lines
 from supervisor.ui.lines import Line, clock, rule, text_line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.pane import Pane
-from supervisor.ui.widgets import Lines, key_hints
+from supervisor.ui.widgets import Lazy, Lines, key_hints
 
 if TYPE_CHECKING:
     from supervisor.ui.base import BaseApp
@@ -49,7 +49,8 @@ class ReplayPane(Pane):
         self.query_one("#side").mount(self._step, before=0)
 
     def show(self, frame: Frame) -> None:
-        super().show(frame)
+        # No key switches sessions here, so the header does not count them.
+        super().show(replace(frame, view=replace(frame.view, sessions=())))
         self._step.can_focus = self.wide
 
     def show_step(self, event: AnyEvent | None, patch: str) -> None:
@@ -66,9 +67,9 @@ class ReplayPane(Pane):
         return [rule("This step"), *wrapped(text, width)]
 
     def _diff_lines(self, width: int) -> Sequence[Line]:
-        # Only what one screen can show is highlighted; `d` has it all.
-        lines = diff_lines(self._patch, width)[: self.app.size.height] if self._patch else []
-        return [rule(source_of(self.frame.changes.since)), *(lines or [text_line(" None so far.", "muted")])]
+        lines = diff_lines(self._patch, width) if self._patch else [text_line(" None so far.", "muted")]
+        title = rule(source_of(self.frame.changes.since))
+        return Lazy(range(len(lines) + 1), lambda number: lines[number - 1] if number else title)
 
     def _summary(self, width: int) -> list[Line]:
         """Nothing can be answered any more, so the banners say what happened and offer no way to act."""
