@@ -20,7 +20,7 @@ def test_a_clean_tree_equals_its_commit(project):
 def test_going_back_discards_what_is_uncommitted_until_undo(project):
     clean = project.files()
     project.write({"app.py": "edited", "new.py": "untracked"})
-    (project.root / "app.py").chmod(0o755)
+    (project.root / "app.py").chmod(clean["app.py"][0] | 0o111)
     (project.root / "lib/util.py").unlink()
     dirty = project.files()
     project.restore(project.store.from_commit())

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 
-import supervisor
 from supervisor.places import Places
 from supervisor.tree.repo import Repo
 from supervisor.tree.types import Head
@@ -77,6 +76,5 @@ def test_in_a_pre_commit_hook_staged_is_what_is_being_committed(project, tmp_pat
     (project.root / ".git/hooks/pre-commit").chmod(0o755)
     project.write({"app.py": "not staged"})
     command = ["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", "commit", "-qam", "All"]
-    source = os.path.dirname(os.path.dirname(supervisor.__file__))
-    subprocess.run(command, cwd=project.root, env={**os.environ, "PYTHONPATH": source}, check=True)
+    subprocess.run(command, cwd=project.root, env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}, check=True)
     assert (tmp_path / "seen").read_text().strip() == repr({"app.py": (b"print(1)\n", b"not staged")})

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -69,8 +70,8 @@ def watches():
     """The inodes that this process has inotify watches on."""
     lines = []
     for name in os.listdir("/proc/self/fdinfo"):
-        if os.path.exists(path := f"/proc/self/fdinfo/{name}"):
-            lines += Path(path).read_text().splitlines()
+        with suppress(FileNotFoundError):
+            lines += Path("/proc/self/fdinfo", name).read_text().splitlines()
     return {int(line.split()[2].removeprefix("ino:"), 16) for line in lines if line.startswith("inotify")}
 
 
@@ -94,12 +95,11 @@ def test_new_renamed_and_remade_folders_are_followed(project, listen):
     listener.hears(*files, ".kiro/refactor/config.json")
     (project.root / "lib").rename(project.root / "src")
     listener.hears("lib/util.py", "src/util.py")
-    for name in ("first", "second"):
+    for number in range(3):
         shutil.rmtree(project.root / "src")
-        project.write({f"src/{name}": "1"})
-        listener.hears(f"src/{name}")
-        project.write({"src/later": name})
-        listener.hears("src/later")
+        for name in "abc":  # the first may be found by listing the folder; the last needs a live watch
+            project.write({f"src/{name}{number}": "1"})
+            listener.hears(f"src/{name}{number}")
 
 
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
