@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -172,7 +173,8 @@ class Evidence:
         return self._removals[before, after]
 
 
-def has_effect(changes: Iterable[Change]) -> bool:
+@lru_cache(maxsize=8)  # the failures of one check share their attempts
+def has_effect(*changes: Change) -> bool:
     """Whether, taken together, they add or remove any line."""
     net: Counter[tuple[str, str]] = Counter()
     for edit in (edit for change in changes for edit in change.edits):

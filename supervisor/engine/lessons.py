@@ -79,7 +79,7 @@ class Lesson:
         """A rollback by hand, which without tree hashes only the diffs can show."""
         pattern = self._memory.find(sighting.pattern)
         tried = [attempt.change for attempt in self._memory.attempts(pattern, sighting.attempts)] if pattern else []
-        return not ending.change.commands and has_effect(tried) and not has_effect([*tried, ending.change])
+        return not ending.change.commands and has_effect(*tried) and not has_effect(*tried, ending.change)
 
     def _close(self, sighting: Sighting, check: Check, ending: Ending) -> None:
         self._notebook.drop(sighting)

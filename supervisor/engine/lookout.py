@@ -50,8 +50,7 @@ class Lookout:
         notices = self._open_patterns(paths) if remembering else []
         for hit in self._registry.check(files, REGISTRY_SECONDS) if files else ():
             notices.append(self._notice("registry", hit.text, hit.text, for_agent=hit.kind != "unchecked"))
-        undone = {(u.fix.at, u.path): u for u in reversed(regressions.undone(self._memory, files))} if guarded else {}
-        for found in list(undone.values())[:MAX_NOTICES]:
+        for found in regressions.undone(self._memory, files)[:MAX_NOTICES] if guarded else ():
             text = recall.undone(found.pattern, found.fix, found.path)
             notices.append(self._notice("regression", text, f"{found.pattern.id} {current.tree}", for_agent=True))
         return notices[-3 * MAX_NOTICES :]

@@ -185,8 +185,10 @@ class Memory:
         return self._patterns("failure = ? ORDER BY +last_seen DESC LIMIT 10", failure)
 
     def _fixes(self, names: Iterable[str]) -> list[tuple[Pattern, Solution]]:
-        patterns = filter(None, map(self.find, dict.fromkeys(names)))
-        return [(pattern, fix) for pattern in patterns for fix in self.solutions(pattern) if fix.verified]
+        """A change that fixed several patterns comes once, with the most important of them."""
+        patterns = sorted(filter(None, map(self.find, dict.fromkeys(names))), key=lambda pattern: pattern.importance)
+        fixes = ((pattern, fix) for pattern in patterns for fix in self.solutions(pattern) if fix.verified)
+        return list({(fix.change, fix.branch): (pattern, fix) for pattern, fix in fixes}.values())
 
     def _index(self, pattern_id: str, old: set[int], new: set[int]) -> None:
         number = self.rows("SELECT number FROM patterns WHERE id = ?", pattern_id)[0][0]

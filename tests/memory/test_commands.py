@@ -12,6 +12,7 @@ from supervisor.engine import sharing
 from supervisor.errors import BadInput
 from supervisor.places import Places
 from supervisor.records.memory import Memory
+from supervisor.records.patterns import Pattern
 from tests.memory.stories import SECRET, solved, tell
 from tests.support.agent import SHOP
 from tests.support.cli import as_json, supervisor
@@ -110,9 +111,10 @@ def test_a_second_connection_does_not_cut_the_first_off_from_other_processes(sho
     tell(shop.root, "report", errorSignature="One")
     with Memory(Places(shop.root)) as first:
         Memory(Places(shop.root)).close()
-        for signature in ("Two", "Three"):
-            supervisor(shop.root, "errors", "report", signature)
-        assert first.size() == 3
+        supervisor(shop.root, "errors", "report", "Two")
+        with first.writing():
+            first.save(Pattern("err-3", "Three"))
+        assert len(as_json(shop.root, "errors")["patterns"]) == 3
 
 
 def test_only_the_server_imports_the_sdk():
