@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from supervisor.analysis import dependencies, manifest_hunks
 from supervisor.analysis.change import MAX_BYTES, Change, finding
-from supervisor.analysis.debug_edits import debug_only
 from supervisor.analysis.hunks import Hunk, hunks
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.paths import language
@@ -20,18 +19,12 @@ def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
 
 
 def inspect_edit(edit: Edit) -> list[Finding]:
-    """`test-removed`, `test-written`, `new-dependency` and `debug-only`. Findings have no line numbers."""
+    """`test-removed`, `test-written` and `new-dependency`. Findings have no line numbers."""
     if len(edit.diff) > MAX_BYTES:
         return []
     if dependencies.applies(edit.path):
         return _new_dependencies(edit.path, hunks(edit.diff))
-    if not language(edit.path):
-        return []
-    pieces = hunks(edit.diff)
-    findings = _tests(edit.path, pieces) if holds_tests(edit.path) else []
-    if edit.kind == "modify" and (evidence := debug_only(language(edit.path), pieces)):
-        findings.append(finding("debug-only", edit.path, evidence))
-    return findings
+    return _tests(edit.path, hunks(edit.diff)) if language(edit.path) and holds_tests(edit.path) else []
 
 
 def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:

@@ -1,6 +1,7 @@
 """`supervisor watch`: the live view, or the engine alone."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def watch(arguments: argparse.Namespace) -> int:
         # Who holds the tree, or a bad config, is the better thing to hear first.
         Host(places, log, role="a live view").stop()
         require_terminal("use `supervisor watch --headless`")
+    gc.disable()  # all that the imports make stays, so collecting meanwhile only delays the first paint
     from supervisor.ui.launch import run_live
 
     return run_live(places, log, arguments.theme)

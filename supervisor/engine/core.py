@@ -25,6 +25,7 @@ from supervisor.rules.state import State
 from supervisor.rules.view import View, view
 from supervisor.text import count
 
+FIRST_EVENTS = 3
 AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without your confirmation"
 
 
@@ -58,20 +59,21 @@ class Engine:
         return self.recorder.state
 
     def start(self) -> None:
-        if self.resident and self.places.in_git:
-            self._first_scan = threading.Thread(target=self._scan, name="first-scan", daemon=True)
-            self._first_scan.start()
+        """Does just enough for a first frame with something in it."""
         self.recorder.load()
         self.intake.folders.update({name: session.cwd for name, session in self.state.sessions.items() if session.cwd})
         self._apply_config()
         self.recorder.repair(thorough=True)
+        if self.resident:
+            self.follower.search()
+            self.take(*self.follower.read(most=FIRST_EVENTS), live=False)
 
     def close(self) -> None:
         self.stopping = True
         if self._first_scan:
             self._first_scan.join()
         self.learning.close()
-        self.recorder.journal.close()
+        self.recorder.close()
 
     def rewind(self) -> None:
         """After a batch could not be stored, read again from where the journal stands."""
@@ -86,6 +88,7 @@ class Engine:
     def read(self, *, search: bool = False) -> bool:
         """Take in one batch from the logs, and the tree's changes. Returns whether more is waiting."""
         self._reload_config()
+        self.scanning(0)
         self.follower.search(now=search)
         events, positions = self.follower.read()
         behind = bool(self.follower.behind)
@@ -136,6 +139,10 @@ class Engine:
         self.react()
 
     def scanning(self, wait: float | None = 0.05) -> bool:
+        """Whether the first snapshot is still being taken. It has a thread, so that the logs are read meanwhile."""
+        if self._first_scan is None and self.resident and self.places.in_git:
+            self._first_scan = threading.Thread(target=self._scan, name="first-scan", daemon=True)
+            self._first_scan.start()
         if self._first_scan:
             self._first_scan.join(wait)
         return bool(self._first_scan and self._first_scan.is_alive())
@@ -241,7 +248,7 @@ class Engine:
     def _progress(self) -> str:
         if (behind := self.follower.behind) > 1_000_000:
             return f"Reading history: {behind / 1e6:,.0f} MB to go"
-        if self.ready or not self._first_scan:
+        if self.ready or not self.places.in_git:
             return ""
         done, total = self._scanned
         return f"First checkpoint: {done:,} of {total:,} files" if total else "First checkpoint…"

@@ -111,9 +111,9 @@ class Evidence:
         if (start, end) not in self._events:
             events = list(islice(self._keeper.recorder.journal.events(after=start), min(end - start, MAX_EVENTS)))
             # Other worktrees take numbers in between.
-            while events and self._notebook.seq(events[-1].key) > end:
+            while events and self._keeper.recorder.journal.seq_of(events[-1].key) > end:
                 events.pop()
-            last = events[-1] if events and self._notebook.seq(events[-1].key) == end else None
+            last = events[-1] if events and self._keeper.recorder.journal.seq_of(events[-1].key) == end else None
             if isinstance(last, CallFinished):
                 checks = [number for number, step in enumerate(last.steps) if isinstance(step, Check)]
                 events[-1] = replace(last, steps=last.steps[: checks[-1]])

@@ -66,7 +66,7 @@ class Follower:
             if name not in self._feeds and name not in self.problems:
                 self._feeds[name] = Feed(agents.open_log(log, self._positions.get(name)))
 
-    def read(self) -> tuple[list[AnyEvent], dict[str, bytes]]:
+    def read(self, most: int | None = None) -> tuple[list[AnyEvent], dict[str, bytes]]:
         """The next events, and the positions to store with them."""
         moved = []
         for name, feed in list(self._feeds.items()):
@@ -77,7 +77,7 @@ class Follower:
                 del self._feeds[name]
             if feed.waiting:
                 moved.append(name)
-        events = drain(self._feeds.values())
+        events = drain(self._feeds.values(), most)
         positions = {name: self._feeds[name].source.position() for name in moved if not self._feeds[name].waiting}
         self._positions.update(positions)
         return events, positions

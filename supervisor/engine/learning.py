@@ -124,7 +124,9 @@ class Learning:
     def _pages(self, after: int) -> Iterator[list[tuple[int, AnyEvent]]]:
         while after < self._start:
             events = list(islice(self._recorder.journal.events(after), PAGE))
-            page = [(seq, event) for event in events if (seq := self._notebook.seq(event.key)) <= self._start]
+            page = [
+                (seq, event) for event in events if (seq := self._recorder.journal.seq_of(event.key)) <= self._start
+            ]
             after = page[-1][0] if page else self._start
             yield page
 

@@ -31,7 +31,7 @@ class Lesson:
         self._keeper, self._memory, self._call = keeper, memory, call
         self._notebook = Notebook(memory)
         self._evidence = Evidence(keeper, self._notebook)
-        self._point = Point(self._notebook.seq(call.key), call.tree, call.tree_after, _command(call))
+        self._point = Point(keeper.recorder.journal.seq_of(call.key), call.tree, call.tree_after, _command(call))
         self._at = min(call.at, time.time()) if call.at > 0 else time.time()
         session = keeper.recorder.state.sessions.get(call.session)
         self._agent = one_line(mask(session.agent)) if session and session.agent else "agent"

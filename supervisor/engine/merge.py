@@ -22,16 +22,13 @@ class Feed:
                 self.waiting.append((self.clock, event))
 
 
-def drain(feeds: Iterable[Feed]) -> list[AnyEvent]:
+def drain(feeds: Iterable[Feed], most: int | None = None) -> list[AnyEvent]:
     """The waiting events that nothing still unread can come before."""
     feeds = list(feeds)
     horizon = min((feed.clock for feed in feeds if feed.source.behind), default=float("inf"))
-    ready: list[tuple[float, AnyEvent]] = []
-    for feed in feeds:
-        while feed.waiting and feed.waiting[0][0] <= horizon:
-            ready.append(feed.waiting.popleft())
+    ready = [(clock, feed) for feed in feeds for clock, _ in feed.waiting if clock <= horizon]
     ready.sort(key=lambda pair: pair[0])
-    return [event for _, event in ready]
+    return [feed.waiting.popleft()[1] for _, feed in ready[:most]]
 
 
 def read_to_end(sources: Iterable[Source]) -> Iterator[list[AnyEvent]]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec.structs import replace
 
 from supervisor.analysis.masking import mask
+from supervisor.engine.shortcut import Folded, Shortcut
 from supervisor.errors import Refused
 from supervisor.events import AnyEvent, CallFinished, Checkpointed
 from supervisor.places import Places
@@ -19,7 +20,8 @@ from supervisor.rules.reducer import apply
 from supervisor.rules.state import Checkpoint, Emitted, Line, State
 from supervisor.text import one_line, plain
 
-MAX_ROWS = 5000
+MAX_ROWS = 2000
+SHORTCUT_AFTER = 1000
 Listener = Callable[[AnyEvent, list[Emitted]], None]
 
 
@@ -54,14 +56,25 @@ class Recorder:
         self.problem = ""  # why the .kiro files are not up to date
         self.state = State()
         self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
-        self.rows_added = 0
+        self._shortcut = Shortcut(places)
+        self._loaded, self._last_key, self._kept_step = False, "", 0
         self._logs: set[str] = set()  # those that should exist
 
     def load(self) -> None:
-        self.state = State()
+        self._loaded = False
+        kept = self._shortcut.load(self.journal)
+        self.state, self._last_key = (kept.state, kept.key) if kept else (State(), "")
+        self._kept_step = self.state.step
         self.rows.clear()
-        for event in self.journal.events():
+        self.rows.extend(kept.rows if kept else ())
+        for event in self.journal.events(after=self.journal.seq_of(self._last_key)):
             self._fold(event)
+        self._loaded = True
+
+    def close(self) -> None:
+        if self._loaded and self.state.step - self._kept_step >= SHORTCUT_AFTER:
+            self._shortcut.save(Folded(self._last_key, self.state, list(self.rows)))
+        self.journal.close()
 
     def add(self, *events: AnyEvent) -> None:
         """Record what happens here and now, as opposed to what a log says."""
@@ -74,7 +87,7 @@ class Recorder:
             folded = [(event, self._fold(event)) for event in events]
             lines = [_spell(item) for _, emitted in folded for item in emitted if isinstance(item, Line)]
             self.journal.append(events, lines, positions)
-        except Exception:
+        except BaseException:
             # The state must never be ahead of the journal.
             self.load()
             raise
@@ -101,9 +114,8 @@ class Recorder:
 
     def _fold(self, event: AnyEvent) -> list[Emitted]:
         emitted = apply(self.state, event)
-        rows = activity.rows(self.state, event, emitted)
-        self.rows.extend(rows)
-        self.rows_added += len(rows)
+        self.rows.extend(activity.rows(self.state, event, emitted))
+        self._last_key = event.key
         return emitted
 
     def _copy_out(self, events: Sequence[AnyEvent], lines: list[tuple[str, str]]) -> None:

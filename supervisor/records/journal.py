@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent, CallFinished, Edit
 from supervisor.places import Places
+from supervisor.records.codec import decode, encode
 from supervisor.records.database import connect, explained, transaction
 from supervisor.text import head_and_tail
 
@@ -35,7 +36,11 @@ class Journal:
                 yield self._decode(body)
 
     def last_seq(self) -> int:
-        return int(self._rows("SELECT coalesce(max(seq), 0) FROM events WHERE +tree = ?")[0][0])
+        return sum(seq for (seq,) in self._rows("SELECT seq FROM events WHERE +tree = ? ORDER BY seq DESC LIMIT 1"))
+
+    def seq_of(self, key: str) -> int:
+        """Zero for a key that the journal does not hold."""
+        return sum(seq for (seq,) in self._rows("SELECT seq FROM events WHERE tree = ? AND key = ?", _storable(key)))
 
     def evidence(self, key: str) -> AnyEvent | None:
         """One event, with its output and diffs."""
@@ -95,30 +100,17 @@ class Journal:
             edits = [(edit.path, edit.kind, head_and_tail(edit.diff, MAX_EVIDENCE)) for edit in event.edits]
             bulk = zlib.compress(json.dumps([head_and_tail(event.output, MAX_EVIDENCE), edits]).encode(), 1)
             event = replace(event, output="", edits=())
-        row = (self._tree, _storable(event.key), _storable(event.session), _encode(event))
+        row = (self._tree, _storable(event.key), _storable(event.session), encode(event))
         seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
         if bulk:
             self._db.execute("INSERT INTO evidence VALUES (?, ?)", (seq, bulk))
 
     def _decode(self, body: bytes) -> AnyEvent:
         try:
-            return _decoder.decode(body)
-        except msgspec.DecodeError:
-            pass
-        try:
-            event: AnyEvent = msgspec.convert(json.loads(body), AnyEvent)
+            return decode(body, _decoder)
         except ValueError as error:
             cause = f"{self._path} holds an event that this version cannot read ({error})"
             raise BadInput(cause, "upgrade three-strikes, or move the file away to start afresh") from None
-        return event
-
-
-def _encode(event: AnyEvent) -> bytes:
-    try:
-        return msgspec.json.encode(event)
-    except UnicodeEncodeError:
-        # Half an emoji, or a file name that is not UTF-8: only the standard library keeps those.
-        return json.dumps(msgspec.to_builtins(event)).encode()
 
 
 def _storable(text: str) -> str:

@@ -48,11 +48,6 @@ class Notebook:
         """Differs once another connection has written."""
         return int(self._memory.rows("PRAGMA data_version")[0][0])
 
-    def seq(self, key: str) -> int:
-        """Of an event in the journal."""
-        stored = key.encode(errors="backslashreplace").decode()
-        return int(self._memory.rows("SELECT seq FROM events WHERE tree = ? AND key = ?", self._tree, stored)[0][0])
-
     def position(self) -> tuple[int, str]:
         """The last event learned from, and the last snapshot looked over."""
         rows = self._memory.rows("SELECT seq, snapshot FROM learned WHERE tree = ?", self._tree)

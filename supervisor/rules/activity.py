@@ -12,6 +12,7 @@ from supervisor.text import count, one_line, show_path
 
 Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
 RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "alert", "notice", "decision"]
+CARRIERS = ("exec", "wait", "write_stdin", "BashOutput", "TaskOutput")
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?"}
 TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted"}
 
@@ -56,7 +57,7 @@ def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
                 add("call", "·", label, f"exit {event.exit_code}" if event.exit_code else event.status, "muted")
             elif written:
                 add("edit", "✎", ", ".join(map(show_path, written[:9])))
-            elif event.action != "read":
+            elif not _only_looks(event):
                 add("call", "·", label, tone="muted")
         case events.Checkpointed() if state.checkpoints[event.id].created == event.at or event.reason == "request":
             add("checkpoint", "◆", f"checkpoint {short_id(event.id)}", tone="muted")
@@ -77,6 +78,13 @@ def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
         elif isinstance(item, Notice):
             add("notice", "△", item.text, tone="warn")
     return found
+
+
+def _only_looks(call: CallFinished) -> bool:
+    """Reading, and the scripts and polls that carry other calls, would drown the rest."""
+    if call.action == "shell":
+        return bool(call.steps) and all(step.kind == "read" for step in call.steps)
+    return call.action == "read" or call.tool in CARRIERS
 
 
 def _result(verdict: Verdict) -> str:

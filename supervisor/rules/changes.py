@@ -35,8 +35,6 @@ def _write(state: State, task: Task, call: CallFinished, effect: Effect) -> None
     approach = task.approach
     if call.key not in approach.edits and len(approach.edits) < 50:
         approach.edits.append(call.key)
-    debug = {finding.path for finding in call.findings if finding.rule == "debug-only"}
-    approach.debug_only &= bool(effect.paths) and debug.issuperset(effect.paths)
     for path in effect.paths:
         remember(task.edited, path, state.changes, 2000)
         if path not in approach.paths and len(approach.paths) < 50:

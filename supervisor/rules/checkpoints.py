@@ -7,6 +7,7 @@ from supervisor.rules import alerts
 from supervisor.rules.coverage import covers, names_test
 from supervisor.rules.queries import open_tracks, task_of
 from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Track, Verdict
+from supervisor.rules.strikes import reported_by
 
 
 class Target(Struct, frozen=True):
@@ -82,12 +83,13 @@ def last_checkpoint(state: State, task: Task) -> Target | None:
     track = next(iter(open_tracks(task)), None)
     broken = {state.tree, *(attempt.tree for attempt in (track.history if track else ()))}
     written = next((step for name, step in task.written.items() if track and names_test(track.failure, name)), 0)
+    origin = reported_by(task).get(track.failure.id) if track else None
     found: list[tuple[int, str, str]] = []
     for run in task.passes:
         if (
             run.step > written
             and run.tree not in broken
-            and (not track or covers(run.check, track.failure, track.kind))
+            and (not track or covers(run.check, track.failure, track.kind, origin))
         ):
             found.append((run.step, state.checkpoint_of.get(run.tree, ""), f"{run.check.kind} passed"))
     if track and written and not found and track.first_tree != state.tree:

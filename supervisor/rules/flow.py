@@ -48,7 +48,9 @@ def trouble(state: State, task: Task) -> Trouble | None:
         )
     if task.trouble:
         return task.trouble
-    if failed := next((track for track in task.tracks.values() if track.open and track.attempts), None):
+    if not state.reverted and (
+        failed := next((track for track in task.tracks.values() if track.open and track.attempts), None)
+    ):
         return Trouble("FAILED", f"The {failed.kind} check fails after an edit", "Roll back and report.")
     return None
 

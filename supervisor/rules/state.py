@@ -14,7 +14,7 @@ Phase = Literal["preparation", "verification", "execution", "validation", "compl
 PRIORITY = ("budget", "three-strikes", "test-removed", "batch-failed", "same-error", "strict", "retry-cap", "manual")
 
 
-class Alert(Struct, frozen=True):
+class Alert(Struct, frozen=True, tag=True):
     rule: str
     reason: str
     count: int = 0
@@ -29,7 +29,7 @@ class Alert(Struct, frozen=True):
         return PRIORITY.index(self.rule)
 
 
-class Line(Struct, frozen=True):
+class Line(Struct, frozen=True, tag=True):
     """An entry for `decisions.log` or `.error-patterns.log`."""
 
     file: Literal["decisions", "patterns"]
@@ -37,7 +37,7 @@ class Line(Struct, frozen=True):
     at: float
 
 
-class Notice(Struct, frozen=True):
+class Notice(Struct, frozen=True, tag=True):
     rule: str
     text: str
     at: float = 0.0
@@ -45,7 +45,7 @@ class Notice(Struct, frozen=True):
     failure: str = ""
 
 
-class Verdict(Struct):
+class Verdict(Struct, tag=True):
     """A check, as the rules judged it."""
 
     check: Check
@@ -73,7 +73,6 @@ class Approach(Struct):
     edits: list[str] = []  # keys of the calls
     paths: list[str] = []
     words: str = ""
-    debug_only: bool = True
 
 
 class Attempt(Struct, frozen=True):
@@ -150,7 +149,7 @@ class Task(Struct):
     tracks: dict[str, Track] = {}
     muted: set[str] = set()
     strict_attempts: int = 0
-    failing: dict[str, Run] = {}  # by kind, the last failing check
+    failing: dict[str, Run] = {}  # the last failing check of each kind, and of each tool and scope
     passes: list[Run] = []
     last_tree: str = ""  # the tree last checked
     trees: dict[str, int] = {}  # to the step at which the task first met it

@@ -17,7 +17,7 @@ class FailureView(Struct, frozen=True):
     failure: Failure
     attempts: int
     occurrences: int
-    note: str = ""  # "muted", "removed" or "baseline"
+    note: str = ""  # "muted", "removed", "baseline" or "rolled back"
 
 
 class GateView(Struct, frozen=True):
@@ -124,6 +124,7 @@ def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
         failure = track.failure
         note = "muted" if failure.id in task.muted else "removed" if failure.id in task.removed else ""
         note = note or ("baseline" if track.baseline and not track.history else "")
+        note = note or ("rolled back" if state.reverted and track.history else "")
         shown.append(FailureView(failure, track.attempts, strikes.occurrences(state, failure), note))
     return tuple(shown)
 

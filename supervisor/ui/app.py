@@ -14,6 +14,7 @@ from supervisor.errors import SupervisorError
 from supervisor.tree.store import Store
 from supervisor.ui import answers, terminal
 from supervisor.ui.base import BaseApp
+from supervisor.ui.box import ConfirmBox
 from supervisor.ui.dialog import RollbackDialog
 from supervisor.ui.live import LiveScreen
 
@@ -38,7 +39,9 @@ class LiveApp(BaseApp):
         self._put_off = ""  # the key of an alert that waits behind the banner
         self._answering = False
         self._title = ""
+        self._question: tuple[str, ConfirmBox] | None = None
         host.on_frame, host.on_failure = self._on_frame, self._on_failure
+        host.on_questions = self._on_questions
 
     def get_default_screen(self) -> LiveScreen:
         return self._main
@@ -95,11 +98,37 @@ class LiveApp(BaseApp):
         self.crash = error
         self.post_message(self.Failed())
 
+    def _on_questions(self, _: object) -> None:
+        self.post_message(self.Published())
+
     def on_live_app_failed(self) -> None:
         self.exit()
 
     def on_live_app_published(self) -> None:
         self._take_frame()
+        self._settle_question()
+
+    def _settle_question(self) -> None:
+        """A hook holds a call, such as a force push, until the person allows it or the agent gives up."""
+        waiting = {question.id: question.text for question in self.host.questions}
+        if self._question and self._question[0] not in waiting and self._question[1] is self.screen:
+            self._question = None
+            self.pop_screen()
+        if self._question is None and waiting:
+            question_id, text = next(iter(waiting.items()))
+
+            def answered(allow: bool | None) -> None:
+                self.host.answer_question(question_id, bool(allow))
+                self.act(self._forget_question())
+
+            self._question = question_id, ConfirmBox("Let this call through?", text)
+            self.push_screen(self._question[1], answered)
+            self._ring("a call waits for your answer")
+
+    async def _forget_question(self) -> None:
+        await self.ask(lambda _: None)  # behind the answer, so that the question is gone by then
+        self._question = None
+        self._settle_question()
 
     def _take_frame(self) -> None:
         before, frame = self.frame, self._latest
@@ -151,9 +180,11 @@ class LiveApp(BaseApp):
             self.send(terminal.title(title))
         halt, removal = view.halted and not before.view.halted, len(view.removed) > len(before.view.removed)
         if before.ready and (halt or removal):
-            if notify.bell:
-                self.bell()
-            if notify.desktop:
-                self.send(
-                    terminal.notification(f"{frame.project}: {'halted' if halt else 'a failing test was removed'}")
-                )
+            self._ring("halted" if halt else "a failing test was removed")
+
+    def _ring(self, why: str) -> None:
+        notify = self.frame.view.config.notify
+        if notify.bell:
+            self.bell()
+        if notify.desktop:
+            self.send(terminal.notification(f"{self.frame.project}: {why}"))

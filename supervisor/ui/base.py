@@ -28,7 +28,8 @@ class BaseApp(App[int]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, theme: str = "", keys: Mapping[str, str] = {}) -> None:
-        super().__init__()
+        # Otherwise Textual answers NO_COLOR with shades of grey, which are colours too.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         self.crash: BaseException | None = None
         self._palettes, self._theme_problems = themes.load_palettes()

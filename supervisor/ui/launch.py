@@ -1,7 +1,9 @@
 """Runs an app, and leaves the terminal as it found it after a signal or a crash."""
 
 import asyncio
+import gc
 import signal
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +20,9 @@ def run_app(app: BaseApp) -> int:
             asyncio.get_running_loop().add_signal_handler(number, app.exit)
         await app.run_async(mouse=False)  # so that the terminal's own selection keeps working
 
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(0.001)  # while the engine reads a long history, the screen still gets its turns
     asyncio.run(run())
     if app.crash:
         raise app.crash

@@ -99,7 +99,7 @@ def _verdict(frame: Frame) -> Span:
 
 
 def _failure(shown: FailureView, more: int, width: int) -> Line:
-    quiet = shown.note in ("baseline", "muted")
+    quiet = shown.note in ("baseline", "muted", "rolled back")
     right = [
         (f"+{more} more  " * (more > 0), "muted"),
         (f"{shown.note or f'×{max(shown.occurrences, 1)}'} ", "muted" if quiet else "bold"),

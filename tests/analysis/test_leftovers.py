@@ -1,8 +1,5 @@
 import pytest
 
-from supervisor.analysis.edits import inspect_edit
-from supervisor.events import Edit
-
 TOKEN = "ghp_" + "q7Lm2Xv9" * 5
 
 
@@ -132,27 +129,3 @@ def test_whitespace_counts_only_where_it_means_nothing(found, path, before, afte
 def test_new_files_are_listed_whatever_they_hold(found):
     files = {"logo.png": (None, b"\0\1"), "empty": (None, ""), "old.py": ("a", "b"), "gone.py": ("a", None)}
     assert [finding.path for finding in found("new-files", files)] == ["empty", "logo.png"]
-
-
-@pytest.mark.parametrize(
-    ("path", "diff", "debug_only"),
-    [
-        ("cart.py", " total = 1\n+print(\n+    total,\n+)\n", True),
-        ("cart.py", "-print(total)\n return total\n", True),
-        ("cart.py", "-total = 1\n+total = 1  # in cents\n", True),
-        ("cart.py", "-print('DEBUG', a)\n+print('DEBUG', a, b)\n", True),
-        ("cart.go", '+\t"fmt"\n@@\n+\tfmt.Fprintf(os.Stderr, "n=%d)", n)\n', True),
-        ("cart.ts", "+  this.logger.debug({ total });\n", True),
-        ("cart.py", "+print(total)\n-total = 1\n+total = 2\n", False),
-        ("cart.py", "-charge(total)\n+# charge(total)\n", False),
-        ("cart.py", "-print('Totl', n)\n+print('Total', n)\n", False),
-        ("cart.py", "-import os\n+import os  # noqa: F401\n", False),
-        ("cart.py", "+# why\n-charge()\n+    charge()\n", False),
-        ("cart.ts", "+  console.log(total); total += 1;\n", False),
-        ("notes.md", "+# Title\n", False),
-    ],
-)
-def test_an_edit_that_only_looks_at_the_problem_is_told_from_a_fix(path, diff, debug_only):
-    assert [finding.rule for finding in inspect_edit(Edit(path, "modify", f"@@\n{diff}"))] == [
-        "debug-only"
-    ] * debug_only

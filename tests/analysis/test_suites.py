@@ -97,7 +97,7 @@ def seen(request, found):
             findings = found("test-removed test-written", {path: (before, after)})
         else:
             diff = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
-            findings = [f for f in inspect_edit(Edit(path, "modify", "\n".join(diff))) if f.rule != "debug-only"]
+            findings = inspect_edit(Edit(path, "modify", "\n".join(diff)))
         return [(finding.detail.split()[0], finding.subject) for finding in findings]
 
     return run

@@ -51,7 +51,8 @@ def test_a_check_during_which_the_person_edits_has_no_gate(shop):
 def test_a_checks_artefacts_are_no_change_and_not_the_persons(shop):
     shop.start().agent.prompt().attempt()
     call = shop.agent.start("Bash", command="pytest -q --cov")
-    shop.person_writes({".coverage": "data"}).agent.finish(call, FAILING.format(message="assert 1 == 2"))
+    shop.person_writes({".coverage": "data"})
+    shop.agent.finish(call, "Exit code 1\n" + FAILING.format(message="assert 1 == 2"), error=True)
     shop.agent.fails()
     assert shop.view.attempt == 1
     assert not any(file.outside for file in shop.commands.preview("last").files)

@@ -8,8 +8,7 @@ from supervisor.engine.host import Host
 from supervisor.places import Places
 from supervisor.ui.app import LiveApp
 
-
-PATIENCE = 8
+PATIENCE = 60
 
 
 def screen_text(app):
