@@ -1,5 +1,6 @@
 """The live view in a terminal, beside a trivial Textual app. Times are wall time, so run it on a quiet machine."""
 
+import os
 import random
 import shutil
 import statistics
@@ -9,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.terminal import Terminal
 from tests.support.agent import SHOP, Agent, bad
 from tests.support.git import git, make_repo, write
+from tests.support.terminal import Terminal
 
 SUPERVISOR = [str(Path(sys.executable).with_name("supervisor"))]
 TRIVIAL = [sys.executable, str(Path(__file__).with_name("trivial.py"))]
@@ -39,6 +40,18 @@ class Bench:
     def forget(self):
         for path in (self.home, self.root / ".git/supervisor", self.root / ".kiro"):
             shutil.rmtree(path, ignore_errors=True)
+
+
+def cpu(terminal):
+    """Seconds so far, of its threads and its ended children. Linux only."""
+    process = Path(f"/proc/{terminal.process.pid}")
+    own = sum(int(path.read_text().split()[0]) for path in process.glob("task/*/schedstat"))
+    fields = (process / "stat").read_text().rpartition(")")[2].split()
+    return own / 1e9 + (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(terminal):
+    return int(Path(f"/proc/{terminal.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def show(name, ours, theirs, bar, unit="ms", scale=1000):
@@ -95,9 +108,9 @@ def latency_and_idle(bench):
         for name in ("log line", "check's result", "saved file"):
             show(f"{name} to screen, 95th percentile", slow[name], slow["trivial"], 3)
         ours.drain(3)
-        before = ours.cpu(), theirs.cpu()
+        before = cpu(ours), cpu(theirs)
         ours.drain(20)
-        show("idle CPU", (ours.cpu() - before[0]) / 20, (theirs.cpu() - before[1]) / 20, 4, "%", 100)
+        show("idle CPU", (cpu(ours) - before[0]) / 20, (cpu(theirs) - before[1]) / 20, 4, "%", 100)
         status(bench, "status, engine running")
     status(bench, "status, none running")
 
@@ -147,7 +160,7 @@ def working_day(bench):
             agent.writes("shop/cart.py", bad(-task - 1)).passes(f"pytest -q # d{task}x")
             ours.wait_for(f"d{task}x")
             if task % 60 == 59:
-                sizes.append(f"{ours.megabytes():.0f}")
+                sizes.append(f"{megabytes(ours):.0f}")
     print(f"memory after each quarter of a day of 5,760 calls: {', '.join(sizes)} MB")
 
 

@@ -1,5 +1,6 @@
 """A program in a pseudo-terminal, watched from outside."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -8,13 +9,13 @@ import struct
 import subprocess
 import termios
 import time
-from pathlib import Path
 
 
 class Terminal:
     def __init__(self, words, folder, env, size=(50, 30)):
         self._screen, inside = pty.openpty()
         fcntl.ioctl(inside, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        self.last = b""
         self.began = time.perf_counter()
         self.process = subprocess.Popen(words, cwd=folder, env=env, stdin=inside, stdout=inside, stderr=inside)
         os.close(inside)
@@ -25,25 +26,30 @@ class Terminal:
         while not any(text.encode() in seen for text in texts):
             if not select.select([self._screen], [], [], max(deadline - time.monotonic(), 0))[0]:
                 raise TimeoutError(f"{texts} was never drawn")
-            seen = seen[-200:] + os.read(self._screen, 1 << 16)
+            seen = seen[-200:] + self._read()
         return time.perf_counter()
 
     def drain(self, seconds):
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             if select.select([self._screen], [], [], left)[0]:
-                os.read(self._screen, 1 << 16)
+                self._read()
 
-    def cpu(self):
-        """Seconds so far, of its threads and its ended children. Linux only."""
-        own = sum(
-            int(path.read_text().split()[0]) for path in Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        )
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return own / 1e9 + (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    def type(self, keys):
+        os.write(self._screen, keys.encode())
 
-    def megabytes(self):
-        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    def finish(self):
+        """Reads until the program has ended, and returns whether the terminal echoes again."""
+        with contextlib.suppress(OSError):
+            while select.select([self._screen], [], [], 60)[0] and self._read():
+                pass
+        self.process.wait(60)
+        return bool(termios.tcgetattr(self._screen)[3] & termios.ECHO)
+
+    def _read(self):
+        data = os.read(self._screen, 1 << 16)
+        self.last = (self.last + data)[-20_000:]
+        return data
 
     def __enter__(self):
         return self
