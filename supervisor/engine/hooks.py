@@ -24,6 +24,7 @@ from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
 from supervisor.rules import gatekeeper
 from supervisor.rules.gatekeeper import Asked, Ruling
+from supervisor.rules.queries import remember
 from supervisor.text import one_line, plain, show_path
 
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
@@ -55,6 +56,7 @@ class Hooks:
         self.questions: tuple[Question, ...] = ()
         self._engine, self._attended, self._on_questions = engine, attended, on_questions
         self._holds: list[Hold] = []
+        self._asks_permission: dict[tuple[str, str], bool] = {}  # sessions' tools that came by a permission hook
 
     def hear(self, caller: Caller, here: bool) -> None:
         """`here` is false for a hook from a repository inside the tree, which may be another agent's."""
@@ -76,6 +78,8 @@ class Hooks:
             engine.problems.pop("hooks", None)
             if heard.moment == "before" and heard.call:
                 self._before(caller, heard.call)
+            elif heard.moment == "permission" and heard.call:
+                self._permission(caller, heard.call)
             else:
                 self._after(caller)
 
@@ -93,8 +97,7 @@ class Hooks:
                 else:
                     self._holds.remove(hold)
                     if ruling.do == "pass":
-                        why = "the person allowed the force push" if hold.asked.allowed else ""
-                        self._log(hold.caller, hold.asked.call, "released", why)
+                        self._release(hold)
                     self._carry_out(hold.caller, hold.asked.call, ruling)
         if (questions := tuple(hold.question for hold in self._holds if hold.question)) != self.questions:
             self.questions = questions
@@ -106,6 +109,13 @@ class Hooks:
                 hold.asked = replace(hold.asked, allowed=allow)
         self.review()
 
+    def _release(self, hold: Hold) -> None:
+        engine, call = self._engine, hold.asked.call
+        self._log(hold.caller, call, "released", "the person allowed the force push" if hold.asked.allowed else "")
+        if call.call_id in engine.state.sessions[call.session].running:
+            # It starts only now: what changed while it was held is the person's work.
+            engine.pairing.record_history([replace(call, key=uuid.uuid4().hex, at=time.time(), counted=False)], {})
+
     def _before(self, caller: Caller, given: CallStarted) -> None:
         engine, since, root = self._engine, caller.line.since, self._engine.places.root
         given, new = engine.news(given, since)
@@ -115,6 +125,9 @@ class Hooks:
         adds = hook_facts.added_dependencies(caller.heard.edits, call.cwd, root) if engine.state.stabilization else ()
         asked = Asked(call, since, since + TIMEOUT, self._attended, adds, hook_facts.changes_config(call, root))
         ruling = gatekeeper.rule(engine.state, asked, time.time())
+        if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
+            caller.line.answer()  # the hook that comes next can deny it and also end the turn
+            return
         if ruling.do == "pass" and not _needs_snapshot(call):
             self._carry_out(caller, call, ruling)
             if new:
@@ -130,6 +143,13 @@ class Hooks:
             self.review()
         else:
             self._carry_out(caller, call, ruling)
+
+    def _permission(self, caller: Caller, given: CallStarted) -> None:
+        remember(self._asks_permission, (given.session, given.tool), True, 100)
+        call, now = self._engine.intake.started(given), time.time()
+        ruling = gatekeeper.rule(self._engine.state, Asked(call, now, now + TIMEOUT, self._attended), now)
+        if self._reply(caller, ruling if ruling.stop else Ruling("pass")) and ruling.stop:
+            self._log(caller, call, "denied", ruling.why)
 
     def _after(self, caller: Caller) -> None:
         engine, heard, since = self._engine, caller.heard, caller.line.since

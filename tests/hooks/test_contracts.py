@@ -62,6 +62,17 @@ def test_headless_a_halt_denies_at_once_and_a_sub_agent_too(hooked, agent):
     assert not any(line.startswith("Call held") for line in hooked.decisions)
 
 
+@pytest.mark.parametrize("agent", ["copilot-cli"])
+def test_copilots_turn_is_ended_by_its_permission_hook_once_that_is_known_to_fire(hooked, agent):
+    assert hooked.supervise(attended=False).fire("permission") == {}
+    hooked.strike_out()
+    assert hooked.fire("edit") == {}
+    ending = hooked.fire("permission")
+    assert (ending["behavior"], ending["interrupt"], "HALT" in ending["message"]) == ("deny", True, True)
+    assert hooked.fire("edit") == {}
+    assert denial(hooked.fire("edit")), "the permission hook did not come that time"
+
+
 @each_agent
 def test_a_call_has_the_digest_that_it_has_in_the_log(agent):
     (sample,) = Path(__file__).parents[1].glob(f"agents/samples/{agent}.json*")

@@ -7,9 +7,11 @@ import threading
 
 import pytest
 
+from supervisor.rules import ownership
 from supervisor.tree.store import Store
 from tests.hooks.support import Running, context, denial
 from tests.support.cli import until
+from tests.support.git import write
 from tests.support.shop import configure
 
 
@@ -133,3 +135,16 @@ def test_a_force_push_waits_for_the_person(hooked, allow):
 
 def test_headless_a_force_push_is_denied(hooked):
     assert "without force" in denial(hooked.supervise(attended=False).shell("git push -f"))
+
+
+def test_what_the_person_changes_during_a_hold_is_not_put_down_to_the_held_call(hooked, monkeypatch):
+    monkeypatch.setattr(ownership, "BEFORE", 0.0)
+    hooked.supervise().strike_out()
+    script = {"pytest -q": "./regenerate"}
+    held = hooked.held(hooked.begin("check", "script", script))
+    write(hooked.root, {"NOTES.md": "mine"})
+    answer(hooked, "manual")
+    assert held.answer() == {}
+    hooked.fire("failed", "script", script)
+    files = hooked.do(lambda commands: commands.preview("last")).files
+    assert {file.path: file.outside for file in files}["NOTES.md"]

@@ -19,6 +19,12 @@ from tests.support.git import git, make_repo, write
 CLAUDE = ".claude/settings.local.json"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "guard --strict"}]}
 SETTINGS = json.dumps({"env": {"NAME": "Zoë"}, "hooks": {"PreToolUse": [THEIRS], "Stop": []}}, indent=None)
+# What Codex itself saved for our handlers, with /bin/sh as their program.
+CODEX_APPROVALS = {
+    "pre_tool_use": "1e20100a8723610a1b5d59ba7ce7396dd7f1bb39ce4cc6a2d714346efb14f565",
+    "post_tool_use": "a51a53b392cac5ca2df62c71c81a934a9dfbf6e2da30f951aace64baeca21d8d",
+    "user_prompt_submit": "28d16d91d8e612c5ed5dd115acea74080de2b7976c4740c9fa459f8ce5480643",
+}
 
 
 @pytest.fixture
@@ -165,13 +171,17 @@ def test_after_our_program_has_moved_status_says_so_and_install_mends_it(root, h
 
 def test_status_names_each_step_that_codex_still_needs(root, hooks, home):
     assert "trust the folder" in hooks("install", "codex", "--yes")
+    file = root / ".codex/hooks.json"
+    file.write_text(file.read_text().replace(sys.executable, "/bin/sh"))
     config = f'[projects."{root}"]\ntrust_level = "trusted"\n'
-    for event in ("user_prompt_submit", "pre_tool_use", "post_tool_use"):
+    for event, saved in CODEX_APPROVALS.items():
         write(home, {".codex/config.toml": config})
         assert "approve the hooks" in hooks("status", "codex")
-        config += f'[hooks.state."{root}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "sha256:1"\n'
+        config += f'[hooks.state."{file}:{event}:0:0"]\ntrusted_hash = "sha256:{saved}"\n'
     write(home, {".codex/config.toml": config})
     assert todo(root, "codex") == ""
+    hooks("install", "codex", "--yes")
+    assert "approve the hooks" in todo(root, "codex")
 
 
 def test_status_knows_what_else_keeps_hooks_from_running(root, hooks, home):

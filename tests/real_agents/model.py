@@ -85,8 +85,9 @@ class Model(ThreadingHTTPServer):
 
     def turn_for(self, text):
         body = json.loads(text)
-        # A request with no tools is for a title or the like.
-        if not body.get("tools") and not any("tools" in item for item in body.get("input", [])):
+        # A request with no tools, or for an answer in a set form, is for a title or the like.
+        has_tools = body.get("tools") or any("tools" in item for item in body.get("input", []))
+        if not has_tools or body.get("text", {}).get("format"):
             return "A title"
         self.received.append(json.dumps(body, ensure_ascii=False))
         return self.turns.pop(0) if self.turns else "I have nothing more to say."
@@ -100,13 +101,16 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         events = wire(self.server.turn_for(text), len(self.server.received))
-        with contextlib.suppress(ConnectionError):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            for event in events:
-                name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-                self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events:
+            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+            self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # an agent whose turn ends hangs up
+            super().handle()
 
     def log_message(self, *_):
         pass

@@ -1,5 +1,7 @@
 """Codex's hooks. No answer ends its turn, and a denial with any other key beside it lets the call run."""
 
+import hashlib
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -52,9 +54,16 @@ class CodexHooks(Dialect):
         if not any(covers(name, root) and table(about).get("trust_level") == "trusted" for name, about in projects):
             return 'start codex here, trust the folder, and approve the hooks under "Hooks need review"'
         approvals = table(table(config.get("hooks")).get("state"))
-        for event, (group, number), _ in settings.ours(text):
+        for event, (group, number), handler in settings.ours(text):
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
             approval = table(approvals.get(f"{root / self.file}:{name}:{group}:{number}"))
-            if not approval.get("trusted_hash") or approval.get("enabled") is False:
+            if approval.get("trusted_hash") != _approved_as(name, handler) or approval.get("enabled") is False:
                 return 'start codex here, and approve the hooks under "Hooks need review" or with /hooks'
         return ""
+
+
+def _approved_as(event: str, handler: Row) -> str:
+    """What Codex saves on approval. Any change to the handler, such as a new path, needs another."""
+    identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"

@@ -1,4 +1,7 @@
-"""GitHub Copilot CLI's hooks. A payload names neither its event nor its call."""
+"""GitHub Copilot CLI's hooks. A payload names neither its event nor its call.
+
+Only `permissionRequest` can end the turn, and it fires only for a call that `preToolUse` has let through.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +16,7 @@ from supervisor.agents.values import Row, string, table
 _MARKS = {
     "toolResult": "postToolUse",
     "error": "postToolUseFailure",
+    "toolInput": "permissionRequest",
     "toolArgs": "preToolUse",
     "prompt": "userPromptSubmitted",
 }
@@ -25,6 +29,7 @@ class CopilotCliHooks(Dialect):
     events: ClassVar[dict[str, Moment]] = {
         "userPromptSubmitted": "prompt",
         "preToolUse": "before",
+        "permissionRequest": "permission",
         "postToolUse": "after",
         "postToolUseFailure": "after",
     }
@@ -43,10 +48,10 @@ class CopilotCliHooks(Dialect):
         if self.events[event] == "prompt":
             return self.retold(event, reader, row("user.message", content=payload["prompt"]))
         call_id = made_up_id()
-        call = {"toolCallId": call_id, "toolName": payload["toolName"], "arguments": payload.get("toolArgs")}
-        started = row("tool.execution_start", **call)
-        if event == "preToolUse":
-            return self.retold(event, reader, started)
+        arguments = payload.get("toolArgs") or payload.get("toolInput")
+        started = row("tool.execution_start", toolCallId=call_id, toolName=payload["toolName"], arguments=arguments)
+        if self.events[event] != "after":
+            return self.retold(event, reader, started, listening=event == "preToolUse")
         result = table(payload.get("toolResult"))
         ended = row(
             "tool.execution_complete",
@@ -58,6 +63,8 @@ class CopilotCliHooks(Dialect):
         return self.retold(event, reader, started, ended, listening=event == "postToolUse")
 
     def answer(self, heard: Heard, reply: Reply) -> Row:
+        if heard.moment == "permission":
+            return {"behavior": "deny", "message": reply.text, "interrupt": True}
         if reply.deny:
             return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
         return {"additionalContext": reply.text}

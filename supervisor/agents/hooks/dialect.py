@@ -16,7 +16,7 @@ from supervisor.agents.reader import MISSHAPEN, Reader
 from supervisor.agents.values import Row, amount, parse, string, table
 from supervisor.events import CallFinished, CallStarted, Edit, Prompted
 
-Moment = Literal["prompt", "before", "after"]
+Moment = Literal["prompt", "before", "permission", "after"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
 BRIEF_TIMEOUT = 60  # for the hooks that never hold
 MADE_UP = "hook-"  # starts the id of a call whose payload has none
