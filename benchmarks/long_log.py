@@ -111,7 +111,10 @@ class Session:
         noise = "\n".join(self.code(8)) if failing else ""
         if tool == 0:
             command, test = f"uv run pytest tests/test_{area}.py -q", f"tests/test_{area}.py"
-            parts = [f"____ test_{n} ____\n\n{noise}\nE       assert {number} == 0\n\n{test}:9: AssertionError" for n in failing]
+            parts = [
+                f"____ test_{n} ____\n\n{noise}\nE       assert {number} == 0\n\n{test}:9: AssertionError"
+                for n in failing
+            ]
             parts += [f"FAILED {test}::test_{name} - assert {number} == 0" for name in failing]
             parts.append(f"{len(failing)} failed, " * bool(failing) + f"{number} passed in {chance():.2f}s")
         elif tool == 1:
@@ -122,7 +125,9 @@ class Session:
             command = f"npx tsc --noEmit -p packages/{area}"
             parts = [f"packages/{area}/a.ts({number},5): error TS2304: Cannot find name '{name}'." for name in failing]
         piped = chance() < 0.5
-        self.shell(command + f" 2>&1 | tail -{number + 200}" * piped, "\n".join(parts), int(bool(failing) and not piped))
+        self.shell(
+            command + f" 2>&1 | tail -{number + 200}" * piped, "\n".join(parts), int(bool(failing) and not piped)
+        )
 
     def turn(self) -> None:
         self.row("user", message={"role": "user", "content": self.prose(25)})

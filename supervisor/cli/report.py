@@ -1,6 +1,7 @@
 """`supervisor report`."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -24,13 +25,11 @@ def report_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def report(arguments: argparse.Namespace) -> int:
-    import gc
-
+    # Little that is imported or read holds a cycle, so looking for one after every few objects is wasted time.
+    gc.set_threshold(200_000, 50, 100)
     from supervisor.engine import report as judge
     from supervisor.engine.review import Totals
 
-    # Little that is read holds a cycle, and looking for one after every few objects takes a tenth of the time.
-    gc.set_threshold(200_000, 50, 100)
     config, status, totals = judge.config_here(), DONE, Totals()
     wanted = [pair for name in arguments.logs for pair in _expanded(name)]
     for number, (name, log) in enumerate(wanted):

@@ -15,6 +15,7 @@ from supervisor.rules.queries import focus, open_proposal, task_of
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Attempt, Emitted, State, Task, Verdict
 from supervisor.rules.view import View, view
+from supervisor.text import one_line
 
 # They have no row, and finish what the step before began.
 _SETTLING = (events.Proposed, events.Inspected, events.TurnEnded, Checkpointed)
@@ -129,9 +130,10 @@ class Recording:
 
 
 def _own_rows(event: AnyEvent) -> list[Row]:
-    """The live pane needs no row for what the person has just done with the dialog. A review does."""
-    if isinstance(event, events.Requested):
-        return [Row("decision", "»", "Opened the dialog", "", "accent", event.at, event.key, event.session)]
-    if isinstance(event, Decided):
-        return [Row("decision", "»", "Put the dialog off", "", "accent", event.at, event.key, event.session)]
+    """What the live pane leaves out and a review needs: commands that only read, and how the dialog was handled."""
+    if isinstance(event, CallFinished) and event.command:
+        return [Row("call", "·", one_line(event.command), "", "muted", event.at, event.key, event.session)]
+    if isinstance(event, events.Requested | Decided):
+        words = "Put the dialog off" if isinstance(event, Decided) else "Opened the dialog"
+        return [Row("decision", "»", words, "", "accent", event.at, event.key, event.session)]
     return []

@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from supervisor.events import Check
 from supervisor.rules.state import Alert, Attempt
 
-Result = Literal["first-attempt", "passed", "failing", "unknown", "no-check"]
-JUDGED: tuple[Result, ...] = ("first-attempt", "passed", "failing")
+Result = Literal["first-attempt", "passed", "failing", "unchecked", "unknown", "no-check"]
+JUDGED: tuple[Result, ...] = ("first-attempt", "passed", "failing", "unchecked")
 
 
 class Spent(Struct):

@@ -16,6 +16,7 @@ RESULTS = {
     "first-attempt": ("✓", "passed on the first attempt", "green"),
     "passed": ("◐", "passed", "yellow"),
     "failing": ("✗", "left failing", "red"),
+    "unchecked": ("◌", "last edits not checked", "yellow"),
     "unknown": ("?", "no check shows how it ended", "dim"),
     "no-check": ("–", "no check", "dim"),
 }
@@ -126,7 +127,7 @@ def _evidence(task: TaskReview, quote: Quote) -> str:
     proof = task.evidence
     if proof is None:
         return ""
-    lead = "first to fail" if task.failed_attempts else "last check"
+    lead = "first to fail" if task.failed_attempts else "check"
     return f"{lead}: {quote(proof.command, 80)} → {proof.outcome}" + f", {quote(proof.detail, 100)}" * bool(
         proof.detail
     )

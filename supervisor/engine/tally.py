@@ -106,7 +106,7 @@ class Tally:
         review, proofs = self._review, self._proofs
         review.result = self._result()
         review.attempts = review.failed_attempts + (review.result in ("first-attempt", "passed"))
-        order = ("struck", "fail") if review.result in ("passed", "failing") else ("pass", "unknown", "blocked", "fail")
+        order = ("struck", "fail") if review.result == "failing" else ("struck", "pass", "unknown", "blocked", "fail")
         review.evidence = next((proofs[name] for name in order if name in proofs), None)
         review.stuck = sum((end.since(start) for start, end in self._stretches), Spent())
         return review
@@ -115,7 +115,10 @@ class Tally:
         task = self.task
         left = [track for track in task.tracks.values() if track.open]
         if any(not track.baseline or track.worked_on for track in left) or (left and not task.changed):
-            return "failing"
+            if not task.approach.edits:
+                return "failing"
+            # It was edited again after the last check.
+            return "unchecked" if self._review.failed_attempts else "unknown"
         # A pass from before the first change says nothing about the work.
         if self._ended_well and self._passed_changes == task.changed:
             return "passed" if self._review.failed_attempts else "first-attempt"

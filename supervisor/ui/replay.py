@@ -1,6 +1,7 @@
 """Replay's main screen: the pane at one step, the timeline, and what each key does."""
 
 import asyncio
+import gc
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, ClassVar, cast
 
@@ -123,6 +124,7 @@ class ReplayScreen(Screen[None]):
 
     def on_unmount(self) -> None:
         self.playback.close()
+        gc.unfreeze()
 
     def on_resize(self) -> None:
         self._show()
@@ -137,6 +139,7 @@ class ReplayScreen(Screen[None]):
         except SupervisorError as error:
             self.replay.say(str(error), "error")
         self._loading.stop()
+        gc.freeze()  # or a full collection would now and then walk every step, in the middle of a seek
         self._show()
         self.refresh_bindings()
 
