@@ -8,7 +8,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-KEPT = ("PATH", "TMPDIR", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+KEPT = ("PATH", "TMPDIR", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", "TEXTUAL_SNAPSHOT_TEMPDIR")
 
 
 @pytest.fixture(autouse=True)

@@ -36,8 +36,8 @@ def verdict(check: Check, evidence: Evidence) -> Check:
         # Tests print tracebacks, even when they pass.
         readings = [reading for reading in readings if READERS[reading.reader].kind != "run"]
     outcomes = {reading.outcome for reading in readings}
-    # A task can swallow the status of the tests that it runs.
-    swallowed = check.tool not in TOOLS and any(r.verdict == "fail" and r.counted and r.failures for r in readings)
+    # A task, a plugin or a flag can swallow the status. The runner's own closing count is then believed.
+    swallowed = any(r.verdict == "fail" and r.counted and r.failures for r in readings)
     if passed and not (swallowed and check.kind == "test" and evidence.alone):
         return (check.kind == "test" and _idle(check, readings, evidence)) or _passed(check, readings)
     if "fail" in outcomes:

@@ -91,7 +91,7 @@ def last_checkpoint(state: State, task: Task) -> Target | None:
             and run.tree not in broken
             and (not track or covers(run.check, track.failure, track.kind, origin))
         ):
-            found.append((run.step, state.checkpoint_of.get(run.tree, ""), f"{run.check.kind} passed"))
+            found.append((run.step, state.checkpoint_of.get(run.tree, ""), f"the {run.check.kind} passed"))
     if track and written and not found and track.first_tree != state.tree:
         found.append((track.since, state.checkpoint_of.get(track.first_tree, ""), "the new test first failed"))
     found += [(mark.step, mark.checkpoint, "you saved it") for mark in _saved(state, task, track)]

@@ -5,6 +5,7 @@ from supervisor.rules import alerts
 from supervisor.rules.coverage import names_test
 from supervisor.rules.queries import short_name, task_of
 from supervisor.rules.state import Alert, State, Task
+from supervisor.rules.strikes import is_probe
 
 
 def on_findings(state: State, task: Task, findings: tuple[Finding, ...], event: Event) -> None:
@@ -55,7 +56,7 @@ def _same_place(failure: Failure, finding: Finding) -> bool:
 
 
 def _removed(state: State, task: Task, failure: Failure, finding: Finding, event: Event) -> None:
-    if state.reverted or state.stashed:
+    if state.reverted or state.stashed or is_probe(task, failure):
         return
     known = any(finding.id == other.id for other in task.removed.values()) or failure.id in task.removed
     task.removed.setdefault(failure.id, finding)

@@ -211,7 +211,7 @@ def _gains(state: State, task: Task, call: CallFinished, check: Check, track: Tr
         track.worked_on = track.worked_on or _is_worked_on(task, check, track)
     if failure.id in task.muted or (track.baseline and not track.worked_on) or not task.changed:
         return False
-    if _is_probe(task, failure):
+    if is_probe(task, failure):
         return False
     if track.since != state.step:
         return _changed(state, call, track.seen_change, track.seen_trees)
@@ -241,7 +241,7 @@ def _is_written_to_fail(task: Task, track: Track) -> bool:
     return not code or (bool(announced) and not any(path in task.approach.paths for path in code))
 
 
-def _is_probe(task: Task, failure: Failure) -> bool:
+def is_probe(task: Task, failure: Failure) -> bool:
     """A throwaway test that the agent wrote to print something. It fails so that its output is shown."""
     probes = (found for name in task.written if (found := _PROBE.match(name)) and names_test(failure, name))
     return any(found[1].lower() not in task.prompt.lower() for found in probes)

@@ -70,7 +70,7 @@ async def escalate(app: "LiveApp") -> None:
     outcome = await app.ask(lambda commands: commands.answer("escalate"))
     brief = outcome.note[outcome.note.find("[supervisor]") :]
     app.copy("Brief", outcome.note, outcome.note_file)
-    lead = "Paste this into the agent. If it has no such slash command, c copies the brief alone."
+    lead = "Paste this into the agent. If it has no such slash command, c copies the brief alone.\n"
     app.push_screen(
         DocumentScreen("Escalation brief", brief, lambda: app.copy("Brief", brief, outcome.note_file), lead)
     )

@@ -24,6 +24,9 @@ class BaseApp(App[int]):
     ToastRack { margin-bottom: 1; }
     Toast { width: auto; max-width: 100%; padding: 0 1; margin: 0; background: $panel; }
     CommandPalette > Vertical { margin-top: 0; }
+    CommandPalette SearchIcon { display: none; }
+    CommandPalette #--input, CommandPalette #--input.--list-visible { border: none; padding: 0; }
+    CommandPalette CommandList { scrollbar-size-vertical: 1; scrollbar-background: $surface; max-height: 70vh; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 

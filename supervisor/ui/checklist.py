@@ -39,7 +39,11 @@ class ChecklistScreen(Page[None]):
                 status = self._status(item)
                 mark, tone = MARKS[status]
                 own = [Line([(f" {mark} ", tone), (item.id, "")], [(f"{status} ", "muted")])]
-                own += wrapped(item.detail, width, "muted", "   ") if status in ("fail", "unknown") else []
+                own += (
+                    wrapped(item.detail.removeprefix("yours to tick: "), width, "muted", "   ")
+                    if status in ("fail", "unknown")
+                    else []
+                )
                 self._at_line.update({len(lines) + number: item for number in range(len(own))})
                 lines += own
         return lines

@@ -115,8 +115,10 @@ class RollbackDialog(Box[None]):
         if choice == "last":
             files = frame.changes.files
             cost = cost_of(len(files), sum(f.added + f.removed for f in files), view.last.at if view.last else 0)
-            if view.last:
+            if view.last and self.app.size.height < 16:
                 return f"{short_id(view.last.checkpoint)} at {clock(view.last.at)}: {cost}"
+            if view.last:
+                return f"{short_id(view.last.checkpoint)} at {clock(view.last.at)}, when {view.last.why}\n{cost}"
             return f"No checkpoint yet, so the last commit: {cost}, all uncommitted work"
         if choice == "manual":
             return "Extends the budget, and goes on" if view.budget_halt else "Keeps the files as they are"

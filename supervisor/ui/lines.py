@@ -85,7 +85,7 @@ def width_of(spans: Sequence[Span]) -> int:
 def draw(line: Line, width: int, palette: Palette, ground: str) -> Strip:
     right = _fit(line.right, width * 2 // 3 if line.left else width)
     room = width - width_of(right)
-    left = _fit(line.left, room - bool(right and line.fill == " "))
+    left = _fit(line.left, room - (line.fill == " " and width_of(line.left) + bool(right) > room))
     spans = [*left, (line.fill * (room - width_of(left)), "faint"), *right]
     base = f"text {ground} {line.ground} "
     return Strip([Segment(text, palette.style(base + style)) for text, style in spans if text], width)

@@ -34,10 +34,10 @@ class LiveScreen(Screen[None]):
         Binding("S", "stabilization", "criteria", False, tooltip="Criteria and violations", id="criteria"),
         Binding("f", "report", "report", False, tooltip="Read the failure report", id="report"),
         Binding("p", "put_back", "put back", False, tooltip="Put a removed test back", id="put-back"),
-        Binding("F", "restore('finish')", "finish", False, tooltip="Finish a cut rollback", id="finish"),
+        Binding("F", "restore('finish')", "finish", False, tooltip="Finish an interrupted one", id="finish"),
         Binding("x", "extend", "extend", False, tooltip="Extend the budget", id="extend"),
         Binding("o", "edit", "edit", False, tooltip="Open the file in $EDITOR", id="edit"),
-        Binding("tab", "app.focus_next", "next list", False, id="next-list"),
+        Binding("tab", "app.focus_next", "next list", False, tooltip="Move to the next list", id="next-list"),
         Binding("q", "app.quit", "quit", tooltip="Quit", id="quit"),
         Binding("question_mark", "help", "help", tooltip="List the keys", id="help"),
     ]

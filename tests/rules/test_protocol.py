@@ -80,6 +80,14 @@ def test_a_removed_failing_test_is_not_fixed():
     assert Story().passes().edit("tests/test_cart.py", findings=(removal,)).alerts == []
 
 
+def test_clearing_away_a_throwaway_test_is_no_removal():
+    written, removal = (
+        Finding(rule, "tests/test_cart.py", subject="test_debug") for rule in ("test-written", "test-removed")
+    )
+    story = Story().edit(findings=(written,)).fails("debug").edit(findings=(removal,)).passes()
+    assert (story.alerts, story.view.failures) == ([], ())
+
+
 class TestLastCheckpoint:
     def started(self):
         return Story().tree("start", "prompt")
