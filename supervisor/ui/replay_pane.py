@@ -12,7 +12,7 @@ from supervisor.events import AnyEvent, CallFinished, Decided, Prompted, Said
 from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
 from supervisor.rules.view import View
-from supervisor.text import count
+from supervisor.text import count, head_and_tail
 from supervisor.ui import summary
 from supervisor.ui.box import Box
 from supervisor.ui.diff import diff_lines
@@ -25,6 +25,7 @@ from supervisor.ui.widgets import Lazy, Lines, key_hints
 if TYPE_CHECKING:
     from supervisor.ui.base import BaseApp
 
+SIDE_OUTPUT = 16_000  # characters; Enter shows all of it
 OTHER_ANSWERS = {"tell": "Tell the agent", "mute": "Mute", "extend": "Extend the budget", "dismiss": "Decide later"}
 
 
@@ -62,7 +63,8 @@ class ReplayPane(Pane):
     def _step_lines(self, width: int) -> Sequence[Line]:
         event = self._event
         if isinstance(event, CallFinished):
-            return [rule("This step"), *call_lines(event, width)]
+            brief = replace(event, output=head_and_tail(event.output, SIDE_OUTPUT))
+            return [rule("This step"), *call_lines(brief, width)]
         text = event.text if isinstance(event, Prompted | Said) else self.frame.rows[-1].text if self.frame.rows else ""
         return [rule("This step"), *wrapped(text, width)]
 

@@ -8,6 +8,7 @@ import pytest
 from supervisor.agents.source import Log
 from supervisor.config import Config
 from supervisor.engine.report import report
+from supervisor.errors import BadInput
 from tests.support.agent import GOOD, SHOP, TASK, Agent
 from tests.support.cli import COMMAND, supervisor
 from tests.support.git import make_repo
@@ -107,8 +108,13 @@ def test_json_keeps_its_fields_and_adds_pass_at_1(agent, home):
     ]
     second = record["checks"][1]
     assert second == {
-        "call_id": second["call_id"], "command": "pytest -q", "kind": "test", "outcome": "fail",
-        "relation": "same", "failures": [FAILURE], "attempt": 2,
+        "call_id": second["call_id"],
+        "command": "pytest -q",
+        "kind": "test",
+        "outcome": "fail",
+        "relation": "same",
+        "failures": [FAILURE],
+        "attempt": 2,
     }
     assert [(alert["rule"], alert["count"]) for alert in record["alerts"]] == [("same-error", 2), ("three-strikes", 3)]
     assert record["alerts"][0]["call_id"] == second["call_id"]
@@ -154,6 +160,16 @@ def test_files_that_are_no_logs_get_a_line_and_the_others_are_still_reported(age
     assert records[0].keys() == {"log", "error", "checks", "alerts"}
     causes = ["is not an agent log", "does not exist", "holds no agent log"]
     assert all(cause in line for cause, line in zip(causes, done.stderr.splitlines(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("save", "cause"), [("\r".join, "bare CR"), (lambda rows: "[\n" + ",\n".join(rows) + ",{}]", "one JSON array")]
+)
+def test_a_log_saved_in_another_form_is_refused_with_the_cause(agent, save, cause):
+    rows = agent.prompt().passes().log.read_text().splitlines()
+    agent.log.write_text(save(rows))
+    with pytest.raises(BadInput, match=cause):
+        tasks(agent)
 
 
 def test_a_folder_is_expanded_and_totalled_and_nothing_is_written(new_agent, tmp_path, home):
