@@ -37,6 +37,12 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(READY)
+	@for topic in pane report seek hook checkpoints recall; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
+
+screenshots: $(READY)
+	$(BIN)/python -m screenshots.draw
+
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
 		pyproject.toml --group dev -o requirements.lock

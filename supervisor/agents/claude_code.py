@@ -40,6 +40,11 @@ _DENIED = (
     "Claude requested perm",
 )
 _STOPPED = ("[Request interrupted", "Cancelled", "Sibling tool call", "Command timed out", "Command was aborted")
+# A slash command that goes to the model. The built-in ones, such as /clear, start with their name instead.
+_OWN_COMMAND = re.compile(
+    r"<command-message>[^<]{0,200}</command-message>\s"
+    r"<command-name>([^<]{1,200})</command-name>(?:\s<command-args>)?"
+)
 _EXIT = re.compile(r"Exit code (-?\d{1,10})(?:\n|$)")
 _ENDED_WITH = re.compile(r"exit code (-?\d{1,10})\)?$")
 _BACKGROUND = re.compile(r"Command (?:running in|did not complete|was manually)[^\n]{0,200}?\bID: ([\w-]{1,64})")
@@ -227,6 +232,8 @@ class ClaudeCode(Reader, kw_only=True):
             self._notified(text, delivered=True)
         elif text.startswith("[Request interrupted"):
             self._rest(key)
+        elif typed and (command := _OWN_COMMAND.match(text)):
+            self.prompted(key, f"{command[1]} {text[command.end() :].removesuffix('</command-args>')}".strip())
         elif typed and not text.startswith(_HARNESS_TEXTS):
             self.prompted(key, text)
 

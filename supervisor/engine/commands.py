@@ -98,6 +98,7 @@ class Commands:
 
     def history(self) -> tuple[list[Checkpoint], str]:
         """Copies, since another thread will draw them; and the snapshot of the files as they are."""
+        self._engine.catch_up()
         current = self._engine.keeper.refresh()
         return copy.deepcopy(list(self._engine.state.checkpoints.values())), current.id
 

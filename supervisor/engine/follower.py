@@ -21,6 +21,7 @@ class Follower:
         self.problems: dict[str, str] = {}
         self._root = root
         self._feeds: dict[str, Feed] = {}
+        self._failed: dict[str, float] = {}  # such a log is tried again once it changes
         self._positions = positions
         self._searched = 0.0
         # A log that was once named by hand is followed for as long as it is active.
@@ -63,7 +64,8 @@ class Follower:
             if name not in wanted and not feed.waiting and _modified(feed.source.log.path) < since:
                 del self._feeds[name]
         for name, log in reversed(wanted.items()):
-            if name not in self._feeds and name not in self.problems:
+            if name not in self._feeds and self._failed.get(name) != _modified(log.path):
+                self.problems.pop(name, None)
                 self._feeds[name] = Feed(agents.open_log(log, self._positions.get(name)))
 
     def read(self, most: int | None = None) -> tuple[list[AnyEvent], dict[str, bytes]]:
@@ -73,7 +75,7 @@ class Follower:
             try:
                 feed.fill()
             except (SupervisorError, OSError) as error:
-                self.problems[name] = str(error)
+                self.problems[name], self._failed[name] = str(error), _modified(feed.source.log.path)
                 del self._feeds[name]
             if feed.waiting:
                 moved.append(name)

@@ -58,7 +58,7 @@ class Recorder:
         self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
         self._shortcut = Shortcut(places)
         self._loaded, self._last_key, self._kept_step = False, "", 0
-        self._logs: set[str] = set()  # those that should exist
+        self._files: set[str] = set()  # one of these missing means that all may be
 
     def load(self) -> None:
         self._loaded = False
@@ -101,16 +101,18 @@ class Recorder:
         path = f"sessions/{kiro.folder_name(session)}/{kind}-{len(self.journal.documents()):03}.md"
         text = mask(plain(text))
         self.journal.save_document(path, text)
-        self.repair()
+        self.repair(thorough=not self._files)
         self._try(lambda: self.files.write(path, text))
         return text, f".kiro/refactor/{path}"
 
     def repair(self, *, thorough: bool = False) -> None:
         """Write again whatever is missing, as after `git clean -fdx` or a crash."""
-        whole = all(self.files.exists(name) for name in (".gitignore", *self._logs))
-        if thorough or not whole:
+        if thorough or not self._whole():
             self.problem = ""
             self._try(self._write_missing)
+
+    def _whole(self) -> bool:
+        return all(map(self.files.exists, self._files))
 
     def _fold(self, event: AnyEvent) -> list[Emitted]:
         emitted = apply(self.state, event)
@@ -125,17 +127,21 @@ class Recorder:
         ]
         if not lines and not checkpoints:
             return
-        if self.problem or not all(self.files.exists(name) for name in (".gitignore", *self._logs)):
+        if self.problem or not self._files or not self._whole():
             self.repair(thorough=True)
             lines = []
         for file, name in kiro.LOGS.items():
             if own := [text for kind, text in lines if kind == file]:
-                self._logs.add(name)
+                self._files.add(name)
                 self._try(lambda: self.files.append(name, own))  # noqa: B023
         for checkpoint in checkpoints:
             self._try(lambda: self._write_checkpoint(checkpoint))  # noqa: B023
 
     def _write_missing(self) -> None:
+        logs = {name: self.journal.lines(file) for file, name in kiro.LOGS.items()}
+        if not (self.state.checkpoints or self.journal.documents() or any(logs.values())):
+            return  # a look at the status leaves no folder behind
+        self._files.add(".gitignore")
         if not self.files.exists(".gitignore"):
             self.files.write(".gitignore", kiro.GITIGNORE)
         for checkpoint in self.state.checkpoints.values():
@@ -144,9 +150,9 @@ class Recorder:
         for path in self.journal.documents():
             if not self.files.exists(path):
                 self.files.write(path, self.journal.document(path))
-        for file, name in kiro.LOGS.items():
-            if lines := self.journal.lines(file):
-                self._logs.add(name)
+        for name, lines in logs.items():
+            if lines:
+                self._files.add(name)
                 self._try(lambda: self.files.append(name, lines, only_missing=True))  # noqa: B023
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:

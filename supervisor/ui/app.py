@@ -121,7 +121,7 @@ class LiveApp(BaseApp):
                 self.host.answer_question(question_id, bool(allow))
                 self.act(self._forget_question())
 
-            self._question = question_id, ConfirmBox("Let this call through?", text)
+            self._question = question_id, ConfirmBox("Let it through?", text)
             self.push_screen(self._question[1], answered)
             self._ring("a call waits for your answer")
 

@@ -77,6 +77,7 @@ def test_a_killed_engine_leaves_nothing_in_the_way_and_nothing_counts_twice(shop
 
 def test_status_reads_the_logs_itself_when_nothing_runs(shop):
     assert flags(shop.root) == (0, 3, False, False, False)
+    assert not (shop.root / ".kiro").exists()
     shop.agent.prompt().attempt()
     assert flags(shop.root) == flags(shop.root) == (1, 3, False, False, False)
     shop.agent.attempt()

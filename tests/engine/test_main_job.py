@@ -108,7 +108,12 @@ def test_escalating_writes_the_brief_and_stays_halted_until_the_next_prompt(stuc
     assert [f"## Step {n}" in stuck.read(outcome.note_file) for n in (1, 2, 3, 4)] == [True] * 4
     assert "# try 3" in outcome.note
     assert (stuck.view.halted, stuck.view.proposal) == (True, None)
-    stuck.agent.prompt(outcome.note)
+    name = "dialogue-resolution"
+    words = outcome.note.partition(" ")[2]
+    stuck.agent.prompt(
+        f"<command-message>{name}</command-message>\n<command-name>/{name}</command-name>\n"
+        f"<command-args>{words}</command-args>"
+    )
     assert (stuck.view.halted, stuck.view.attempt, stuck.view.task) == (False, 0, TASK)
 
 

@@ -55,7 +55,7 @@ async def at(app, size=(50, 30)):
 
 
 @contextlib.asynccontextmanager
-async def watching(root, size=(50, 30), log=None, attach=None, theme=""):
+async def watching(root, size=(50, 30), log=None, attach=None, theme="", ready=True):
     """The live view, once its first checkpoint is taken."""
     host = Host(Places(root), log, role="a test", attended=True)
     try:
@@ -63,7 +63,7 @@ async def watching(root, size=(50, 30), log=None, attach=None, theme=""):
         if attach:
             attach(host)
         async with at(app, size) as person:
-            await person.until(lambda: app.frame.ready)
+            await person.until(lambda: app.frame.ready or not ready)
             yield person
     finally:
         host.stop()
