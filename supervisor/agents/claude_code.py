@@ -180,7 +180,7 @@ class ClaudeCode(Reader, kw_only=True):
                 self._call(scope, string(block["id"]), string(block["name"]), table(block.get("input")))
         if text and stop in ("end_turn", "stop_sequence"):
             self._rest(key)
-        elif stop:
+        elif stop or "stop_reason" not in message:  # a response that goes on has the key, with null
             self.end()
 
     def _call(self, scope: str, call_id: str, tool: str, arguments: Row) -> None:

@@ -1,5 +1,6 @@
 """The engine alone: a line of JSON for each event, the first being `{"event": "ready"}`."""
 
+import contextlib
 import queue
 import signal
 from collections import deque
@@ -17,6 +18,7 @@ from supervisor.places import Places
 from supervisor.rules.state import Alert, Emitted, Notice, Verdict
 
 Record = dict[str, object]
+Item = list[Record] | Frame | BaseException | None
 BULKY = ("output", "edits", "steps", "touched", "key", "digest")
 
 
@@ -34,7 +36,7 @@ def records(event: AnyEvent, emitted: list[Emitted]) -> list[Record]:
 
 def run_headless(places: Places, log: Path | None, exit_on_halt: bool) -> int:
     # The engine only queues, so a reader that stalls never stalls the agent's hooks.
-    inbox: queue.SimpleQueue[list[Record] | Frame | BaseException | None] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[Item] = queue.SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: inbox.put(None))
     host = Host(places, log, role="supervisor watch --headless")
@@ -44,7 +46,7 @@ def run_headless(places: Places, log: Path | None, exit_on_halt: bool) -> int:
     ready, halted, said = False, False, set[str]()
     try:
         host.start()
-        while (item := inbox.get()) is not None:
+        while (item := _next(inbox)) is not None:
             if isinstance(item, BaseException):
                 raise item
             if isinstance(item, list):
@@ -68,6 +70,13 @@ def run_headless(places: Places, log: Path | None, exit_on_halt: bool) -> int:
     finally:
         host.stop()
     return DONE
+
+
+def _next(inbox: "queue.SimpleQueue[Item]") -> Item:
+    while True:
+        # A signal that comes just before a wait is handled only after it, so no wait may be endless.
+        with contextlib.suppress(queue.Empty):
+            return inbox.get(timeout=0.5)
 
 
 def _warnings(frame: Frame) -> list[str]:

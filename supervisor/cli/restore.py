@@ -72,8 +72,10 @@ def decide(arguments: argparse.Namespace) -> int:
 
 
 def _restore(call: Call, preview: dict[str, Any], arguments: argparse.Namespace, keep_outside: bool = False) -> int:
-    keep = [file["path"] for file in preview["files"] if keep_outside and file["outside"]]
+    keep = [file["path"] for file in preview["files"] if keep_outside and file["outside"] and not file["edited"]]
     _show(preview, set(keep))
+    if keep:
+        say("Files that the agent never edited are kept; --all rolls them back too.")
     if arguments.dry_run:
         return DONE
     if preview["files"]:

@@ -41,7 +41,7 @@ class Engine:
         self.rollback = Rollback(self.keeper)
         self.intake = Intake(places.root, config)
         self.follower = Follower(places.root, log, self.recorder.journal.positions())
-        self.pairing = Pairing(self.recorder, self.keeper)
+        self.pairing = Pairing(self.recorder, self.keeper, lambda: self.inspect(learn=False))
         self.learning = Learning(self.keeper)
         self.problems: dict[str, str] = {}
         self.ready = self.stopping = False
@@ -120,10 +120,11 @@ class Engine:
             self.keeper.try_checkpoint(self.keeper.try_refresh(), "proposal", "stabilization")
         self.recorder.repair()
 
-    def inspect(self) -> None:
+    def inspect(self, *, learn: bool = True) -> None:
         try:
             if self.ready:
                 self._inspector.run()
+            if self.ready and learn:
                 self.learning.run()
         except Refused as error:
             self.problems["analysis"] = str(error)

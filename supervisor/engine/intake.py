@@ -97,7 +97,7 @@ class Intake:
 
     def _located(self, call: C) -> tuple[C, str]:
         folder = self.folders.get(call.session) or call.cwd or self.root or "/"
-        root = self.root if self.root and inside(folder, self.root) else folder
+        root = self.root if self.root and any(inside(path, self.root) for path in (folder, *call.paths)) else folder
         cwd = call.cwd or folder
         if call.paths or not call.cwd:
             call = replace(call, cwd=cwd, paths=tuple(_relative(path, cwd, root) for path in call.paths))

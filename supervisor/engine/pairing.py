@@ -1,17 +1,19 @@
 """Pairs what a live log says with the tree: which files each check ran on, and the checkpoints that are due."""
 
 import time
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from supervisor.engine.intake import writes
+from supervisor.engine.intake import inside, writes
 from supervisor.engine.keeper import Keeper
 from supervisor.engine.recorder import Recorder
 from supervisor.events import AnyEvent, BatchMarked, Call, CallFinished, CallStarted, Check, Effect, Prompted
-from supervisor.rules.queries import remember
+from supervisor.rules.queries import remember, task_of
 from supervisor.tree.types import Snapshot
 
 RECENT = 600.0
+SAME_CLOCK = 10.0
 
 
 def is_recent(event: AnyEvent) -> bool:
@@ -19,8 +21,8 @@ def is_recent(event: AnyEvent) -> bool:
 
 
 class Pairing:
-    def __init__(self, recorder: Recorder, keeper: Keeper) -> None:
-        self.recorder, self.keeper = recorder, keeper
+    def __init__(self, recorder: Recorder, keeper: Keeper, inspect: Callable[[], None]) -> None:
+        self.recorder, self.keeper, self._inspect = recorder, keeper, inspect
         self._started: dict[tuple[str, str], float] = {}
         self._last_write = 0.0
 
@@ -40,11 +42,13 @@ class Pairing:
         seen = self._look(events, hints)
         last_writer = max((n for n, e in enumerate(events) if isinstance(e, Call) and writes(e.steps)), default=-1)
         batch: list[AnyEvent] = []
+        latest = max((event.at for event in events), default=0.0)
+        our_clock = min(abs(latest - written_at), abs(latest - time.time())) < SAME_CLOCK
         for index, event in enumerate(events):
-            when = event.at if is_recent(event) and event.at % 1 else written_at
+            when = event.at if our_clock and event.at % 1 else written_at
             event = self._timed(event, when)
             later = index < last_writer
-            if seen and isinstance(event, CallFinished) and any(isinstance(step, Check) for step in event.steps):
+            if seen and isinstance(event, CallFinished) and self._checks_our_tree(event):
                 self.recorder.record(batch)
                 batch, event = [], self._paired(event, later)
             batch.append(event)
@@ -63,6 +67,9 @@ class Pairing:
         hinted = hints | edited
         hints.clear()
         return self.keeper.try_refresh(hinted, full=full)
+
+    def _checks_our_tree(self, call: CallFinished) -> bool:
+        return inside(call.cwd, self.keeper.places.root) and any(isinstance(step, Check) for step in call.steps)
 
     def _timed(self, event: AnyEvent, when: float) -> AnyEvent:
         if isinstance(event, CallStarted):
@@ -93,9 +100,11 @@ class Pairing:
                 else self._at(start, later, call.call_id) or after
             )
         outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}
-        label = (
-            "check" if ran_on is None else "green" if outcomes == {"pass"} else "red" if "fail" in outcomes else "check"
-        )
+        task = task_of(self.recorder.state, call.session)
+        if "pass" in outcomes and task.tracks:
+            self._inspect()  # a failing test that a command deleted must be known before the pass is believed
+        green = outcomes == {"pass"} and not task.removed
+        label = "check" if ran_on is None else "green" if green else "red" if "fail" in outcomes else "check"
         self.keeper.try_checkpoint(ran_on or self.keeper.current, "check", label, call.session)
         if ran_on is None:
             return call

@@ -13,7 +13,7 @@ from supervisor.errors import Refused
 from supervisor.events import OUR_PREFIX, Decided, Restored, Stabilized
 from supervisor.rules import notes
 from supervisor.rules.checkpoints import last_checkpoint
-from supervisor.rules.ownership import changed_outside
+from supervisor.rules.ownership import not_the_tasks
 from supervisor.rules.queries import focus, remember
 from supervisor.rules.state import State
 from supervisor.text import count, duration, one_line, show_path
@@ -38,7 +38,8 @@ class PreviewFile(Struct, frozen=True):
     added: int
     removed: int
     note: str
-    outside: bool  # it changed outside the agent's calls, so it may be the person's
+    outside: bool  # it changed outside this task's calls, so it may be the person's or another session's
+    edited: bool  # this task's agent wrote it, whoever else did
     test: bool
 
 
@@ -88,7 +89,8 @@ class Rollback:
         files = tuple(
             PreviewFile(
                 *(change.path, change.status, change.added, change.removed, change.note),
-                outside=marks_outside and changed_outside(state, change.path, since),
+                outside=marks_outside and not_the_tasks(state, focus(state), change.path, since),
+                edited=change.path in focus(state).edited,
                 test=is_test(change.path),
             )
             for change in plan.changes
@@ -107,7 +109,10 @@ class Rollback:
         """Raises TreeMoved, with nothing touched, when the preview is no longer true."""
         if token not in self._open:
             raise TreeMoved()
-        preview, plan = self._open.pop(token)
+        preview, plan = self._open[token]
+        if preview.files and {file.path for file in preview.files} <= set(keep):
+            raise Refused("every file is kept, so nothing went back", "`decide --all` rolls back those too")
+        del self._open[token]
         self.keeper.checkpoint(self.keeper.refresh(), "restore", "before-rollback")
         try:
             done = self.keeper.store.apply(plan, keep, preview.target)

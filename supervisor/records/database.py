@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
@@ -60,7 +61,11 @@ def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:
     elif not os.path.exists(path):
         raise Refused("nothing has been supervised here yet", "run `supervisor` beside an agent first")
     with explained(path):
-        db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        # A writer that closes last would fold a killed engine's log into the file; a mere reader would leave one.
+        mode = "ro" if read_only and os.path.exists(f"{path}-wal") else "rw"
+        db = sqlite3.connect(
+            f"{Path(path).as_uri()}?mode={mode}", uri=True, timeout=30, isolation_level=None, check_same_thread=False
+        )
         try:
             if _version(db, path) < FORMAT:
                 _migrate(db, path)

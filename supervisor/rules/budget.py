@@ -74,7 +74,8 @@ def judge(state: State, event: Event) -> None:
 
 
 def extend(state: State, event: Event) -> None:
-    """Grant the configured amount once more."""
+    """Grant the configured amount once more. The wait for the person is not charged to it."""
+    state.spending.at = max(state.spending.at, event.at)
     for name, limit in _configured(state).items():
         state.spending.granted[name] = state.spending.used.get(name, 0) + limit
     _release(state, "Override: budget extended to " + ", ".join(f"{g.name} {g}" for g in gauges(state)), event)

@@ -36,6 +36,7 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
     task = task_of(state, event.session)
     mark = Mark(event.id, event.reason, event.at, state.step)
     task.marks = [*task.marks[-199:], mark]
+    state.settled = mark, state.changes
     if event.reason in ("prompt", "request"):
         # The others are taken even when in doubt, and may hold edits that the log has yet to tell of.
         task.trees.setdefault(event.tree, state.step)
@@ -81,34 +82,33 @@ def on_check(state: State, task: Task, verdict: Verdict, tree_after: str) -> Non
 def last_checkpoint(state: State, task: Task) -> Target | None:
     """None when we started too late to have one: the last commit then stands in."""
     track = next(iter(open_tracks(task)), None)
-    broken = {state.tree, *(attempt.tree for attempt in (track.history if track else ()))}
-    written = next((step for name, step in task.written.items() if track and names_test(track.failure, name)), 0)
-    origin = reported_by(task).get(track.failure.id) if track else None
-    found: list[tuple[int, str, str]] = []
-    for run in task.passes:
-        if (
-            run.step > written
-            and run.tree not in broken
-            and (not track or covers(run.check, track.failure, track.kind, origin))
-        ):
-            found.append((run.step, state.checkpoint_of.get(run.tree, ""), f"the {run.check.kind} passed"))
-    if track and written and not found and track.first_tree != state.tree:
-        found.append((track.since, state.checkpoint_of.get(track.first_tree, ""), "the new test first failed"))
-    found += [(mark.step, mark.checkpoint, "you saved it") for mark in _saved(state, task, track)]
-    found = [candidate for candidate in found if candidate[1] in state.checkpoints]
+    broken = {attempt.tree for attempt in track.history} if track else set()
+    if track is None and not state.reverted:
+        broken.add(state.tree)  # with nothing failing, the person wants away from the files as they are
+    limit = track.first_attempt if track and track.first_attempt else state.step + 1
+    marks = [m for m in task.marks if m.step < limit and m.checkpoint in state.checkpoints]
+    sound = [mark for mark in marks if state.checkpoints[mark.checkpoint].tree not in broken]
+    found = [(mark.step, mark.checkpoint, "you saved it") for mark in sound if mark.reason == "request"]
+    found += [candidate for candidate in _proven(state, task, track, broken) if candidate[1] in state.checkpoints]
     if found:
         step, checkpoint_id, why = max(found)
         marked = [mark.at for mark in task.marks if mark.checkpoint == checkpoint_id and mark.step <= step]
         return Target(checkpoint_id, marked[-1] if marked else state.checkpoints[checkpoint_id].at, why)
     if task.start and task.start.checkpoint in state.checkpoints:
         return Target(task.start.checkpoint, task.start.at, "the task began")
-    return None
+    # Either of these discards less than the last commit would.
+    late = [Target(mark.checkpoint, mark.at, "watching began") for mark in sound if mark.reason == "start"]
+    saved = [Target(mark.checkpoint, mark.at, "you saved it") for mark in marks if mark.reason == "request"]
+    return next(iter(late or ([] if track else saved[::-1])), None)
 
 
-def _saved(state: State, task: Task, track: Track | None) -> list[Mark]:
-    """What the person saved before the first attempt."""
-    limit = track.first_attempt if track and track.first_attempt else state.step + 1
-    marks = [mark for mark in task.marks if mark.reason == "request" and mark.step < limit]
-    failed = {state.checkpoint_of.get(attempt.tree) for attempt in (track.history if track else ())}
-    earlier = [mark for mark in marks if mark.checkpoint not in {state.checkpoint_of.get(state.tree), *failed}]
-    return earlier or ([] if track or task.start else marks)
+def _proven(state: State, task: Task, track: Track | None, broken: set[str]) -> list[tuple[int, str, str]]:
+    """Where a covering check passed; for a new test that never has, where it first failed."""
+    written = next((step for name, step in task.written.items() if track and names_test(track.failure, name)), 0)
+    passes = [run for run in task.passes if run.step > written and run.tree not in broken]
+    if track:
+        origin = reported_by(task).get(track.failure.id)
+        passes = [run for run in passes if covers(run.check, track.failure, track.kind, origin)]
+        if written and not passes and (track.first_tree != state.tree or len(track.history) > 1 or state.reverted):
+            return [(track.since, state.checkpoint_of.get(track.first_tree, ""), "the new test first failed")]
+    return [(run.step, state.checkpoint_of.get(run.tree, ""), f"the {run.check.kind} passed") for run in passes]

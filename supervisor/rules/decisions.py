@@ -69,6 +69,7 @@ def on_restored(state: State, event: Restored) -> None:
     else:
         state.log(f"Undo complete: restored {files}{kept}", event.at)
     state.reverted = bool(event.target)
+    state.settled = None
     state.retries.clear()
     task.last_tree = event.tree
     task.removed = {key: finding for key, finding in task.removed.items() if finding.path not in event.paths}

@@ -5,7 +5,7 @@ import re
 from supervisor.events import CallFinished, Effect, TreeChanged
 from supervisor.rules.changes import within
 from supervisor.rules.queries import remember
-from supervisor.rules.state import Claim, State
+from supervisor.rules.state import Claim, State, Task
 
 # A log's times trail the files: an edit can land before its call is written down.
 BEFORE, AFTER = 1.0, 0.5
@@ -53,6 +53,12 @@ def on_result(state: State, call: CallFinished) -> None:
 
 def changed_outside(state: State, path: str, since: float) -> bool:
     return any(at > since for at in state.unclaimed.get(path, ()))
+
+
+def not_the_tasks(state: State, task: Task, path: str, since: float) -> bool:
+    """It changed outside any call, or a session at work on another task wrote it meanwhile."""
+    meanwhile = path not in task.edited and state.rewritten.get(path, 0) > max(since, task.started)
+    return changed_outside(state, path, since) or (meanwhile and any(path in t.edited for t in state.tasks.values()))
 
 
 def _written_at(state: State, path: str, start: float, end: float) -> float:

@@ -280,6 +280,7 @@ class State(Struct):
     checkpoints: dict[str, Checkpoint] = {}
     checkpoint_of: dict[str, str] = {}  # tree to id
     checkpoints_made: int = 0
+    settled: tuple[Mark, int] | None = None  # the latest mark, and the change that it came after
     checkpoint_failure: str = ""
     unclaimed: dict[str, list[float]] = {}  # changes that no call accounts for, by path
     claims: list[Claim] = []

@@ -78,7 +78,8 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
     if state.stashed and any(isinstance(step, Effect) and step.kind == "unstash" for step in call.steps):
         verdict.back, verdict.relation = True, "first"
         return
-    task.passes = [*task.passes[-49:], run]
+    if not (task.removed and check.kind == "test"):
+        task.passes = [*task.passes[-49:], run]
     task.last_tree = call.tree
     origins = {name: origin for owner in state.tasks.values() for name, origin in reported_by(owner).items()}
     for owner in state.tasks.values():
@@ -96,7 +97,8 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
         return
     for signature, seen in list(state.occurrences.items()):
         name = seen.failure.id
-        if covers(check, seen.failure, seen.kind, origins.get(name)) and name not in task.removed:
+        lapsed = verdict.at - seen.at > DAY
+        if lapsed or (covers(check, seen.failure, seen.kind, origins.get(name)) and name not in task.removed):
             del state.occurrences[signature]
     for key, failed in list(task.failing.items()):
         if relate(check, failed.check, changed=True) == "fixed":

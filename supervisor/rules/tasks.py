@@ -9,6 +9,7 @@ from supervisor.rules.state import Session, State, Task
 
 MAX_SESSIONS = 40
 MAX_PROMPT = 4000
+RECENT = 3600.0
 _FILLER = r"(?:yes|yeah|yep|y|ok|okay|sure|please|pls|thanks|and|now|just)"
 _CONTINUE = re.compile(
     rf"(?:{_FILLER} ){{0,3}}(?:{_FILLER}|continue|go on|go ahead|go|keep going|carry on|proceed|resume|do it|next"
@@ -81,11 +82,20 @@ def begin(state: State, session: Session, prompt: str, event: Event) -> Task:
             alerts.new_round(old)
         stabilization.end_provisional(state, old, "its task ended", event.at)
     task = Task(state.step, prompt[:MAX_PROMPT], session.id, event.at or state.now, active=state.step)
+    _start_from_latest(state, task)
     state.tasks[task.id] = task
     session.task = task.id
     _forget_old(state)
     stabilization.on_task(state, task, event)
     return task
+
+
+def _start_from_latest(state: State, task: Task) -> None:
+    """The prompt's own checkpoint may be in doubt. A recent one that no agent has written since stands in for it."""
+    mark, change = state.settled or (None, -1)
+    if mark and change == state.changes and task.started - mark.at < RECENT and mark.checkpoint in state.checkpoints:
+        task.start, task.last_tree = mark, state.checkpoints[mark.checkpoint].tree
+        task.trees[task.last_tree] = mark.step
 
 
 def _continued(state: State, session: Session, text: str) -> Task | None:

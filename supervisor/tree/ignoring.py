@@ -7,6 +7,10 @@ from supervisor.tree.disk import ABSENT, parents, settled_stamp, stamp_at
 from supervisor.tree.git import Git, GitFailed
 from supervisor.tree.repo import git_folders
 
+# Running a test rewrites it, so with it no tree would ever equal an earlier one.
+_CACHE = "__pycache__"
+_EXCLUDED = ("--exclude-standard", f"--exclude={_CACHE}")
+
 
 class Rules:
     """`verdicts` says of a path whether to save it. There, a folder's path ends with a slash."""
@@ -52,7 +56,7 @@ class Rules:
 
     def judge(self, paths: list[str]) -> None:
         names = [path.removeprefix(self.prefix).removesuffix("/") for path in paths]
-        ignored = self._git.ignored(names)
+        ignored = self._git.ignored(names) | {name for name in names if _CACHE in name.split("/")}
         for path, name in zip(paths, names, strict=True):
             self.verdicts[path] = name not in ignored or self._is_submodule(name)
 
@@ -70,10 +74,10 @@ class Rules:
         self._index = f"{own}/index"
         self._index_stamp = _stamp(self._index, since)
         self._exceptions = self._tracked_but_ignored()
-        return self._git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return self._git.fields("ls-files", "-z", "--cached", "--others", *_EXCLUDED)
 
     def _tracked_but_ignored(self) -> bytes:
-        return self._git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        return self._git.run("ls-files", "-z", "--cached", "--ignored", *_EXCLUDED)
 
 
 def _stamp(path: str, since: int) -> int | None:

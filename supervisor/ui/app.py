@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from textual.message import Message
@@ -58,15 +58,6 @@ class LiveApp(BaseApp):
         result = await asyncio.wrap_future(self.host.submit(job))
         self._take_frame()
         return result
-
-    def act(self, conversation: Awaitable[object]) -> None:
-        async def guarded() -> None:
-            try:
-                await conversation
-            except SupervisorError as error:
-                self.say(str(error), "error")
-
-        self.run_worker(guarded())
 
     def patch(self, before: str, after: str, paths: Collection[str] = ()) -> str:
         """Runs git, so it belongs on a worker's thread."""

@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Iterable, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from supervisor.errors import BadInput
+from supervisor.errors import BadInput, SupervisorError
 from supervisor.text import one_line, show_path
 from supervisor.ui import terminal, themes
 from supervisor.ui.themes import Palette
@@ -96,6 +96,15 @@ class BaseApp(App[int]):
     def say(self, text: str, severity: SeverityLevel = "information") -> None:
         self.clear_notifications()
         self.notify(one_line(text, 400), severity=severity, markup=False, timeout=8 if len(text) > 60 else 4)
+
+    def act(self, conversation: Awaitable[object]) -> None:
+        async def guarded() -> None:
+            try:
+                await conversation
+            except SupervisorError as error:
+                self.say(str(error), "error")
+
+        self.run_worker(guarded())
 
     def copy(self, what: str, text: str, file: str) -> None:
         """No terminal says whether a copy worked, so the file is always named."""

@@ -65,7 +65,7 @@ class PreviewScreen(Page[frozenset[str]]):
                 *wrapped(command, width, "accent", " $ "),
             ]
         if any(file.outside for file in preview.files):
-            above += wrapped("changed outside the agent's calls: maybe yours", width, "muted", " * ")
+            above += wrapped("changed outside this agent's calls: maybe yours", width, "muted", " * ")
         above.append(rule(count(len(preview.files), "file")))
         below = [rule("Left alone")] * bool(preview.untouched)
         for path, why in preview.untouched.items():
@@ -101,7 +101,10 @@ class PreviewScreen(Page[frozenset[str]]):
         return bool(offered.get(action, True))
 
     def action_confirm(self) -> None:
-        self.dismiss(frozenset(self._kept))
+        if self._kept and len(self._kept) == len(self.preview.files):
+            self.base.say(f"Every file is kept. {self.base.key_for('keep', 'space')} lets one go back.", "warning")
+        else:
+            self.dismiss(frozenset(self._kept))
 
     def action_keep(self) -> None:
         if file := self._file():

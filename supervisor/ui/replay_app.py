@@ -1,13 +1,12 @@
 """Replay: one session, or the list to choose one from."""
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from textual.screen import Screen
 
 from supervisor.engine.catalogue import Catalogue
 from supervisor.engine.playback import Playback
-from supervisor.errors import SupervisorError
 from supervisor.ui.base import BaseApp
 from supervisor.ui.replay import ReplayScreen
 from supervisor.ui.replay_list import SessionsScreen
@@ -20,12 +19,3 @@ class ReplayApp(BaseApp):
 
     def get_default_screen(self) -> Screen[Any]:
         return self._first
-
-    def act(self, conversation: Awaitable[object]) -> None:
-        async def guarded() -> None:
-            try:
-                await conversation
-            except SupervisorError as error:
-                self.say(str(error), "error")
-
-        self.run_worker(guarded())

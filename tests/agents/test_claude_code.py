@@ -141,7 +141,10 @@ def test_a_subagents_edit_has_the_parents_session_and_a_diff_from_its_arguments(
 
 def test_a_response_in_several_rows_is_used_once_with_its_last_figures(log):
     claude = Claude()
-    rows = [claude.assistant({"type": "text", "text": "…"}, id="m", usage={"output_tokens": n}) for n in (1, 80)]
+    rows = [
+        claude.assistant({"type": "text", "text": "…"}, id="m", stop_reason=None, usage={"output_tokens": n})
+        for n in (1, 80)
+    ]
 
     events = log(*rows, claude.row("system", subtype="turn_duration"))
 

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from supervisor.agents.source import Log
 from supervisor.engine import retention
 from supervisor.engine.core import Engine
 from supervisor.errors import Refused
@@ -169,3 +170,65 @@ def test_linked_worktrees_share_the_store_and_keep_their_own_counts(tmp_path, ho
 def test_a_session_of_another_repository_is_not_ours(tmp_path, home, shop):
     Agent(make_repo(tmp_path / "shop-two", SHOP), home).prompt().attempt()
     assert shop.start().view.agent == ""
+
+
+def test_a_pass_without_the_failing_test_clears_nothing_and_is_no_place_to_go_back_to(shop):
+    shop.start().agent.prompt().passes().attempt().attempt()
+    burst = Agent(shop.root, shop.home, session=shop.agent.session)
+    burst.shell("rm tests/test_cart.py", does=(shop.root / "tests/test_cart.py").unlink).passes()
+    assert (shop.step().view.attempt, len(shop.view.removed)) == (2, 1)
+    shop.person_writes({"notes.txt": "later"}).roll_back()
+    assert (shop.read("shop/cart.py"), shop.read("tests/test_cart.py")) == (GOOD, SHOP["tests/test_cart.py"])
+
+
+def test_when_the_files_are_green_again_a_rollback_goes_no_further(shop):
+    shop.start().agent.prompt().passes().writes("shop/feature.py", "x = 1\n").passes().attempt().attempt()
+    shop.agent.writes("shop/cart.py", GOOD)
+    preview = shop.commands.preview("last")
+    assert (preview.target, preview.files) == ("checkpoint-001-green", ())
+
+
+def test_started_in_mid_task_it_goes_back_to_what_it_first_saw(shop):
+    shop.agent.prompt().writes("shop/cart.py", GOOD + "# good work\n").passes()
+    shop.start().agent.attempt().attempt()
+    shop.roll_back()
+    assert shop.read("shop/cart.py") == GOOD + "# good work\n"
+
+
+def test_a_task_that_comes_in_one_burst_starts_from_the_checkpoint_before_it(shop):
+    write(shop.root, {"shop/cart.py": GOOD + "# uncommitted\n"})
+    shop.start()
+    Agent(shop.root, shop.home, clock=lambda: 1_700_000_000).prompt().attempt().attempt()
+    shop.step().roll_back()
+    assert shop.read("shop/cart.py") == GOOD + "# uncommitted\n"
+
+
+def test_a_rollback_that_keeps_everything_is_refused_and_answers_nothing(shop):
+    shop.start().agent.prompt().attempt().attempt()
+    with pytest.raises(Refused, match="every file is kept"):
+        shop.roll_back(keep=("shop/cart.py",))
+    assert shop.view.proposal
+
+
+def test_another_sessions_work_is_marked(shop):
+    other = shop.start().new_agent().prompt("Write the docs")
+    shop.agent.prompt().attempt()
+    other.writes("docs.md", "theirs\n")
+    shop.agent.attempt()
+    assert {f.path: f.outside for f in shop.commands.preview("last").files} == {"docs.md": True, "shop/cart.py": False}
+
+
+def test_bytecode_does_not_hide_that_the_files_went_back(shop):
+    shop.start().agent.prompt().passes().attempt().attempt()
+    shop.person_writes({"shop/__pycache__/cart.pyc": "new", "shop/cart.py": GOOD}).agent.passes().attempt()
+    assert shop.view.halted
+
+
+def test_a_session_from_elsewhere_is_not_judged_by_our_files(shop, tmp_path):
+    shop.start()
+    elsewhere = Agent(make_repo(tmp_path / "other", SHOP), shop.home, log=shop.agent.log)
+    shop.engine.follower.named = Log(elsewhere.log)
+    for step in (elsewhere.prompt, elsewhere.attempt, elsewhere.attempt):
+        step()
+        shop.step()
+    assert shop.view.attempt == 2

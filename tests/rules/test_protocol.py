@@ -169,6 +169,8 @@ class TestBudget:
         story.clock += 100
         assert budget.tick_due(story.state, story.clock)
         assert story.happens(events.Ticked).view.halted
+        story.clock += 500
+        assert not story.decides("extend").call().view.halted
 
 
 def test_a_tool_goes_down_is_probed_and_one_success_clears_it():
