@@ -14,8 +14,8 @@ from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
-from supervisor.engine import recall
 from supervisor.engine.core import Engine
+from supervisor.engine.memory import recall
 from supervisor.events import CallFinished, Check, Failure
 from supervisor.places import Places
 from supervisor.records.memory import Memory

@@ -18,9 +18,9 @@ from pathlib import Path
 from benchmarks.long_log import Session
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.playback import LogPlayback
-from supervisor.ui.replay import ReplayScreen
-from supervisor.ui.replay_app import ReplayApp
+from supervisor.engine.past.playback import LogPlayback
+from supervisor.ui.replay.app import ReplayApp
+from supervisor.ui.replay.screen import ReplayScreen
 
 EVENTS, CALLS, SEEKS, BAR = 100_000, 28_500, 200, 3
 

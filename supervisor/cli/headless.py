@@ -11,7 +11,7 @@ import msgspec
 from supervisor.cli.output import complain, say_json
 from supervisor.engine.frame import Frame
 from supervisor.engine.host import Host
-from supervisor.engine.report import alert_record, verdict_record
+from supervisor.engine.past.report import alert_record, verdict_record
 from supervisor.errors import DONE, HALTED
 from supervisor.events import AnyEvent
 from supervisor.places import Places

@@ -79,7 +79,7 @@ def mcp(arguments: argparse.Namespace) -> int:
 
 
 def _tell(arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine import reports
+    from supervisor.engine.memory import reports
 
     fields = {name: getattr(arguments, name, None) for name in reports.Request.__struct_encode_fields__}
     reply = reports.tell(Places(), fields)
@@ -95,7 +95,7 @@ def _tell(arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _list(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.recall import ago, label
+    from supervisor.engine.memory.recall import ago, label
 
     patterns = memory.search(" ".join(arguments.words), -1 if arguments.all or arguments.json else LISTED)
     standings = memory.standings()
@@ -114,7 +114,7 @@ def _list(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _show(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.recall import sections
+    from supervisor.engine.memory.recall import sections
 
     entry = memory.entry(memory.get(arguments.patternId))
     return entry, "\n\n".join("\n".join(filter(None, section)) for section in sections(entry))
@@ -128,14 +128,14 @@ def _forget(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _export(memory: "Memory") -> int:
-    from supervisor.engine import sharing
+    from supervisor.engine.memory import sharing
 
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in sharing.export(memory))
     return DONE
 
 
 def _import(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine import reports, sharing
+    from supervisor.engine.memory import reports, sharing
 
     reports.require_tracking(memory.places)
     try:

@@ -15,8 +15,8 @@ from supervisor.text import count, one_line, show_path
 
 if TYPE_CHECKING:
     from supervisor.config import Config
-    from supervisor.engine.catalogue import Catalogue
-    from supervisor.engine.playback import Playback
+    from supervisor.engine.past.catalogue import Catalogue
+    from supervisor.engine.past.playback import Playback
 
 
 def replay_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,14 +26,14 @@ def replay_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def replay(arguments: argparse.Namespace) -> int:
-    from supervisor.engine.catalogue import Catalogue
-    from supervisor.engine.report import config_here
+    from supervisor.engine.past.catalogue import Catalogue
+    from supervisor.engine.past.report import config_here
 
     config, what = config_here(), arguments.what
     shown = _named(what, config) if what else Catalogue(config, Places())
     if sys.stdin.isatty() and sys.stdout.isatty():
         from supervisor.ui.launch import run_app
-        from supervisor.ui.replay_app import ReplayApp
+        from supervisor.ui.replay.app import ReplayApp
 
         return run_app(ReplayApp(shown, arguments.theme, config.keys))
     if not isinstance(shown, Catalogue):
@@ -45,9 +45,9 @@ def replay(arguments: argparse.Namespace) -> int:
 
 def _named(what: str, config: "Config") -> "Catalogue | Playback":
     from supervisor import agents
-    from supervisor.engine.catalogue import Catalogue
-    from supervisor.engine.playback import LogPlayback
-    from supervisor.engine.report import sessions_in
+    from supervisor.engine.past.catalogue import Catalogue
+    from supervisor.engine.past.playback import LogPlayback
+    from supervisor.engine.past.report import sessions_in
 
     if os.path.lexists(what) or "/" in what:
         logs = sessions_in(Path(what))

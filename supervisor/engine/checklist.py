@@ -10,9 +10,9 @@ from supervisor.analysis import commit_message
 from supervisor.analysis.inspection import inspect
 from supervisor.analysis.masking import mask
 from supervisor.config import Config
-from supervisor.engine import recall, regressions
 from supervisor.engine.inspector import Files
-from supervisor.engine.registry import Registry
+from supervisor.engine.memory import recall, regressions
+from supervisor.engine.memory.registry import Registry
 from supervisor.events import Finding
 from supervisor.places import Places
 from supervisor.records.memory import Memory

@@ -12,7 +12,7 @@ from supervisor.engine.frame import Changes, Frame
 from supervisor.engine.inspector import Inspector, task_base
 from supervisor.engine.intake import Intake
 from supervisor.engine.keeper import Keeper
-from supervisor.engine.learning import Learning
+from supervisor.engine.memory.learning import Learning
 from supervisor.engine.pairing import Pairing
 from supervisor.engine.recorder import Recorder
 from supervisor.engine.rollback import Rollback

@@ -12,10 +12,10 @@ from supervisor.agents.hooks import DIALECTS
 from supervisor.engine import client, last_status
 from supervisor.engine.commands import Commands, dispatch
 from supervisor.engine.frame import Frame
-from supervisor.engine.hook_line import Line
-from supervisor.engine.hook_pulse import Pulse
-from supervisor.engine.hook_twins import HookedEngine
-from supervisor.engine.hooks import Caller, Hooks, Question
+from supervisor.engine.hooks.holds import Caller, Hooks, Question
+from supervisor.engine.hooks.line import Line
+from supervisor.engine.hooks.pulse import Pulse
+from supervisor.engine.hooks.twins import HookedEngine
 from supervisor.engine.lock import TreeLock
 from supervisor.engine.server import Server
 from supervisor.errors import Refused, SupervisorError

@@ -11,7 +11,7 @@ from typing import Any
 
 from supervisor import hook
 from supervisor.crash import crashed
-from supervisor.engine.hook_line import Line
+from supervisor.engine.hooks.line import Line
 from supervisor.errors import Refused, SupervisorError
 from supervisor.places import Places
 

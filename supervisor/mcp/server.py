@@ -13,7 +13,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from supervisor.crash import crashed
-from supervisor.engine import client, reports
+from supervisor.engine import client
+from supervisor.engine.memory import reports
 from supervisor.errors import BadInput, SupervisorError
 from supervisor.places import Places
 from supervisor.text import one_line

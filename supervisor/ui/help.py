@@ -20,7 +20,7 @@ def bindings_of(kind: type) -> list[Binding]:
 
 
 def binding_ids() -> set[str | None]:
-    for module in pkgutil.iter_modules(supervisor.ui.__path__, "supervisor.ui."):
+    for module in pkgutil.walk_packages(supervisor.ui.__path__, "supervisor.ui."):
         importlib.import_module(module.name)
     return {binding.id for kind in _our_classes(DOMNode) for binding in bindings_of(kind)}
 

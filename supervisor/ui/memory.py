@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from supervisor.engine import recall
+from supervisor.engine.memory import recall
 from supervisor.errors import SupervisorError
 from supervisor.places import Places
 from supervisor.records.memory import Memory

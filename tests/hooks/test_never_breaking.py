@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 
 from supervisor import hook
-from supervisor.engine import hook_pulse
 from supervisor.places import Places
 from supervisor.rules import gatekeeper
 from tests.hooks.support import AGENTS, Running, attended, denial
@@ -70,7 +69,7 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
     hooked.supervise().do(lambda commands: commands.stabilize("on"))
     hung = threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr(hook_pulse, "STALL", 0.1)
+        patch.setattr(pulse, "STALL", 0.1)
         hooked.host.submit(lambda _: hung.wait(60))
         assert hooked.shell(DENIED) == {}
         hung.set()
@@ -79,7 +78,7 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
 
 def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
     clock, steps, paused = itertools.count(step=6), threading.Semaphore(0), threading.Semaphore(0)
-    monkeypatch.setattr(hook_pulse, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr("supervisor.engine.hooks.pulse.time", SimpleNamespace(monotonic=lambda: next(clock)))
 
     def pause():
         paused.release()
@@ -88,7 +87,7 @@ def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
     # Stands in for the store: it stops at three places in a module of the tree's package.
     work = compile("pause()\npause()\npause()", "store", "exec")
     thread = threading.Thread(target=exec, args=(work, {"__name__": "supervisor.tree.store", "pause": pause}))
-    pulse, verdicts = hook_pulse.Pulse(thread), []
+    pulse, verdicts = pulse.Pulse(thread), []
     thread.start()
     for looks in (2, 2, 3):
         paused.acquire()

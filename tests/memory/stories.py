@@ -1,7 +1,7 @@
 """Stories that the memory's tests share."""
 
-from supervisor.engine import reports
 from supervisor.engine.checklist import Item, checklist
+from supervisor.engine.memory import reports
 from supervisor.places import Places
 from tests.support.agent import bad
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.engine import sharing
+from supervisor.engine.memory import sharing
 from supervisor.errors import BadInput
 from supervisor.places import Places
 from supervisor.records.memory import Memory

@@ -212,7 +212,7 @@ def test_learning_waits_for_another_writer_without_holding_the_engine_up(shop, e
 
 
 def test_a_bug_in_learning_is_shown_and_the_counting_goes_on(shop, monkeypatch):
-    monkeypatch.setattr("supervisor.engine.lessons.Lesson.learn", lambda *_: 1 / 0)
+    monkeypatch.setattr("supervisor.engine.memory.lessons.Lesson.learn", lambda *_: 1 / 0)
     stuck(shop.start())
     assert shop.view.attempt == 2 and "ZeroDivisionError" in notices(shop, "memory")[0]
 

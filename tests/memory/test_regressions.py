@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from supervisor.engine.registry import REGISTRY, Registry
+from supervisor.engine.memory.registry import REGISTRY, Registry
 from tests.memory.stories import BROKEN, CART, FIX_LINE, FIXED, notices, regressions, solved, stuck, told
 from tests.support.agent import GOOD
 from tests.support.git import git, write

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.catalogue import Catalogue
-from supervisor.engine.playback import LOGGED, JournalPlayback, LogPlayback
+from supervisor.engine.past.catalogue import Catalogue
+from supervisor.engine.past.playback import LOGGED, JournalPlayback, LogPlayback
 from supervisor.places import Places
 from supervisor.rules.reducer import apply
 from supervisor.rules.view import view

@@ -4,11 +4,11 @@ import pytest
 
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.catalogue import Catalogue
-from supervisor.engine.playback import JournalPlayback, LogPlayback
+from supervisor.engine.past.catalogue import Catalogue
+from supervisor.engine.past.playback import JournalPlayback, LogPlayback
 from supervisor.places import Places
-from supervisor.ui.replay_app import ReplayApp
-from supervisor.ui.replay_timeline import strip
+from supervisor.ui.replay.app import ReplayApp
+from supervisor.ui.replay.timeline import strip
 from tests.support.agent import GOOD, TASK, bad
 from tests.support.cli import Headless
 from tests.support.git import write

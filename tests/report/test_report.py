@@ -7,7 +7,7 @@ import pytest
 
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.report import report
+from supervisor.engine.past.report import report
 from supervisor.errors import BadInput
 from tests.support.agent import GOOD, SHOP, TASK, Agent
 from tests.support.cli import COMMAND, supervisor

@@ -13,8 +13,8 @@ from textual.timer import Timer
 from textual.widgets import Input
 
 from supervisor.engine.frame import Changes, Frame
-from supervisor.engine.playback import LOGGED, JournalPlayback, Playback
-from supervisor.engine.recording import Step
+from supervisor.engine.past.playback import LOGGED, JournalPlayback, Playback
+from supervisor.engine.past.recording import Step
 from supervisor.errors import SupervisorError
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
@@ -25,14 +25,14 @@ from supervisor.ui.evidence import EvidenceScreen
 from supervisor.ui.help import HelpScreen
 from supervisor.ui.lines import Line, text_line, wrapped
 from supervisor.ui.page import KeyBar
-from supervisor.ui.replay_attempts import AttemptsScreen
-from supervisor.ui.replay_pane import PastDialog, ReplayPane, source_of
-from supervisor.ui.replay_restore import restore
-from supervisor.ui.replay_timeline import timeline
+from supervisor.ui.replay.attempts import AttemptsScreen
+from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
+from supervisor.ui.replay.restore import restore
+from supervisor.ui.replay.timeline import timeline
 from supervisor.ui.widgets import Block, Lines, key_hints
 
 if TYPE_CHECKING:
-    from supervisor.ui.replay_app import ReplayApp
+    from supervisor.ui.replay.app import ReplayApp
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 32)
 SHORTEST, LONGEST = 0.5, 2.0  # seconds on one step at the ordinary speed, however long the agent took

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from supervisor.engine import prices
-from supervisor.engine.review import Proof, Result, Spent, TaskReview
+from supervisor.engine.past.review import Proof, Result, Spent, TaskReview
 from supervisor.events import Prompted, Used
 from supervisor.rules.budget import LONGEST_GAP
 from supervisor.rules.state import Alert, Task, Verdict

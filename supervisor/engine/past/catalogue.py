@@ -10,8 +10,8 @@ from msgspec import Struct
 from supervisor import agents
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.playback import JournalPlayback, LogPlayback, Playback
-from supervisor.engine.report import log_events
+from supervisor.engine.past.playback import JournalPlayback, LogPlayback, Playback
+from supervisor.engine.past.report import log_events
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Prompted, Restored
 from supervisor.places import Places

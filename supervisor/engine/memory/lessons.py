@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from supervisor.analysis.masking import mask
 from supervisor.checks.signatures import without_numbers
-from supervisor.engine import recall
-from supervisor.engine.fixes import Ending, Evidence, has_effect
 from supervisor.engine.keeper import Keeper
-from supervisor.engine.reports import masked
+from supervisor.engine.memory import recall
+from supervisor.engine.memory.fixes import Ending, Evidence, has_effect
+from supervisor.engine.memory.reports import masked
 from supervisor.events import CallFinished, Check, Failure
 from supervisor.records.memory import Memory
 from supervisor.records.notebook import Notebook, Point, Sighting

@@ -17,9 +17,9 @@ from supervisor.agents.hooks.codex import IN_SCRIPT
 from supervisor.agents.hooks.dialect import TIMEOUT, read_own
 from supervisor.analysis.masking import mask
 from supervisor.crash import crashed
-from supervisor.engine import hook_facts
-from supervisor.engine.hook_line import Line
-from supervisor.engine.hook_twins import HookedEngine
+from supervisor.engine.hooks import facts
+from supervisor.engine.hooks.line import Line
+from supervisor.engine.hooks.twins import HookedEngine
 from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
 from supervisor.rules import gatekeeper
@@ -122,8 +122,8 @@ class Hooks:
         # Such a command is part of a call that the log counts, and no hook tells of its failure.
         new = new and not given.call_id.startswith(IN_SCRIPT)
         call = engine.intake.started(given)
-        adds = hook_facts.added_dependencies(caller.heard.edits, call.cwd, root) if engine.state.stabilization else ()
-        asked = Asked(call, since, since + TIMEOUT, self._attended, adds, hook_facts.changes_config(call, root))
+        adds = facts.added_dependencies(caller.heard.edits, call.cwd, root) if engine.state.stabilization else ()
+        asked = Asked(call, since, since + TIMEOUT, self._attended, adds, facts.changes_config(call, root))
         ruling = gatekeeper.rule(engine.state, asked, time.time())
         if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
             caller.line.answer()  # the hook that comes next can deny it and also end the turn

@@ -9,16 +9,16 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Input
 
-from supervisor.engine.catalogue import Catalogue, Entry
+from supervisor.engine.past.catalogue import Catalogue, Entry
 from supervisor.errors import SupervisorError
 from supervisor.text import count
 from supervisor.ui.lines import Line, Span, clock, wrapped
 from supervisor.ui.page import KeyBar
-from supervisor.ui.replay import ReplayScreen
+from supervisor.ui.replay.screen import ReplayScreen
 from supervisor.ui.widgets import Block, Lazy, Lines
 
 if TYPE_CHECKING:
-    from supervisor.ui.replay_app import ReplayApp
+    from supervisor.ui.replay.app import ReplayApp
 
 OUTCOMES = {
     "passed": ("✓", "pass"),

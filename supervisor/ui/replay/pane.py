@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 
 from supervisor.engine.frame import Frame
-from supervisor.engine.playback import LOGGED, Playback
+from supervisor.engine.past.playback import LOGGED, Playback
 from supervisor.events import AnyEvent, CallFinished, Decided, Prompted, Said
 from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS

@@ -3,10 +3,10 @@
 import hashlib
 import time
 
-from supervisor.engine import recall, regressions
 from supervisor.engine.inspector import files_between
 from supervisor.engine.keeper import Keeper
-from supervisor.engine.registry import Registry
+from supervisor.engine.memory import recall, regressions
+from supervisor.engine.memory.registry import Registry
 from supervisor.errors import SupervisorError
 from supervisor.events import Effect, Noticed
 from supervisor.records.memory import Memory

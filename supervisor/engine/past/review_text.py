@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from supervisor.analysis.masking import mask
-from supervisor.engine.review import Alarm, Review, Spent, TaskReview, Totals
+from supervisor.engine.past.review import Alarm, Review, Spent, TaskReview, Totals
 from supervisor.rules.state import Attempt
 from supervisor.text import count, duration, one_line, plain, show_path
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from supervisor.engine.client import Call, connect
-from supervisor.engine.playback import JournalPlayback
+from supervisor.engine.past.playback import JournalPlayback
 from supervisor.engine.rollback import Outcome, Preview
 from supervisor.errors import Refused
 from supervisor.places import Places
@@ -15,7 +15,7 @@ from supervisor.tree.types import TreeMoved
 from supervisor.ui.preview import PreviewScreen
 
 if TYPE_CHECKING:
-    from supervisor.ui.replay_app import ReplayApp
+    from supervisor.ui.replay.app import ReplayApp
 
 
 async def restore(app: "ReplayApp", playback: JournalPlayback, checkpoint: str) -> None:

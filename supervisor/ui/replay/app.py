@@ -5,11 +5,11 @@ from typing import Any
 
 from textual.screen import Screen
 
-from supervisor.engine.catalogue import Catalogue
-from supervisor.engine.playback import Playback
+from supervisor.engine.past.catalogue import Catalogue
+from supervisor.engine.past.playback import Playback
 from supervisor.ui.base import BaseApp
-from supervisor.ui.replay import ReplayScreen
-from supervisor.ui.replay_list import SessionsScreen
+from supervisor.ui.replay.screen import ReplayScreen
+from supervisor.ui.replay.sessions import SessionsScreen
 
 
 class ReplayApp(BaseApp):

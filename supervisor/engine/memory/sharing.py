@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from supervisor.analysis.masking import mask
-from supervisor.engine.reports import masked
+from supervisor.engine.memory.reports import masked
 from supervisor.errors import BadInput
 from supervisor.records.memory import Memory
 from supervisor.records.patterns import Entry, pattern_id

@@ -8,8 +8,8 @@ from itertools import islice
 
 from supervisor.crash import crashed
 from supervisor.engine.keeper import Keeper
-from supervisor.engine.lessons import Lesson
-from supervisor.engine.lookout import MAX_NOTICES, Lookout
+from supervisor.engine.memory.lessons import Lesson
+from supervisor.engine.memory.lookout import MAX_NOTICES, Lookout
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Check, Noticed
 from supervisor.records.database import Busy

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor import events
-from supervisor.engine.logged_edits import LoggedEdits
+from supervisor.engine.past.logged_edits import LoggedEdits
 from supervisor.events import AnyEvent, CallFinished, Checkpointed, Decided, Failure, TreeChanged
 from supervisor.rules import activity
 from supervisor.rules.activity import Row

@@ -10,8 +10,8 @@ from supervisor.agents.source import Log
 from supervisor.config import Config, load_config
 from supervisor.engine.intake import Intake
 from supervisor.engine.merge import read_to_end
-from supervisor.engine.review import Alarm, Review, TaskReview, Totals
-from supervisor.engine.tally import Meter, Tally
+from supervisor.engine.past.review import Alarm, Review, TaskReview, Totals
+from supervisor.engine.past.tally import Meter, Tally
 from supervisor.errors import BadInput, SupervisorError
 from supervisor.events import AnyEvent, CallFinished, CallStarted, Configured, Prompted, SessionStarted, Unread, Used
 from supervisor.places import Places

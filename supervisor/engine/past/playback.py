@@ -14,9 +14,9 @@ from supervisor.config import Config
 from supervisor.engine.documents import logged_diff
 from supervisor.engine.frame import Changes, Frame
 from supervisor.engine.intake import writes
+from supervisor.engine.past.recording import Recording, Step
+from supervisor.engine.past.report import log_events
 from supervisor.engine.recorder import MAX_ROWS
-from supervisor.engine.recording import Recording, Step
-from supervisor.engine.report import log_events
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Prompted, Said, SessionStarted
 from supervisor.places import Places

@@ -1,0 +1,1 @@
+"""Learning fixes, recalling them and guarding them."""

@@ -1,0 +1,1 @@
+"""Looking back at a session, for `report` and replay. It only reads."""

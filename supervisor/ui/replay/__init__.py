@@ -1,0 +1,1 @@
+"""Replay: the pane at an earlier moment."""
