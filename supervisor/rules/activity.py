@@ -12,7 +12,7 @@ from supervisor.text import count, one_line, show_path
 
 Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
 RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "alert", "notice", "decision"]
-CARRIERS = ("exec", "wait", "write_stdin", "BashOutput", "TaskOutput")
+UNSHOWN = ("exec", "wait", "write_stdin", "BashOutput", "TaskOutput", "TodoWrite", "update_plan")
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?"}
 TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted"}
 
@@ -81,10 +81,10 @@ def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
 
 
 def _only_looks(call: CallFinished) -> bool:
-    """Reading, and the scripts and polls that carry other calls, would drown the rest."""
+    """Reading, to-do lists, and the scripts and polls that carry other calls would drown the rest."""
     if call.action == "shell":
         return bool(call.steps) and all(step.kind == "read" for step in call.steps)
-    return call.action == "read" or call.tool in CARRIERS
+    return call.action == "read" or call.tool in UNSHOWN
 
 
 def _result(verdict: Verdict) -> str:

@@ -11,6 +11,7 @@ from supervisor.rules.stabilization import Criterion
 from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
 
 MAX_FAILURES = 50
+ACTIVE_FOR = 3600.0
 
 
 class FailureView(Struct, frozen=True):
@@ -48,7 +49,7 @@ class View(Struct, frozen=True):
     config: Config
     session: str
     agent: str
-    sessions: tuple[str, ...]  # those with a task of their own, the most recent first
+    sessions: tuple[str, ...]  # the active ones with a task of their own, the most recent first
     hooked: bool
     working: bool
     unread: int
@@ -84,14 +85,15 @@ def view(state: State, session_id: str = "") -> View:
     """Of the named session, or else of the one that most needs attention."""
     task = queries.task_of(state, session_id)
     session, spending = state.sessions.get(task.session), state.spending
+    recent = {other.id for other in state.sessions.values() if not other.at or state.now - other.at < ACTIVE_FOR}
     by_recency = sorted(state.tasks.values(), key=lambda other: -other.active)
     return View(
         config=state.config,
         session=task.session,
         agent=session.agent if session else next((s.agent for s in state.sessions.values()), ""),
-        sessions=tuple(other.session for other in by_recency if other.session),
+        sessions=tuple(other.session for other in by_recency if other.session in recent or other is task),
         hooked=bool(session and session.hooked),
-        working=bool(session and session.working),
+        working=bool(session and session.working and session.id in recent),
         unread=sum(other.unread for other in state.sessions.values()),
         task=task.prompt,
         phase=task.phase,

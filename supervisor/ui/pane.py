@@ -41,10 +41,11 @@ def change_line(change: FileChange, largest: int, width: int) -> Line:
     return Line([(f" {change.status} ", STATUS_TONES[change.status]), (path, "")], right)
 
 
-def row_line(row: Row) -> Line:
+def row_line(row: Row, width: int) -> Line:
     quiet = row.kind in ("said", "call", "checkpoint")
     words = row.tone if quiet or row.kind in ("alert", "notice", "decision") else "bold" if row.kind == "prompt" else ""
-    left = [(f" {clock(row.at)} ", "muted"), (f"{row.mark} ", row.tone), (row.text, words)]
+    text = keep_end(row.text, width - 10) if row.kind == "edit" else row.text
+    left = [(f" {clock(row.at)} ", "muted"), (f"{row.mark} ", row.tone), (text, words)]
     return Line(left, [(f"{row.detail} ", row.tone if row.tone == "fail" else "muted")] if row.detail else [])
 
 
@@ -133,7 +134,7 @@ class Pane(Vertical):
 
     def _activity(self, width: int) -> Sequence[Line]:
         if not self.frame.waiting:
-            return Lazy(self.frame.rows, row_line)
+            return Lazy(self.frame.rows, lambda row: row_line(row, width))
         home = os.path.expanduser("~")
         lines = [*wrapped("Waiting for an agent. Start one in this folder, and it shows up here.", width), Line()]
         lines.append(text_line(" Looking in", "muted"))

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from supervisor import hook
+from supervisor.engine.hooks.pulse import Pulse
 from supervisor.places import Places
 from supervisor.rules import gatekeeper
 from tests.hooks.support import AGENTS, Running, attended, denial
@@ -69,7 +70,7 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
     hooked.supervise().do(lambda commands: commands.stabilize("on"))
     hung = threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr(pulse, "STALL", 0.1)
+        patch.setattr("supervisor.engine.hooks.pulse.STALL", 0.1)
         hooked.host.submit(lambda _: hung.wait(60))
         assert hooked.shell(DENIED) == {}
         hung.set()
@@ -87,7 +88,7 @@ def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
     # Stands in for the store: it stops at three places in a module of the tree's package.
     work = compile("pause()\npause()\npause()", "store", "exec")
     thread = threading.Thread(target=exec, args=(work, {"__name__": "supervisor.tree.store", "pause": pause}))
-    pulse, verdicts = pulse.Pulse(thread), []
+    pulse, verdicts = Pulse(thread), []
     thread.start()
     for looks in (2, 2, 3):
         paused.acquire()
