@@ -15,6 +15,7 @@ _RELIABLE = words(
 _GIT_FAILED = ("fatal: ", "error: ", "to commit", "hook", "husky", "CONFLICT", "diff --git", "No stash")
 _CUTTING = words("head tail")
 _PASSING = words("cat tee")
+_ERROR_WORDS = {**dict.fromkeys(("tsc", "vue-tsc", "tsgo"), "error TS"), "mypy": "error:"}
 _STATUS = ("$?", "${PIPESTATUS[0]}", "$PIPESTATUS", "${pipestatus[1]}", "$pipestatus[1]")
 
 
@@ -54,7 +55,9 @@ class Chain:
         """If it printed anything about a failure, we see some of it."""
         shell = self.programs[at].shell
         shown = not (shell.hidden or shell.muted or self.programs[self.end(at)].shell.hidden or shell.background)
-        return shown and all(p.name in _CUTTING or _drops_noise(p) for p in self.filters(at))
+        return shown and all(
+            p.name in _CUTTING or _drops_noise(p) or _keeps_errors(p, self.programs[at]) for p in self.filters(at)
+        )
 
     def shows_all(self, at: int) -> bool:
         """A `head` or `tail` that had room to spare cut nothing."""
@@ -157,6 +160,15 @@ def _drops_noise(program: Program) -> bool:
     said = " ".join(operands(program.args)).lower()
     inverse = program.name in ("grep", "egrep", "rg") and has_letter(program.args, "v")
     return inverse and not has_letter(program.args, "c") and not any(word in said for word in ("fail", "err", "."))
+
+
+def _keeps_errors(program: Program, checker: Program) -> bool:
+    """`grep error`, after a tool that has the word on the line of every error."""
+    if checker.name not in _ERROR_WORDS or program.name not in ("grep", "egrep", "rg") or "--pretty" in checker.args:
+        return False
+    said = operands(program.args)
+    plain = all(arg in ("-E", "-i", "-iE", "-Ei", "-F") for arg in program.args if arg.startswith("-"))
+    return plain and len(said) == 1 and said[0] in ("error", _ERROR_WORDS[checker.name])
 
 
 def _limit(program: Program) -> int:

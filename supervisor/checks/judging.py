@@ -6,10 +6,11 @@ from itertools import zip_longest
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
-from supervisor.checks.output import cleaned, moved_to, runs, unprefixed
+from supervisor.checks.output import MAX_OUTPUT, cleaned, moved_to, runs, unprefixed
 from supervisor.checks.planning import Link, planned
-from supervisor.checks.readers import READERS, read
+from supervisor.checks.readers import READERS, general, read
 from supervisor.checks.readers.reading import Reading
+from supervisor.checks.reports import as_lines
 from supervisor.checks.tools import TOOLS
 from supervisor.checks.verdicts import Evidence, crash, verdict
 from supervisor.events import Check, Effect, Step
@@ -50,6 +51,8 @@ def judge(
     ][:MAX_CHECKS]
     if not judged and (not exit_code or len(links) < 2 or not steps):
         return steps
+    if "json" in command and len(output) <= MAX_OUTPUT and any(item.check.kind == "lint" for item in judged):
+        output = as_lines(output)
     text, shortened = cleaned(output)
     chain = Chain([link.program for link in links], text, exit_code)
     if any(item.check.tool not in TOOLS for item in judged):
@@ -60,8 +63,9 @@ def judge(
     results: dict[int, Check | None] = {}
     for item in judged:
         if item.at not in skipped:
-            alone = sum(not other.maybe for other in judged if other.at not in skipped) <= 1
-            evidence = Evidence(text, item.readings, item.passed, exit_code, cut or shortened, alone, chain, item.at)
+            kinds = [other.check.kind for other in judged if other.at not in skipped and not other.maybe]
+            alone = len(kinds) <= 1, kinds.count(item.check.kind) <= 1
+            evidence = Evidence(text, item.readings, item.passed, exit_code, cut or shortened, *alone, chain, item.at)
             results[id(item.check)] = (crash if item.maybe else verdict)(item.check, evidence)
     return tuple(step for at, link in enumerate(links) if at not in skipped for step in _steps(link, results))
 
@@ -150,8 +154,14 @@ def _culprit(suspects: list[int], judged: list[_Judged], chain: Chain, text: str
     if failing := [item.at for item in items if item.shows & {"fail", "blocked"}]:
         return failing[0]
     cannot_run = obstacle(text)
+    # Tests that failed by name ran, so the build before them passed.
+    tests = [item.at for item in items if item.check.kind == "test" and not (_has_readers(item) or item.shows)]
+    if tests and not cannot_run and general.failed_tests(text):
+        return tests[0]
     line = cannot_run or text.rstrip().rpartition("\n")[2]
-    for at in suspects:
+    # Of several calls of make, its last line names the target that failed.
+    named = [at for at in suspects if any(f" {arg}] Error" in line for arg in chain.programs[at].args)]
+    for at in named or suspects:
         if f"{chain.programs[at].name}:" in line.split() or line.endswith(f": {chain.programs[at].name}"):
             if chain.programs[at].name == "cd" and (after := [item.at for item in judged if item.at > at]):
                 return after[0]  # the check could not run: that is worth showing

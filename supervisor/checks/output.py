@@ -30,7 +30,7 @@ def cleaned(output: str) -> tuple[str, bool]:
     """The text, and whether its middle was left out."""
     text = head_and_tail(output, MAX_OUTPUT)
     if not text.replace("\n", "").replace("\t", "").isprintable():
-        text = plain(text)
+        text = plain(text.replace("\x1b[1G", "\r"))  # both go back to the start of the line
     lines = text.split("\n")
     if len(text) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
         text = "\n".join([line[:MAX_LINE] for line in lines])

@@ -4,7 +4,7 @@ import sys
 
 from supervisor.checks.arguments import after_options, values
 from supervisor.checks.patterns import pattern, words
-from supervisor.checks.programs import Program
+from supervisor.checks.programs import SHELLS, Program
 from supervisor.checks.tools import asks_for_help
 from supervisor.events import Check, Scope
 
@@ -16,6 +16,7 @@ _CODE_OPTIONS = {
 }
 _VALUED = words("-W -X -r --require --import --loader -I --env-file --cwd")
 _TEST_FILE = pattern(r"(?:test_\w+|\w+_test|tests?)\.(?:py|rb|[cm]?js)|[\w-]+\.(?:test|spec)\.[cm]?[jt]s")
+_VERIFIES = pattern(r"(?:^|[-_.])(?:tests?|checks?|verify|validate|lint|smoke|selftest)(?:[-_.]|$)")
 _IMPORT = pattern(r"(?:^|;)[ \t]{0,40}(?:from|import) ([A-Za-z_][\w.]*)")
 _REQUIRE = pattern(r"""(?:require\(|import\(|from )['"](\.[^'"\n]{1,200})""")
 
@@ -50,6 +51,11 @@ def script_of_tests(program: Program) -> Check | None:
     return Check("test", "unknown", "", program.text, scope=Scope((program.folder.relative(path),)))
 
 
+def verifies(path: str) -> bool:
+    """Its name says that it checks something."""
+    return bool(_VERIFIES.search(path.rpartition("/")[2]))
+
+
 def _targets(program: Program) -> list[str]:
     name, args = program.name, program.args
     if program.module:
@@ -60,6 +66,8 @@ def _targets(program: Program) -> list[str]:
         return ["."] if name == "cargo" else after_options(args[1:], ("-tags",))[:1]
     if name in _CODE_OPTIONS or name == "java":
         return [path for path in after_options(args, _VALUED | {"-cp"})[:1] if path != "-"]
+    if name in SHELLS:
+        return [path for path in after_options(args)[:1] if verifies(path)]
     is_script = program.path.endswith((".py", ".js", ".mjs", ".ts", ".rb"))
     return [program.path] if is_script or (program.path.startswith("./") and "/." not in program.path) else []
 

@@ -8,13 +8,16 @@ from supervisor.checks.arguments import has_letter
 from supervisor.checks.causes import cause_of, obstacle, telling_lines
 from supervisor.checks.chain import Chain
 from supervisor.checks.readers import READERS, general
+from supervisor.checks.readers.findings import findings
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
+from supervisor.checks.scripts import verifies
 from supervisor.checks.tools import TOOLS
 from supervisor.events import Check, Failure
 from supervisor.text import count
 
 _NOT_STARTED = (126, 127)
 _KILLED = (124, 130, 137, 143)
+_TROUBLE = ("rror", "FAIL", "✗", "✘", "❌")
 # These end with a line of their own whenever a task fails.
 _ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
 
@@ -26,6 +29,7 @@ class Evidence(NamedTuple):
     exit_code: int | None  # of the whole command
     cut: bool
     alone: bool  # no other check shares the output
+    alone_of_kind: bool
     chain: Chain
     at: int
 
@@ -67,7 +71,7 @@ def crash(check: Check, evidence: Evidence) -> Check | None:
     if evidence.passed or (evidence.passed is None and not evidence.readings and _ended_well(evidence)):
         return _passed(check, evidence.readings)
     failing = [reading for reading in evidence.readings if reading.failures]
-    if not failing:
+    if not failing and not _objects(check, evidence):
         return None
     failed = _failed(check, failing, evidence)
     # Its first pointer is the program that crashed, so that only a clean run of that program covers it.
@@ -76,11 +80,23 @@ def crash(check: Check, evidence: Evidence) -> Check | None:
     return replace(failed, failures=tuple(failures))
 
 
+def _objects(check: Check, evidence: Evidence) -> bool:
+    """A script that is named for checking says that something is wrong."""
+    if not any(map(verifies, check.scope.paths[:1])) or not evidence.chain.only_cut(evidence.at):
+        return False
+    if obstacle(evidence.text) or evidence.exit_code in (*_NOT_STARTED, *_KILLED) or "usage:" in evidence.text.lower():
+        return False
+    text = evidence.text
+    return evidence.passed is False or (
+        evidence.alone and bool(general.failed_tests(text) or general.marked(text) or general.ran(text))
+    )
+
+
 def _ended_well(evidence: Evidence) -> bool:
     """Its status is hidden, but all that it printed is shown, and no error is in it."""
     chain, at = evidence.chain, evidence.at
     seen = evidence.exit_code == 0 and chain.shows_all(at) and not chain.programs[at].shell.loose
-    return seen and "rror" not in evidence.text and not obstacle(evidence.text)
+    return seen and not any(mark in evidence.text for mark in _TROUBLE) and not obstacle(evidence.text)
 
 
 def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
@@ -94,7 +110,7 @@ def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -
         general.verdict(text, guess, tool_passed=tool_passed)
     if guess.verdict == "unknown" and not tool_passed and check.kind != "test" and evidence.alone:
         general.named(text, guess, check.kind)
-    if guess.outcome == "fail" and evidence.alone:
+    if guess.outcome == "fail" and (evidence.alone or _only_tests(check, text, evidence)):
         return _failed(check, readings, evidence)
     if tool_passed and guess.verdict != "fail":
         return _passed(check, readings, evidence)
@@ -104,6 +120,11 @@ def _without_status(check: Check, readings: list[Reading], evidence: Evidence) -
     if finished and guess.verdict == "unknown" and _silence_is_success(check, text, evidence):
         return _passed(check, readings)
     return replace(check, whole=False, passed=tuple(name for r in readings for name in r.passed)[:MAX_NAMES])
+
+
+def _only_tests(check: Check, text: str, evidence: Evidence) -> bool:
+    """Among checks of other kinds, a failed test can only be this one's."""
+    return check.kind == "test" and evidence.alone_of_kind and bool(general.failed_tests(text))
 
 
 def _silence_is_success(check: Check, text: str, evidence: Evidence) -> bool:
@@ -158,8 +179,12 @@ def _failed(check: Check, readings: list[Reading], evidence: Evidence) -> Check:
     all_shown = chain.shows_all(evidence.at) and not evidence.cut
     failing = [reading for reading in readings if reading.outcome == "fail"]
     # To a tool that we do not know, a reader's count alone is a chance likeness.
-    if not failing or (check.tool in TOOLS and not TOOLS[check.tool].reads and not any(r.failures for r in failing)):
+    if check.tool in TOOLS and not TOOLS[check.tool].reads:
+        failing = [reading for reading in failing if reading.failures]
+    if not failing:
         failing = [_unexplained(check, readings, evidence)]
+    elif check.kind in ("lint", "type") and evidence.alone and not any(reading.failures for reading in failing):
+        findings(evidence.text, failing[0])  # it counted them in a layout that its reader does not know
     failures = list({f.id: f for reading in failing for f in reading.failures.values()}.values())
     whole = bool(failures) and len(failures) <= MAX_FAILURES
     for reading in failing:
@@ -191,6 +216,8 @@ def _unexplained(check: Check, readings: list[Reading], evidence: Evidence) -> R
     reading.promote_warnings()
     if not reading.failures:
         general.named(evidence.text, reading, check.kind)
+    if not reading.failures and check.kind == "lint":
+        reading.promote_warnings()
     # Where the agent cut a known tool's output, the cause is in the part that we do not have.
     if not reading.failures and not (evidence.cut and readings):
         general.unnamed(evidence.text, reading)

@@ -9,6 +9,7 @@ ROOT = "/home/dev/shop"
 FAILED = "FAILED tests/test_cart.py::test_total - assert 4 == 3\n1 failed, 2 passed in 0.1s\n"
 PASSED = "3 passed in 0.1s\n"
 UNUSED = "shop/a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.\n"
+GTEST = "t.cc:2: Failure\n[  FAILED  ] Cart.Total (0 ms)\n[  PASSED  ] 0 tests.\n"
 CRASH = 'Traceback (most recent call last):\n  File "{}", line 1, in <module>\n    run()\nKeyError: 1\n'
 
 
@@ -26,6 +27,13 @@ def outcomes(command, output, code=0):
         ("ruff check . && pytest && git commit -am x", UNUSED, 1, ["lint fail"]),
         ("ruff check . && pytest && git push", f"All checks passed!\n{FAILED}", 1, ["lint pass", "test fail"]),
         ("ruff check . | tail && pytest", UNUSED + PASSED, 0, ["lint fail", "test pass"]),
+        ("cc t.c -o unit_tests && ./unit_tests", GTEST, 1, ["build pass", "test fail"]),
+        ("cc t.c -o unit_tests && ./unit_tests | tail", GTEST, 0, ["build pass", "test fail"]),
+        ("make && make test", "total is off\nmake: *** [Makefile:7: test] Error 1\n", 2, ["build pass", "test fail"]),
+        ("tsc | grep 'error TS'", "", 1, ["type pass"]),
+        ("tsc | grep cart.ts | head", "", 0, ["type unknown"]),
+        ("python verify_cart.py", "usage: verify_cart.py FILE\n", 2, ["write"]),
+        ("python show_log.py", "[FAIL] total\n", 1, ["write"]),
         ("ruff check .; pytest", UNUSED + PASSED, 0, ["lint fail", "test pass"]),
         ("tsc && pytest | tail -3", FAILED, 0, ["type pass", "test fail"]),
         ("pytest && grep TODO a.py", PASSED, 1, ["test pass"]),

@@ -2,35 +2,40 @@
 
 from supervisor.checks.causes import last_words, telling_lines
 from supervisor.checks.patterns import pattern
-from supervisor.checks.readers.reading import Reading, blocks
-from supervisor.checks.signatures import without_numbers, without_values
+from supervisor.checks.readers.findings import findings
+from supervisor.checks.readers.reading import MAX_NAMES, Reading
+from supervisor.checks.signatures import without_values
 from supervisor.events import Kind
 from supervisor.text import head_and_tail
 
 MAX_LINES = 20
 
-_FILE = r"(?:file://)?[\w./@+-]+\.[A-Za-z]\w{0,9}|Dockerfile"
-_LOCATED = pattern(
-    rf"^[ \t]{{0,8}}(?:(?:ERROR|[Ee]rror|e):? +)?({_FILE})"
-    r"(:\d+(?::\d+)?|\(\d+(?:,\d+)?\) ?|: line \d+):? +(?:- )?(\S.*)"
-)
-_POINTED = pattern(rf"^ *(?:[×x!⚠] )?(\S.*)\n *(?:--> |[,╭][-─]\[)({_FILE}):(\d+:\d+)")
-_HEADING = pattern(rf"^({_FILE})$")
-_UNDER_HEADING = pattern(r"^ +(\d+:\d+) +(?:✖ +)?([^\s⚠].*)")
 _FAILED_TEST = pattern(
     r"^ {0,4}(?:\d+\) )?(?:Failure|Error):\n(\S+#\w+)"  # minitest
     r"|^ {0,4}\d+\) (?!Failure:|Error:|Skipped:)(\S.*)"  # jasmine, PHPUnit, ExUnit
-    r"|^ *(?:[✘✗✕] (?:\[fail\]: )?|\[  FAILED  \] (?=[A-Za-z]))(\S.*?)(?: [(\[][\d.]+ ?m?s[)\]])?$"
+    r"|^ *(?:[✘✗✕] +(?:\[fail\]: )?(?![•✘(])|\[  FAILED  \] (?=[A-Za-z]))(\S.*)"
+    r"|^ *not ok \d+ (?!.*# TODO)(?:- )?(\S.*)"
+    r"|^(?:Failure|Error) (?:->|→) \S+ @ \d+\n(\S.*)"  # busted
     r"|^\t *\d+ - (\S+) \([A-Z]"  # ctest
     r"|^# +Failed test '(.*)'"  # Test::More
     r"|^  Failed (\S.*) \[[^\]\n]*s\]$"  # dotnet
     r"|^(\S.*) \.\.\. FAILED"
     r"|, in (\S+)\nFailed example:"  # doctest
 )
-_ADVICE = pattern(r"(?i)(?:warning|warn|note|info|hint|help|in)\b")
+# As a project's own script would put it.
+_MARKED = pattern(
+    r"^ {0,8}(?:❌(?: FAIL(?:ED)?:?)?|\[ ?FAIL(?:ED)? ?\]:?|FAIL(?:ED)?:?(?= +[^\s(])) +(\S.*)"
+    r"|^ {0,8}(\w.*?)(?::| \.{3,}) FAIL(?:ED)?\b"
+)
+_SUMMARY = pattern(r"(?i)(?:result|status|overall|summary|(?:some |\d+ (?:of \d+ )?)?(?:test|check)s?(?: failed)?)\W*$")
+# After a test's name: its time, its place, or the values that it saw.
+_DETAIL = pattern(
+    r" [(\[][\d.]+ ?[mµ]?s[)\]]$| # time=|(?: (?:on|at))? \(?line \d|(?<=\.\w\w):\d|(?::| -|,) (?i:expected|got|want)\b"
+    r"| \((?i:expected|got|want(?:ed)?)\b"
+)
 _COUNTS = pattern(
     r"(?i)(?<![\w.])(\d+) (?:tests? |specs? |examples? |checks? )?"
-    r"(?:failed|failures?|failing|errors?|offenses?|diagnostics?)\b"
+    r"(?:failed|failures?|failing|errors?|offenses?|diagnostics?|violations?|problems?(?! \(0)|warnings?(?= / \d))\b"
     r"|\b(?:(?:failed|failures|errors) ?[:=]|(?<=# )fail) *(\d+)\b"
 )
 _FAILED = pattern(
@@ -45,6 +50,7 @@ _PASSED = pattern(
     r"(?i)(?<![\w.])[1-9]\d* (?:tests? )?(?:passed|passing|successful)\b|^\W{0,8}(?:ok\b|pass(?:ed)?!?$|success)"
     r"|all (?:\d+ )?(?:tests|checks) (?:have )?passed|build (?:succe|complete)|compiled successfully|built in \d"
     r"|no (?:issues|errors|problems|offenses)|\b0 issues|^finished in \d|^done in \d|\.{5}passed$|congratulations :\)"
+    r"|^checked \d+ files?$|total: +(\d+)\n +passed: +\1$|^\[ *pass(?:ed)? *\]"
 )
 
 
@@ -68,27 +74,38 @@ def ran(text: str) -> bool:
     return "fail" in counted(text[-3000:]).lower()
 
 
+def failed_tests(text: str) -> list[str]:
+    """As test runners list them."""
+    return _names(_FAILED_TEST.findall(text))
+
+
+def marked(text: str) -> list[str]:
+    """As a script lists them: free text, with values anywhere in it."""
+    return [without_values(name.partition(" => ")[0]) or name for name in _names(_MARKED.findall(text))]
+
+
+def _names(found: list[tuple[str, ...]]) -> list[str]:
+    names = (_DETAIL.split("".join(groups).strip(), 1)[0] for groups in found[:MAX_NAMES])
+    return [name[1:-1] if name[0] == name[-1] == '"' else name for name in names if name and not _SUMMARY.match(name)]
+
+
 def named(text: str, reading: Reading, kind: Kind) -> None:
     """Failed tests by name, or else findings by file."""
-    for names in _FAILED_TEST.findall(text) if kind == "test" else ():
-        reading.test("".join(names).strip(), message="failed")
-    if reading.failures:
-        return
-    found = _LOCATED.findall(text) + [(file, place, said) for said, file, place in _POINTED.findall(text)]
-    for heading, body in blocks(_HEADING, text):
-        found += [(heading[1], place, said) for place, said in _UNDER_HEADING.findall(body)]
-    # What a test quotes is a value; what a linter quotes is the name that is wrong.
-    stable = without_values if kind == "test" else without_numbers
-    for file, place, message in found:
-        if reading.folder.own(file) and not _ADVICE.match(message):
-            reading.diagnostic(file, "", message, place, stable(message))
+    for name in failed_tests(text) or marked(text) if kind in ("test", "run") else ():
+        reading.test(name, message="failed")
+    if not reading.failures:
+        findings(text, reading, values=kind in ("test", "run"))
+    # If it counts as many as it named, a cut took none of them away.
+    if reading.failures and str(len(reading.failures)) in counted(text[-3000:]).split():
+        reading.counted = len(reading.failures)
 
 
 def unnamed(text: str, reading: Reading) -> None:
     """For a check that is known to have failed."""
     lines = [line for line in telling_lines(text) if not _COUNTS.search(line)]
     for line in lines[:MAX_LINES]:
-        reading.test(without_values(line.strip("[]{}")), message=line)
+        if (name := without_values(line.strip("[]{}"))).lower() != name.upper():  # some word is left
+            reading.test(name, message=line)
     reading.partial |= len(lines) > MAX_LINES
     if not reading.failures and (line := last_words(text)) and not _COUNTS.search(line):
         reading.test(without_values(line) or line, message=line)

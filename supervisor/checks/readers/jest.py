@@ -25,6 +25,8 @@ def jest(text: str, reading: Reading) -> None:
             reading.passed.append(path)
         _cases(reading, path, body)
         _listing(reading, path, body.partition("●")[0])
+    if not first and not reading.failures and "✕" in text:
+        _listing(reading, "", text)  # all that `grep` left
     totals = dict(_TOTALS.findall(text))
     if totals:
         failed = tally(totals.get("s", ""), "failed") or tally(totals.get(" Suites", ""), "failed")

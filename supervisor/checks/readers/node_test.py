@@ -4,7 +4,7 @@ from supervisor.checks.patterns import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test
 
-_TAP = pattern(r"^ *(not ok|ok) \d+ (?:- )?(.*?)(?: # (?i:(SKIP|TODO)).*)?$")
+_TAP = pattern(r"^ *(not ok|ok) \d+ (?:- )?(.*?)(?: # (?i:(SKIP|TODO)).*| # time=.*)?$")
 _FIELD = pattern(r"^ +(name|error|location|failureType): (?:\|-\n +)?(.*)")
 _SPEC = pattern(r"^(?:test at (\S+):\d+:\d+\n)? *([✖✔﹣]) (.*) \([\d.]+ms\)(?: # (.*))?$")
 _TOTAL = pattern(r"^[#ℹ] (pass|fail|cancelled) (\d+)$")
@@ -13,15 +13,24 @@ _COMMENT = pattern(r"^# ")
 
 
 def node(text: str, reading: Reading) -> None:
+    failed_at = 0  # the indent of the last failure
     for found, body in blocks(_TAP, text):
         if found[3] or found[1] == "ok":
             (reading.skipped if found[3] else reading.passed).append(found[2])
             continue
         fields = {name: value.strip("'\"") for name, value in reversed(_FIELD.findall(body.partition("  ...\n")[0]))}
-        if fields.get("failureType") not in ("subtestsFailed", "cancelledByParent"):
+        # A group is reported after its tests, with less indent.
+        indent = found[0].index("not ok")
+        is_group, failed_at = not fields and indent < failed_at, indent
+        if not is_group and fields.get("failureType") not in ("subtestsFailed", "cancelledByParent"):
             error = f"{fields.get('name', 'Error')}: {fields['error']}" if "error" in fields else ""
             stack = f"{error}\n{body.partition('stack: ')[2].partition('  ...')[0]}" if error else ""
-            _failed(reading, found[2], fields.get("location", "").partition(":")[0], stack, text, found.start())
+            name = found[2]
+            if name.startswith("should ") and "operator: " in body[:40]:
+                # tape's stock words for an assertion: its test is named in the comment above.
+                above = text[max(found.start() - 20_000, 0) : found.start()].rpartition("\n# ")
+                name = f"{first_line(above[2])} > {name}" if above[1] else name
+            _failed(reading, name, fields.get("location", "").partition(":")[0], stack, text, found.start())
     is_spec = "ℹ " in text or "✖" in text
     for found, body in blocks(_SPEC, text) if is_spec else ():
         if found[2] != "✖" or found[4]:

@@ -75,6 +75,11 @@ def _pytest_failure(reading: Reading, test: str, path: str, body: str, brief: st
 
 def unittest(text: str, reading: Reading) -> None:
     ran = _RAN.findall(text)
+    # A file that runs itself has the same tests as when it is imported.
+    if "(__main__." in text and (case := _CASE.search(text)):
+        own = (reading.folder.own(file) for file, _ in _FRAME.findall(text, case.end(), case.end() + 5000))
+        if script := next(filter(None, own), ""):
+            text = text.replace("(__main__.", f"({script[-200:].removesuffix('.py').replace('/', '.')}.")
     for result in _RESULT.finditer(text):
         if result[1] == "FAILED" and result[2]:
             reading.conclude(result[0], sum(map(int, _COUNT.findall(result[2]))) or 1)
@@ -89,10 +94,11 @@ def unittest(text: str, reading: Reading) -> None:
         message = raised_in(body)
         path = next(filter(None, map(reading.folder.own, files)), "")
         reading.test(test, exception(message) if message else "", message, path, files)
+    explained = {test.partition("[")[0] for test in reading.failures}
     for name, owner, word in _CASE_RESULT.findall(text) if " ... " in text else ():
         if word in ("ok", "skipped"):
             (reading.passed if word == "ok" else reading.skipped).append(_case_id(name, owner))
-        else:
+        elif _case_id(name, owner) not in explained:
             reading.test(_case_id(name, owner))
 
 
