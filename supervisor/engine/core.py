@@ -26,6 +26,7 @@ from supervisor.rules.view import View, view
 from supervisor.text import count
 
 FIRST_EVENTS = 3
+BACKLOG = 100_000  # bytes
 AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without your confirmation"
 
 
@@ -91,15 +92,20 @@ class Engine:
         self.scanning(0)
         self.follower.search(now=search)
         events, positions = self.follower.read()
-        behind = bool(self.follower.behind)
+        if 0 < self.follower.behind < BACKLOG:
+            # The rest tells whether the agent has written again since.
+            more, further = self.follower.read()
+            events, positions = events + more, positions | further
+        behind = self.follower.behind
         if events or positions:
-            self.take(events, positions, live=not behind)
+            # A log that grew a little while it was read is still the present. A backlog is history.
+            self.take(events, positions, live=behind < BACKLOG)
         if not behind and not self.ready and not self.scanning():
             self._begin()
         if self.ready and (self._hints or self._rescan):
             hints, full, self._hints, self._rescan = self._hints, self._rescan, set(), False
             self.keeper.try_refresh(hints, full=full)
-        return behind
+        return bool(behind)
 
     def take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool = True) -> None:
         events = self.intake.take(event for event in self.recorder.journal.unseen(events) if not self._counted(event))

@@ -101,6 +101,8 @@ class LiveApp(BaseApp):
 
     def _settle_question(self) -> None:
         """A hook holds a call, such as a force push, until the person allows it or the agent gives up."""
+        if not self.screen_stack:
+            return
         waiting = {question.id: question.text for question in self.host.questions}
         if self._question and self._question[0] not in waiting and self._question[1] is self.screen:
             self._question = None
@@ -123,7 +125,7 @@ class LiveApp(BaseApp):
 
     def _take_frame(self) -> None:
         before, frame = self.frame, self._latest
-        if frame is before:
+        if frame is before or not self.screen_stack:  # one may still come while the app shuts down
             return
         self.frame, proposal = frame, frame.view.proposal
         if proposal and frame.ready and not before.ready and time.time() - proposal.alert.at > STILL_NEWS:
@@ -141,7 +143,7 @@ class LiveApp(BaseApp):
         if wanted and self._dialog is None:
             self._dialog = RollbackDialog(self.frame, self._answer)
             self.push_screen(self._dialog)
-        elif not wanted and self._dialog is self.screen:
+        elif not wanted and self.screen_stack[-1:] == [self._dialog]:
             self._dialog = None
             self.pop_screen()
 

@@ -232,3 +232,17 @@ def test_a_session_from_elsewhere_is_not_judged_by_our_files(shop, tmp_path):
         step()
         shop.step()
     assert shop.view.attempt == 2
+
+
+def test_a_log_that_grows_while_it_is_read_still_gets_its_checkpoints(shop, monkeypatch):
+    shop.start().agent.prompt()
+    busy, read = Agent(shop.root, shop.home, session=shop.agent.session).attempt(), shop.engine.follower.read
+
+    def read_as_it_grows():
+        batch = read()
+        busy.says("And another thing.")
+        return batch
+
+    monkeypatch.setattr(shop.engine.follower, "read", read_as_it_grows)
+    shop.engine.read()
+    assert shop.engine.state.checkpoints["checkpoint-001-red"].gates == {"test": "fail"}
