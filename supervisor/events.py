@@ -59,6 +59,7 @@ class Scope(Value, frozen=True):
 
     paths: tuple[str, ...] = ()  # files and folders
     names: tuple[str, ...] = ()  # test names or name filters
+    left_out: tuple[str, ...] = ()  # tests, files and folders that it was told not to run
 
 
 class Check(Value, frozen=True, tag="check"):

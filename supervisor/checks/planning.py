@@ -12,7 +12,7 @@ from supervisor.checks.programs import Program, fed_by, programs, unwrapped
 from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
 from supervisor.checks.scripts import run_of, script_of_tests
 from supervisor.checks.shell import Simple
-from supervisor.checks.tools import check_of, syntax_check, tool_of
+from supervisor.checks.tools import check_of, named_like_a_check, syntax_check, tool_of
 from supervisor.checks.writes import HARMLESS, file_effects, fixes
 from supervisor.events import Check, Effect, Kind, Scope, Step
 
@@ -50,9 +50,22 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
         link = _configured(program, configured) or _link(program, before)
         if program.shell.writes:
             redirects = _effects(program, [("write", program.shell.writes)], program.folder)
-            link = link._replace(steps=(*link.steps, *redirects))
+            link = link._replace(steps=(*link.steps, *_unless_output(_head_of_pipe([*links, link]), redirects)))
+        if program.name == "tee":
+            link = link._replace(steps=_unless_output(_head_of_pipe([*links, link]), link.steps))
         links.append(link)
     return Plan(tuple(links), tuple(step for link in links for step in link.steps))
+
+
+def _head_of_pipe(links: list[Link]) -> Link:
+    return next((link for link in reversed(links) if link.program.shell.joint != "|"), links[0])
+
+
+def _unless_output(source: Link, writes: tuple[Step, ...]) -> tuple[Step, ...]:
+    """A check's output, saved to a file to be read, is no attempt at a fix. Our own files are never such a file."""
+    if not any(isinstance(step, Check) for step in source.steps):
+        return writes
+    return tuple(w for w in writes if isinstance(w, Effect) and any(path.startswith(".kiro/") for path in w.paths))
 
 
 def _link(program: Program, before: Program | None) -> Link:
@@ -73,6 +86,8 @@ def _link(program: Program, before: Program | None) -> Link:
         return _runner(program, tasks)
     if name and program.name not in ("node", "tsx", "ruff", "black", "isort", "prettier", "cargo", "cmake"):
         return Link(program, ())
+    if not name and not fixes(program, args) and (check := named_like_a_check(program)):
+        return Link(program, (check,))
     return Link(program, _effects(program, file_effects(program), folder), run_of(program))
 
 

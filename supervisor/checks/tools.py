@@ -9,6 +9,16 @@ from supervisor.checks.programs import Program
 from supervisor.events import Check, Kind, Scope
 
 MAX_SCOPE = 200
+_CHECKERS_NAME = pattern(r"([\w-]{1,30}(?:lint(?:er)?|check)(?:-cli\d?)?)|[\w-]{1,30}(?:unit|spec|[-_]tests?)")
+_LEAVING_OUT = (
+    "--deselect",
+    "--ignore",
+    "--ignore-glob",
+    "--skip",
+    "-skip",
+    "--testPathIgnorePatterns",
+    "--grep-invert",
+)
 
 
 class Tool(NamedTuple):
@@ -185,6 +195,17 @@ def syntax_check(program: Program) -> Check | None:
     return Check("build", "unknown", "", program.text, scope=scope_of(_LINT, files, program.folder))
 
 
+def named_like_a_check(program: Program) -> Check | None:
+    """An installed tool that the table lacks, such as `ansible-lint` or `nunit`."""
+    found = _CHECKERS_NAME.fullmatch(program.name)
+    if not found or program.path.startswith("./") or asks_for_help(program.args):
+        return None
+    if program.args[:1] and program.args[0] in _NOT_CHECKING:
+        return None
+    scope = scope_of(_LINT, program.args, program.folder) if found[1] else Scope()
+    return Check("lint" if found[1] else "test", "unknown", "", program.text, scope=scope)
+
+
 def asks_for_help(args: list[str]) -> bool:
     return not _IDLE.isdisjoint(args)
 
@@ -202,6 +223,10 @@ def check_of(program: Program, name: str, args: list[str]) -> Check | None:
     compiles_only = has(args, ("--no-run",)) or (name == "go test" and ("-c" in args or _NO_TESTS & set(scope.names)))
     if compiles_only:
         kind, scope = "build", Scope(scope.paths)
+    if kind == "test" and (left_out := values(args, [flag for flag in _LEAVING_OUT if flag in tool.partial.split()])):
+        names = [name for given in left_out[:MAX_SCOPE] for name in _alternatives(given)]
+        placed = [folder.relative(name) if tool is _PYTEST else name for name in names]
+        scope = Scope(scope.paths, scope.names, tuple(filter(None, placed)))
     return Check(kind, "unknown", name, program.text, scope=scope, whole=not has(args, tool.partial.split()))
 
 

@@ -68,7 +68,9 @@ def on_check(state: State, task: Task, verdict: Verdict, tree_after: str) -> Non
     if outcome == "pass" and left and not verdict.back:
         # A narrower run says nothing about the failures that it left out.
         outcome = "fail" if any(track.seen_change == state.changes for track in left) else "unknown"
-    partial = bool(check.scope.names) or any("." in path.rpartition("/")[2][1:] for path in check.scope.paths)
+    partial = bool(check.scope.names or check.scope.left_out) or any(
+        "." in path.rpartition("/")[2][1:] for path in check.scope.paths
+    )
     gate = Gate(outcome, check.summary, tree_after or verdict.tree, state.changes, partial)
     earlier = state.gates.get(check.kind)
     says_less = earlier and (outcome in ("unknown", "blocked") or (outcome == earlier.outcome and partial))

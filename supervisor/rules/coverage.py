@@ -37,6 +37,8 @@ def covers(check: Check, failure: Failure, kind: Kind, origin: Check | None = No
         return True
     if failure.id in check.skipped or not _can_find(check, failure, kind, origin):
         return False
+    if check.scope.left_out and chosen(failure, check.scope.left_out):
+        return False
     if failure.path in check.passed and check.kind == kind:
         return chosen(failure, check.scope.names)
     if check.outcome != "pass" and not check.whole:

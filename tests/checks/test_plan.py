@@ -59,7 +59,12 @@ def cases(table):
     ruff check --fix src => write src, lint
     npm run lint:fix => write, lint
     npx jest -u => write, test
-    pytest > report.txt => test, write report.txt
+    pytest > report.txt => test
+    pytest 2>&1 | grep -v PASS | tee out.txt => test
+    pytest; cat a | tee b => test, read a, write b
+    pytest > .kiro/refactor/config.json => test, write .kiro/refactor/config.json
+    dotenv-linter => lint
+    shunit2-test => test
 """)
 def test_checks_are_found_behind_wrappers_and_runners(command, expected):
     assert steps(command) == expected

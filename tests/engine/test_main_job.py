@@ -205,3 +205,21 @@ def test_a_batch_marker_is_a_checkpoint_and_the_next_failure_proposes(shop):
     ).fails()
     assert shop.view.proposal.question == "Refactoring batch failed. How would you like to proceed?"
     assert list(shop.engine.state.checkpoints) == ["checkpoint-000-init", "checkpoint-001-batch-a"]
+
+
+def test_saving_a_checks_output_to_read_it_is_no_attempt(shop):
+    shop.start().agent.prompt().attempt()
+    for number, command in enumerate(
+        ("pytest -q 2>&1 | tee out.txt", "pytest -q > out.txt; tail out.txt", "pytest -q")
+    ):
+        shop.person_writes({"out.txt": str(number)}).agent.fails(command)
+    assert shop.view.attempt == 1
+
+
+@pytest.mark.parametrize(
+    ("flag", "attempt"),
+    [("--deselect tests/test_cart.py::test_discount", 2), ("--ignore=tests", 2), ("--ignore tests/test_slow.py", 0)],
+)
+def test_leaving_the_failing_test_out_does_not_fix_it(stuck, flag, attempt):
+    stuck.agent.passes(f"pytest -q {flag}")
+    assert stuck.view.attempt == attempt
