@@ -2,6 +2,8 @@ PYTHON ?= python3
 UV_VERSION = 0.13.15
 BIN = .venv/bin
 READY = .venv/ready
+# So that installing works behind a proxy with its own certificate.
+export UV_SYSTEM_CERTS = 1
 
 .PHONY: install demo test test-agents lint bench screenshots lock
 
