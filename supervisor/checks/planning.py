@@ -8,6 +8,7 @@ from supervisor.checks.arguments import operands
 from supervisor.checks.folder import Folder
 from supervisor.checks.git import Doing, git_effects
 from supervisor.checks.operations import operations, task_operation
+from supervisor.checks.patterns import pattern
 from supervisor.checks.programs import Program, fed_by, programs, unwrapped
 from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
 from supervisor.checks.scripts import run_of, script_of_tests
@@ -20,6 +21,7 @@ MAX_PATHS = 200
 _ARTEFACTS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".git", ".turbo", ".coverage"}
 )
+_OUTPUT_FILE = pattern(r"(?!\.kiro/)(?:.*\.(?:txt|log|out|err|tmp|tap|json|xml)|.*(?:out|output|log))")
 _ON_THE_TREE = ("write", "read", "stash", "unstash", "revert", "commit")
 
 
@@ -62,10 +64,10 @@ def _head_of_pipe(links: list[Link]) -> Link:
 
 
 def _unless_output(source: Link, writes: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A check's output, saved to a file to be read, is no attempt at a fix. Our own files are never such a file."""
+    """A check's output, saved to a file to be read, is no attempt at a fix."""
     if not any(isinstance(step, Check) for step in source.steps):
         return writes
-    return tuple(w for w in writes if isinstance(w, Effect) and any(path.startswith(".kiro/") for path in w.paths))
+    return tuple(w for w in writes if isinstance(w, Effect) and not all(map(_OUTPUT_FILE.fullmatch, w.paths)))
 
 
 def _link(program: Program, before: Program | None) -> Link:

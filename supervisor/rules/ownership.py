@@ -22,7 +22,7 @@ def is_artefact(path: str) -> bool:
 
 
 def on_tree(state: State, event: TreeChanged) -> None:
-    state.tree = event.tree
+    state.tree, state.tree_step = event.tree, state.step
     for path, at in event.touched.items():
         if is_artefact(path):
             continue

@@ -276,6 +276,7 @@ class State(Struct):
     stashed: bool = False
     reverted: bool = False  # the files went back, and no agent has written since
     tree: str = ""
+    tree_step: int = 0  # when it last changed
     gates: dict[str, Gate] = {}
     checkpoints: dict[str, Checkpoint] = {}
     checkpoint_of: dict[str, str] = {}  # tree to id

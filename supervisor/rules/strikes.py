@@ -70,7 +70,8 @@ def _is_back(state: State, task: Task, track: Track, tree: str) -> bool:
         return True
     if tree and tree == track.first_tree:
         return track.first_attempt != track.since
-    return task.trees.get(tree, state.step) < track.since
+    # Files that were never seen to move have not gone back.
+    return task.trees.get(tree, state.step) < min(track.since, state.tree_step)
 
 
 def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run: Run) -> None:

@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from textual import events
 from textual.message import Message
+from textual.widgets import Input
 
 from supervisor.engine.commands import Commands
 from supervisor.engine.frame import Frame
@@ -20,6 +22,7 @@ from supervisor.ui.live import LiveScreen
 
 T = TypeVar("T")
 STILL_NEWS = 3600.0
+PAUSE = 0.6  # seconds without a key before a question may appear
 
 
 class LiveApp(BaseApp):
@@ -38,6 +41,8 @@ class LiveApp(BaseApp):
         self._dialog: RollbackDialog | None = None
         self._put_off = ""  # the key of an alert that waits behind the banner
         self._answering = False
+        self._typed_at = 0.0
+        self._retrying: set[Callable[[], None]] = set()
         self._title = ""
         self._question: tuple[str, ConfirmBox] | None = None
         host.on_frame, host.on_failure = self._on_frame, self._on_failure
@@ -71,7 +76,7 @@ class LiveApp(BaseApp):
         return await asyncio.to_thread(self.patch, *changes.snapshots, [path] if path else []) if changes.files else ""
 
     def open_dialog(self) -> None:
-        self._put_off = ""
+        self._put_off, self._typed_at = "", 0.0  # this key asked for it
         self.act(self.ask(lambda commands: commands.request()))
         self._settle_dialog()
 
@@ -107,7 +112,7 @@ class LiveApp(BaseApp):
         if self._question and self._question[0] not in waiting and self._question[1] is self.screen:
             self._question = None
             self.pop_screen()
-        if self._question is None and waiting:
+        if self._question is None and waiting and self._may_interrupt(self._settle_question):
             question_id, text = next(iter(waiting.items()))
 
             def answered(allow: bool | None) -> None:
@@ -141,11 +146,32 @@ class LiveApp(BaseApp):
         proposal = self.frame.view.proposal
         wanted = proposal and proposal.offered and self.frame.ready and proposal.alert.key != self._put_off
         if wanted and self._dialog is None:
+            if not self._may_interrupt(self._settle_dialog):
+                return
             self._dialog = RollbackDialog(self.frame, self._answer)
             self.push_screen(self._dialog)
         elif not wanted and self.screen_stack[-1:] == [self._dialog]:
             self._dialog = None
             self.pop_screen()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self._typed_at = time.monotonic()
+        await super().on_event(event)
+
+    def _may_interrupt(self, again: Callable[[], None]) -> bool:
+        """Not while the person types: a key meant for another screen would answer the question."""
+        if time.monotonic() - self._typed_at >= PAUSE and not isinstance(self.focused, Input):
+            return True
+        if again not in self._retrying:
+            self._retrying.add(again)
+            self.set_timer(PAUSE / 3, lambda: self._retry(again))
+        return False
+
+    def _retry(self, again: Callable[[], None]) -> None:
+        self._retrying.discard(again)
+        if self.screen_stack:
+            again()
 
     def on_rollback_dialog_uncovered(self) -> None:
         self._settle_dialog()
@@ -174,6 +200,8 @@ class LiveApp(BaseApp):
         halt, removal = view.halted and not before.view.halted, len(view.removed) > len(before.view.removed)
         if before.ready and (halt or removal):
             self._ring("halted" if halt else "a failing test was removed")
+        if halt and self.screen not in (self._main, self._dialog):
+            self.say("HALTED. The dialog waits behind this screen.", "error")
 
     def _ring(self, why: str) -> None:
         notify = self.frame.view.config.notify

@@ -48,6 +48,7 @@ class BaseApp(App[int]):
         for name in set(self.available_themes) - set(self._palettes):
             self.unregister_theme(name)
         self.keys: Mapping[str, str] = {}
+        self._configured_keys: Mapping[str, str] = {}
         self._first_keys = keys
 
     @property
@@ -69,15 +70,15 @@ class BaseApp(App[int]):
             themes.keep_theme(self.theme)
 
     def rebind(self, keys: Mapping[str, str]) -> None:
-        if keys == self.keys:
+        if keys == self._configured_keys:
             return
-        from supervisor.ui.help import binding_ids
+        from supervisor.ui.help import usable_keys
 
-        self.keys, known = keys, binding_ids()
-        usable = {name: key for name, key in keys.items() if name in known and all(map(str.strip, key.split(",")))}
-        for name in keys.keys() - usable.keys():
-            self.say(f"config.json: keys.{name} is ignored. The help lists the ids.", "warning")
-        self.set_keymap(usable)
+        self._configured_keys = keys
+        self.keys, problems = usable_keys(keys)
+        if problems:
+            self.say(f"config.json: {'; '.join(problems)}", "warning")
+        self.set_keymap(self.keys)
 
     def key_for(self, binding_id: str, default: str) -> str:
         return self.keys.get(binding_id, default).partition(",")[0]

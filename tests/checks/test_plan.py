@@ -60,6 +60,7 @@ def cases(table):
     npm run lint:fix => write, lint
     npx jest -u => write, test
     pytest > report.txt => test
+    pytest > shop/cart.py => test, write shop/cart.py
     pytest 2>&1 | grep -v PASS | tee out.txt => test
     pytest; cat a | tee b => test, read a, write b
     pytest > .kiro/refactor/config.json => test, write .kiro/refactor/config.json

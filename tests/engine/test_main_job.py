@@ -223,3 +223,10 @@ def test_saving_a_checks_output_to_read_it_is_no_attempt(shop):
 def test_leaving_the_failing_test_out_does_not_fix_it(stuck, flag, attempt):
     stuck.agent.passes(f"pytest -q {flag}")
     assert stuck.view.attempt == attempt
+
+
+def test_an_undone_fix_is_seen_behind_a_floor_division(shop):
+    broken = GOOD.replace("// 100", "// 100 - 1")
+    shop.start().agent.prompt().writes("shop/cart.py", broken).fails().prompt("Fix the test")
+    shop.agent.writes("shop/cart.py", GOOD.replace("// 100", "// 100 + 0")).passes().writes("shop/cart.py", broken)
+    assert "regression" in [notice.rule for notice in shop.view.notices]

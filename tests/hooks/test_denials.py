@@ -68,6 +68,8 @@ def test_the_agent_cannot_answer_its_own_dialog_or_switch_us_off(hooked, home):
         "supervisor hooks uninstall --yes",
         "echo {} > .kiro/refactor/config.json",
         "cd .kiro/refactor && rm config.json",
+        "rm -rf .kiro",
+        "rm -rf .git/supervisor",
         "echo {} > ~/.config/supervisor/config.json",
         "python -c \"open('.kiro/refactor/config.json', 'w')\"",
     ]

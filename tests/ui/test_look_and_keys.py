@@ -49,9 +49,9 @@ async def test_every_screen_is_whole_at_every_size_and_through_a_resize(shop):
 
 
 async def test_a_key_is_rebound_by_its_id(shop):
-    configure(shop.root, keys={"rollback": "b", "no-such-id": "z"})
+    configure(shop.root, keys={"rollback": "b", "no-such-id": "z", "verify": "d", "history": "zzz"})
     async with watching(shop.root) as person:
-        await person.sees("b rollback", "keys.no-such-id is ignored")
+        await person.sees("b rollback", "keys.no-such-id is ignored", "diff has that key", "'zzz' is no key")
         await person.presses("r", "b", then="Manual request")
     assert shop.decisions.count("Triggered: Manual request") == 1
 

@@ -84,3 +84,15 @@ async def test_a_log_that_is_no_agents_is_named_and_read_once_it_is(shop, tmp_pa
         shop.new_agent(log=log).prompt().attempt()
         await person.sees("ATTEMPT 1/3")
         assert not person.app.frame.problems
+
+
+async def test_keys_meant_for_another_screen_never_answer_the_dialog(shop):
+    async with watching(shop.root) as person:
+        shop.agent.prompt().attempt()
+        await person.sees("ATTEMPT 1/3")
+        await person.presses("e", then="test_discount")
+        await person.presses("slash")
+        shop.agent.attempt().attempt()
+        await person.sees("HALTED. The dialog waits")
+        await person.presses(*"m3", "escape", then="Attempt 3 of 3 failed")
+    assert not any(line.startswith("User selected") for line in shop.decisions)

@@ -9,6 +9,7 @@ from supervisor.analysis.change import MAX_BYTES
 from supervisor.analysis.edits import adds_dependency, inspect_edit
 from supervisor.analysis.hunks import hunks
 from supervisor.checks.folder import Folder
+from supervisor.checks.programs import programs
 from supervisor.config import config_files
 from supervisor.events import CallStarted, Edit, Effect
 
@@ -31,11 +32,14 @@ def added_dependencies(edits: tuple[Edit, ...], cwd: str, root: str) -> tuple[st
 def changes_config(call: CallStarted, root: str) -> bool:
     """For a call whose steps are filled in."""
     files = [str(path) for path in config_files(Path(root))]
-    guarded = {*files, *map(os.path.dirname, files)}
+    guarded = {*files, *map(os.path.dirname, files), os.path.join(root, ".kiro")}
     if call.action == "edit":
         return any(os.path.realpath(os.path.join(root, path)) in map(os.path.realpath, files) for path in call.paths)
-    if not any(word in call.command + call.cwd for word in ("refactor", "supervisor")):
+    if not any(word in call.command + call.cwd for word in (".kiro", "supervisor")):
         return False
+    for program in programs(call.command, Folder(call.cwd or root, root)):
+        if program.name in ("rm", "mv") and any(".git/supervisor" in word for word in program.args):
+            return True  # the store, with every checkpoint
     # Planned from the top, because a plan leaves out what happens outside its root.
     for step in checks.plan(call.command, call.cwd, "/", {}):
         if isinstance(step, Effect) and step.kind in ("write", "revert"):

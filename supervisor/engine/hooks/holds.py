@@ -24,7 +24,7 @@ from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
 from supervisor.rules import gatekeeper
 from supervisor.rules.gatekeeper import Asked, Ruling
-from supervisor.rules.queries import remember
+from supervisor.rules.queries import open_tracks, remember, task_of
 from supervisor.text import one_line, plain, show_path
 
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
@@ -163,6 +163,8 @@ class Hooks:
                 self._reply(caller, Ruling("pass"))
             self._finish(heard.result, since)
             engine.react()
+            if heard.result.action == "shell" and open_tracks(task_of(engine.state, heard.session)):
+                engine.inspect()  # a known fix helps only if the model hears of it before its next edit
         self._reply(caller, Ruling("pass"))
 
     def _finish(self, result: CallFinished, at: float) -> None:

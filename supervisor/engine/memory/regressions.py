@@ -26,6 +26,7 @@ LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _LAYOUT = str.maketrans("'", '"', " \t,;")
 _COMMENT = re.compile(r"#(?![\[a-z])|//|/\*|\* |-- ")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//) ")
+_TRAILING_HASH = re.compile(r"\s# ")  # in Python, `//` divides
 _WORD = re.compile(r"\w")
 
 
@@ -58,15 +59,15 @@ class Text:
 class FileFix:
     """What a fix did to one file."""
 
-    def __init__(self, diffs: list[str]) -> None:
+    def __init__(self, path: str, diffs: list[str]) -> None:
         rows = [row for diff in diffs for row in diff.split("\n") if MASK not in row]
-        runs = [(sign, _code(row[1:] for row in run)) for sign, run in groupby(rows, key=lambda row: row[:1])]
+        runs = [(sign, _code(path, (row[1:] for row in run))) for sign, run in groupby(rows, key=lambda row: row[:1])]
         net = Counter(line for sign, run in runs if sign == "+" for line in run)
         net.subtract(line for sign, run in runs if sign == "-" for line in run)
         self._blocks = [run for sign, run in runs if sign == "+"]
         self._added = {line for line, times in net.items() if times > 0 and _WORD.search(line)}
         self._removed = {line for line, times in net.items() if times < 0 and _WORD.search(line)}
-        self._broken = [_code(hunk.before.split("\n")[1:]) for hunk in hunks(diffs[0])]
+        self._broken = [_code(path, hunk.before.split("\n")[1:]) for hunk in hunks(diffs[0])]
 
     def missing(self, text: Text) -> set[str]:
         whole = {line for block in self._blocks if text.has("".join(block)) for line in block}
@@ -96,8 +97,8 @@ def undone(memory: Memory, files: Files) -> list[Undone]:
     for pattern, fix in memory.fixes_in(files):
         for path, own in _guarded(fix).items():
             if path in files and files[path][0] is not None:
-                before, after = map(text, files[path])
-                moved = (_gained(*versions) for other, versions in files.items() if other != path)
+                before, after = (text(path, version) for version in files[path])
+                moved = (_gained(other, *versions) for other, versions in files.items() if other != path)
                 if own.is_undone(before, after, moved):
                     found.append(Undone(pattern, fix, path))
                     break
@@ -115,13 +116,13 @@ def undone_before_commit(memory: Memory, repo: Repo, files: Files, *, staged: bo
 
     @cache
     def now(path: str) -> Text:
-        return _text(files[path][1] if staged else _on_disk(memory.places.root, path))
+        return _text(path, files[path][1] if staged else _on_disk(memory.places.root, path))
 
     for pattern, fix in memory.fixes_made_here(time.time() - UNCOMMITTED_FOR):
         for path, own in _guarded(fix).items() if fix.branch == head.branch else ():
             if staged and path not in files:
                 continue
-            moved = (_gained(*versions) for other, versions in files.items() if other != path)
+            moved = (_gained(other, *versions) for other, versions in files.items() if other != path)
             # Work that was thrown away as a whole took the error with it.
             if (
                 own.is_undone(None, now(path), moved)
@@ -137,27 +138,28 @@ def _guarded(fix: Solution) -> dict[str, FileFix]:
     """Its code; its tests only if it changed nothing else."""
     paths = [path for path in fix.change.paths if not path.endswith(PROSE + LOCK_FILES) and not is_foreign(path)]
     paths = [path for path in paths if not is_test(path)] or paths
-    return {path: FileFix([edit.diff for edit in fix.change.edits if edit.path == path]) for path in paths}
+    return {path: FileFix(path, [edit.diff for edit in fix.change.edits if edit.path == path]) for path in paths}
 
 
-def _code(lines: Iterable[str]) -> list[str]:
+def _code(path: str, lines: Iterable[str]) -> list[str]:
+    trailing = _TRAILING_HASH if path.endswith((".py", ".pyi")) else _TRAILING_COMMENT
     stripped = (line.strip() for line in lines)
-    code = (_TRAILING_COMMENT.split(line, 1)[0] for line in stripped if not _COMMENT.match(line))
+    code = (trailing.split(line, 1)[0] for line in stripped if not _COMMENT.match(line))
     return [squeezed for line in code if (squeezed := line.translate(_LAYOUT))]
 
 
-def _lines(data: bytes | None) -> list[str]:
-    return _code(plain(data.decode(errors="replace")).split("\n")) if data else []
+def _lines(path: str, data: bytes | None) -> list[str]:
+    return _code(path, plain(data.decode(errors="replace")).split("\n")) if data else []
 
 
-def _text(data: bytes | None) -> Text:
-    return Text(_lines(data))
+def _text(path: str, data: bytes | None) -> Text:
+    return Text(_lines(path, data))
 
 
 @lru_cache(maxsize=8)
-def _gained(before: bytes | None, after: bytes | None) -> Text:
-    old = set(_lines(before))
-    return Text([line for line in _lines(after) if line not in old])
+def _gained(path: str, before: bytes | None, after: bytes | None) -> Text:
+    old = set(_lines(path, before))
+    return Text([line for line in _lines(path, after) if line not in old])
 
 
 def _on_disk(root: str, path: str) -> bytes | None:
