@@ -15,6 +15,7 @@ Outcome = Literal["pass", "fail", "blocked", "unknown"]
 Action = Literal["shell", "edit", "read", "delegate", "other"]
 CallStatus = Literal["ok", "error", "denied", "interrupted", "unknown"]
 Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend"]
+Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]  # for a checkpoint
 EffectKind = Literal[
     "write",  # can change files; `paths` is empty when the command does not say which
     "read",
@@ -205,7 +206,7 @@ class Checkpointed(Event, frozen=True, kw_only=True, tag="checkpoint"):
     """A new checkpoint, or a new mark on the one that this tree has."""
 
     id: str
-    reason: Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]
+    reason: Reason
     tree: str
     snapshot: str
     name: str = ""

@@ -20,7 +20,7 @@ from supervisor.errors import BadInput, Refused
 from supervisor.events import AnyEvent, CallFinished, Configured, Proposed, Ticked
 from supervisor.places import Places
 from supervisor.rules import budget
-from supervisor.rules.queries import focus, open_proposal
+from supervisor.rules.queries import focus, open_proposal, task_of
 from supervisor.rules.state import State
 from supervisor.rules.view import View, view
 from supervisor.text import count
@@ -92,11 +92,10 @@ class Engine:
         self.scanning(0)
         self.follower.search(now=search)
         events, positions = self.follower.read()
-        if 0 < self.follower.behind < BACKLOG:
+        if 0 < (behind := self.follower.behind) < BACKLOG:
             # The rest tells whether the agent has written again since.
             more, further = self.follower.read()
-            events, positions = events + more, positions | further
-        behind = self.follower.behind
+            events, positions, behind = events + more, positions | further, self.follower.behind
         if events or positions:
             # A log that grew a little while it was read is still the present. A backlog is history.
             self.take(events, positions, live=behind < BACKLOG)
@@ -195,8 +194,7 @@ class Engine:
             if shown.last and (shown.attempt or shown.proposal):
                 base, since = self.state.checkpoints[shown.last.checkpoint].snapshot, shown.last.checkpoint
             else:
-                session = self.state.sessions.get(shown.session)
-                base, since = task_base(self.keeper, self.state.tasks[session.task] if session else focus(self.state))
+                base, since = task_base(self.keeper, task_of(self.state, shown.session))
             snapshots = base, self.keeper.current.id
             if (snapshots, since) != (self._changes.snapshots, self._changes.since):
                 files = self.keeper.store.changes(*snapshots) if base and base != snapshots[1] else []

@@ -12,8 +12,8 @@ from supervisor.events import OUR_PREFIX, AnyEvent, CallFinished
 from supervisor.records.kiro import iso
 from supervisor.rules import notes
 from supervisor.rules.checkpoints import last_checkpoint
-from supervisor.rules.queries import open_tracks
-from supervisor.rules.state import Alert, Attempt, State, Task, Track
+from supervisor.rules.queries import open_tracks, snapshot_at
+from supervisor.rules.state import Alert, Attempt, Task, Track
 from supervisor.text import head_and_tail, one_line, show_path
 
 MAX_DIFF = 6000
@@ -154,16 +154,12 @@ def _attempts(keeper: Keeper, track: Track | None, heading: str) -> str:
 
 
 def _diff(keeper: Keeper, attempt: Attempt) -> str:
-    before, after = (_snapshot(keeper.recorder.state, tree) for tree in (attempt.tree_before, attempt.tree))
+    before, after = (snapshot_at(keeper.recorder.state, tree) for tree in (attempt.tree_before, attempt.tree))
     try:
         patch = keeper.store.patch(before, after) if before and after else ""
     except Refused:
         patch = ""
     return patch or logged_diff(keeper.recorder.journal.evidence, attempt.approach.edits)
-
-
-def _snapshot(state: State, tree: str) -> str:
-    return state.checkpoints[state.checkpoint_of[tree]].snapshot if tree in state.checkpoint_of else ""
 
 
 def _in_common(track: Track | None) -> str:

@@ -10,9 +10,10 @@ from supervisor import checks
 from supervisor.analysis.paths import is_source
 from supervisor.engine.core import Engine
 from supervisor.engine.intake import writes
+from supervisor.engine.moments import bears_on_checks
 from supervisor.events import AnyEvent, CallFinished, Check, Effect, SessionStarted
 from supervisor.rules.ownership import is_artefact
-from supervisor.rules.queries import focus
+from supervisor.rules.queries import focus, snapshot_at
 from supervisor.rules.state import Task
 from supervisor.tree.types import Snapshot
 
@@ -48,9 +49,9 @@ def after_check(
     steps = checks.judge(command, cwd, root, configured, output, exit_code)
     after, state = engine.keeper.try_refresh(), engine.state
     if after and after.tree != tree:
-        before = state.checkpoints.get(state.checkpoint_of.get(tree, ""))
-        changed = engine.keeper.store.changed_paths(before.snapshot, after.id) if before else None
-        if changed is None or writes(steps) or any(is_source(path) and not is_artefact(path) for path in changed):
+        before = snapshot_at(state, tree)
+        changed = engine.keeper.store.changed_paths(before, after.id) if before else None
+        if changed is None or writes(steps) or any(map(bears_on_checks, changed)):
             tree = ""
     result: AnyEvent = CallFinished(
         session=engine.keeper.session,
@@ -79,10 +80,7 @@ def _call_id() -> str:
 def _changed(engine: Engine, task: Task, snapshot: Snapshot | None) -> tuple[str, ...]:
     if snapshot is None:
         return ()
-    state = engine.state
-    checked = state.checkpoints.get(state.checkpoint_of.get(task.last_tree, ""))
-    commit = None if checked else engine.keeper.last_commit()
-    base = checked.snapshot if checked else commit.id if commit else snapshot.id
+    base = snapshot_at(engine.state, task.last_tree) or (engine.keeper.last_commit() or snapshot).id
     return tuple(path for path in engine.keeper.store.changed_paths(base, snapshot.id) if not is_artefact(path))
 
 

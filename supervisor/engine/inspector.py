@@ -7,7 +7,7 @@ from supervisor.analysis.inspection import inspect
 from supervisor.engine.keeper import Keeper
 from supervisor.events import Finding, Inspected
 from supervisor.rules import stabilization
-from supervisor.rules.queries import focus, open_tracks
+from supervisor.rules.queries import focus, open_tracks, snapshot_at
 from supervisor.rules.state import State, Task
 from supervisor.tree.store import Store
 
@@ -78,4 +78,4 @@ class Inspector:
 
 def _where_it_failed(state: State, task: Task) -> str:
     tree = next((track.first_tree for track in open_tracks(task) if track.kind == "test"), "")
-    return state.checkpoints[state.checkpoint_of[tree]].snapshot if tree in state.checkpoint_of else ""
+    return snapshot_at(state, tree)

@@ -3,21 +3,19 @@
 import re
 import time
 from collections.abc import Callable, Collection
-from typing import Literal
 
 from supervisor.analysis.masking import mask
 from supervisor.engine.moments import Moments, changed_at
 from supervisor.engine.recorder import Recorder
 from supervisor.errors import BadInput, Refused
-from supervisor.events import Checkpointed, CheckpointFailed, TreeChanged
+from supervisor.events import Checkpointed, CheckpointFailed, Reason, TreeChanged
 from supervisor.places import Places
-from supervisor.rules.queries import focus
+from supervisor.rules.queries import checkpoint_at, focus
 from supervisor.rules.state import Checkpoint
 from supervisor.text import one_line
 from supervisor.tree.store import Store
 from supervisor.tree.types import Restore, Snapshot
 
-Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]
 MAX_FILES_LISTED = 1000
 
 
@@ -85,7 +83,7 @@ class Keeper:
         state = self.recorder.state
         name = one_line(mask(label), 80) if reason == "request" else ""
         slug = re.sub(r"[^a-z0-9]+", "-", mask(label).lower()).strip("-")[:40].strip("-") or reason
-        known = state.checkpoints.get(state.checkpoint_of.get(snapshot.tree, ""))
+        known = checkpoint_at(state, snapshot.tree)
         checkpoint_id = known.id if known else f"checkpoint-{state.checkpoints_made:03}-{slug}"
         before = None if known else next(reversed(state.checkpoints.values()), None)
         changed = self.store.changed_paths(before.snapshot, snapshot.id) if before else []

@@ -50,7 +50,7 @@ class Moments:
             return None
         moments = list(self._moments)
         index = max((n for n, m in enumerate(moments) if any(at <= when for at in m.touched.values())), default=0)
-        if any(at > when and _matters(path) for m in moments[: index + 1] for path, at in m.touched.items()):
+        if any(at > when and bears_on_checks(path) for m in moments[: index + 1] for path, at in m.touched.items()):
             return None
         moment = moments[index]
         if moment is moments[-1]:
@@ -59,8 +59,8 @@ class Moments:
         return moment.snapshot if moment.until >= last_write else None
 
     def edited_between(self, start: float, end: float) -> bool:
-        return any(start < at <= end and _matters(path) for m in self._moments for path, at in m.touched.items())
+        return any(start < at <= end and bears_on_checks(path) for m in self._moments for path, at in m.touched.items())
 
 
-def _matters(path: str) -> bool:
+def bears_on_checks(path: str) -> bool:
     return is_source(path) and not is_artefact(path)

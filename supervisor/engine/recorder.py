@@ -16,6 +16,7 @@ from supervisor.places import Places
 from supervisor.records import kiro
 from supervisor.records.journal import Journal
 from supervisor.rules import activity
+from supervisor.rules.queries import checkpoint_at
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Checkpoint, Emitted, Line, State
 from supervisor.text import one_line, plain
@@ -122,9 +123,7 @@ class Recorder:
 
     def _copy_out(self, events: Sequence[AnyEvent], lines: list[tuple[str, str]]) -> None:
         trees = {event.tree for event in events if isinstance(event, Checkpointed | CallFinished)}
-        checkpoints = [
-            self.state.checkpoints[self.state.checkpoint_of[t]] for t in trees if t in self.state.checkpoint_of
-        ]
+        checkpoints = [found for tree in trees if (found := checkpoint_at(self.state, tree))]
         if not lines and not checkpoints:
             return
         if self.problem or not self._files or not self._whole():

@@ -5,7 +5,7 @@ from msgspec import Struct
 from supervisor.events import Checkpointed, CheckpointFailed, Outcome, Pruned
 from supervisor.rules import alerts
 from supervisor.rules.coverage import covers, names_test
-from supervisor.rules.queries import open_tracks, task_of
+from supervisor.rules.queries import checkpoint_at, open_tracks, task_of
 from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Track, Verdict
 from supervisor.rules.strikes import reported_by
 
@@ -77,7 +77,7 @@ def on_check(state: State, task: Task, verdict: Verdict, tree_after: str) -> Non
     if earlier and says_less and (earlier.change, earlier.tree) == (gate.change, gate.tree):
         return
     state.gates[check.kind] = gate
-    if checkpoint := state.checkpoints.get(state.checkpoint_of.get(verdict.tree, "")):
+    if checkpoint := checkpoint_at(state, verdict.tree):
         checkpoint.gates[check.kind] = outcome
 
 

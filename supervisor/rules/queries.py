@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from supervisor.events import Failure
-from supervisor.rules.state import Gate, Proposal, Session, State, Task, Track
+from supervisor.rules.state import Checkpoint, Gate, Proposal, Session, State, Task, Track
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -45,6 +45,16 @@ def open_proposal(state: State) -> Proposal | None:
 
 def halted(state: State) -> bool:
     return state.spending.halted or focus(state).halted
+
+
+def checkpoint_at(state: State, tree: str) -> Checkpoint | None:
+    return state.checkpoints.get(state.checkpoint_of.get(tree, ""))
+
+
+def snapshot_at(state: State, tree: str) -> str:
+    """Empty when no checkpoint holds that tree."""
+    checkpoint = checkpoint_at(state, tree)
+    return checkpoint.snapshot if checkpoint else ""
 
 
 def is_stale(state: State, gate: Gate) -> bool:

@@ -136,7 +136,7 @@ def _gate(state: State, kind: str) -> GateView:
     if gate and not queries.is_stale(state, gate):
         return GateView(kind, gate.outcome)
     # After a rollback the files are a checkpoint's, and what is known of it holds again.
-    checkpoint = state.checkpoints.get(state.checkpoint_of.get(state.tree, ""))
+    checkpoint = queries.checkpoint_at(state, state.tree)
     if checkpoint and kind in checkpoint.gates:
         return GateView(kind, checkpoint.gates[kind])
     return GateView(kind, gate.outcome, stale=True) if gate else GateView(kind)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, cast
 from supervisor.engine.commands import Answer, Commands
 from supervisor.engine.rollback import Outcome, Preview
 from supervisor.rules.activity import short_id
-from supervisor.tree.types import TreeMoved
 from supervisor.ui.box import ConfirmBox, TellBox
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.document import DocumentScreen
 from supervisor.ui.history import HistoryScreen
-from supervisor.ui.preview import PreviewScreen
+from supervisor.ui.preview import preview_and_restore
 
 if TYPE_CHECKING:
     from supervisor.ui.app import LiveApp
@@ -28,26 +27,16 @@ async def answer(app: "LiveApp", choice: str) -> None:
 
 async def restore(app: "LiveApp", plan: Callable[[Commands], Preview], violation: str = "") -> bool:
     """Returns whether the person went ahead."""
-    kept: frozenset[str] = frozenset()
-    shown: set[str] = set()
-    while True:
-        preview = await app.ask(plan)
-        # What may be the person's starts as kept, unless they named the file or have already chosen.
-        theirs = {f.path for f in preview.files if f.outside and not preview.paths and f.path not in shown}
-        start = theirs | (kept & {file.path for file in preview.files})
-        screen = PreviewScreen(
-            preview, start, app.patch, lambda text: app.act(copy_text(app, "Command", text)), bool(shown)
-        )
-        chosen = await app.push_screen_wait(screen)
-        if chosen is None:
-            return False
-        kept, shown = chosen, {"", *(file.path for file in preview.files)}
-        try:
-            outcome = await app.ask(lambda commands: commands.restore(preview.token, tuple(kept), violation))  # noqa: B023
-        except TreeMoved:
-            continue
+    outcome = await preview_and_restore(
+        app,
+        lambda: app.ask(plan),
+        lambda preview, kept: app.ask(lambda commands: commands.restore(preview.token, tuple(kept), violation)),
+        app.patch,
+        lambda text: app.act(copy_text(app, "Command", text)),
+    )
+    if outcome:
         hand_over(app, outcome, f"{outcome.summary}. Note for the agent")
-        return True
+    return outcome is not None
 
 
 async def history(app: "LiveApp") -> None:

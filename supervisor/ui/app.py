@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import TypeVar
 
 from textual import events
@@ -12,13 +12,12 @@ from textual.widgets import Input
 from supervisor.engine.commands import Commands
 from supervisor.engine.frame import Frame
 from supervisor.engine.host import Host
-from supervisor.errors import SupervisorError
-from supervisor.tree.store import Store
 from supervisor.ui import answers, terminal
 from supervisor.ui.base import BaseApp
 from supervisor.ui.box import ConfirmBox
 from supervisor.ui.dialog import RollbackDialog
 from supervisor.ui.live import LiveScreen
+from supervisor.ui.preview import patch_or_why
 
 T = TypeVar("T")
 STILL_NEWS = 3600.0
@@ -36,7 +35,7 @@ class LiveApp(BaseApp):
         self.host, self.places = host, host.places
         self.frame = self._latest = host.engine.frame()
         super().__init__(theme)
-        self._store = Store(host.places)  # only read from
+        self.patch = patch_or_why(host.places)
         self._main = LiveScreen(self.frame)
         self._dialog: RollbackDialog | None = None
         self._put_off = ""  # the key of an alert that waits behind the banner
@@ -63,13 +62,6 @@ class LiveApp(BaseApp):
         result = await asyncio.wrap_future(self.host.submit(job))
         self._take_frame()
         return result
-
-    def patch(self, before: str, after: str, paths: Collection[str] = ()) -> str:
-        """Runs git, so it belongs on a worker's thread."""
-        try:
-            return self._store.patch(before, after, paths)
-        except SupervisorError as error:
-            return f"The diff cannot be shown: {error}"
 
     async def changes_patch(self, path: str = "") -> str:
         changes = self.frame.changes

@@ -11,9 +11,9 @@ from supervisor.engine.rollback import cost_of
 from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
 from supervisor.ui.box import Box
-from supervisor.ui.lines import Line, clock, text_line, wrapped
+from supervisor.ui.lines import Line, clock, wrapped
 from supervisor.ui.page import hints_of
-from supervisor.ui.summary import failure_lines
+from supervisor.ui.summary import alert_line, failure_lines
 from supervisor.ui.widgets import key_hints
 
 CHOICES = tuple(LABELS)
@@ -87,8 +87,7 @@ class RollbackDialog(Box[None]):
     def _form(self, width: int, level: int) -> list[Line]:
         view, alert = self._frame.view, self._proposal.alert
         gap = [Line()] * (level == 3)
-        what = alert.reason.partition(": ")[0] if alert.failures else alert.reason
-        lines = [text_line(f" {'HALT · ' * view.halted}{what}", "fail bold" if view.halted else "warn bold")]
+        lines = [alert_line(view, alert)]
         lines += failure_lines(view, width, 2 if level == 3 else 1, level > 0, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
         for number, choice in enumerate(CHOICES):

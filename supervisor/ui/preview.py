@@ -1,13 +1,19 @@
 """The preview of a restore. It never changes while it is open, and only `y` confirms it."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar
 
+from textual.app import App
 from textual.binding import Binding, BindingType
 
-from supervisor.engine.rollback import Preview, PreviewFile
+from supervisor.engine.rollback import Outcome, Preview, PreviewFile
+from supervisor.errors import SupervisorError
+from supervisor.places import Places
 from supervisor.text import count, show_path
+from supervisor.tree.store import Store
+from supervisor.tree.types import TreeMoved
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.lines import Line, keep_end, rule, width_of, wrapped
 from supervisor.ui.page import Page
@@ -123,3 +129,38 @@ class PreviewScreen(Page[frozenset[str]]):
     async def on_lines_chosen(self, _: Lines.Chosen) -> None:
         if file := self._file():
             await self.action_diff(file.path)
+
+
+def patch_or_why(places: Places) -> Patch:
+    """What it returns runs git, so it belongs on a worker's thread."""
+    store = Store(places)
+
+    def patch(before: str, after: str, paths: Collection[str]) -> str:
+        try:
+            return store.patch(before, after, paths)
+        except SupervisorError as error:
+            return f"The diff cannot be shown: {error}"
+
+    return patch
+
+
+async def preview_and_restore(
+    app: App[Any],
+    plan: Callable[[], Awaitable[Preview]],
+    restore: Callable[[Preview, frozenset[str]], Awaitable[Outcome]],
+    patch: Patch,
+    copy: Callable[[str], object],
+) -> Outcome | None:
+    """None if the person backs out. It previews again for as long as `restore` raises TreeMoved."""
+    kept, shown = frozenset[str](), set[str]()
+    while True:
+        preview = await plan()
+        # What may be the person's starts as kept, unless they named the file or have already chosen.
+        theirs = {f.path for f in preview.files if f.outside and not preview.paths and f.path not in shown}
+        start = theirs | (kept & {file.path for file in preview.files})
+        chosen = await app.push_screen_wait(PreviewScreen(preview, start, patch, copy, bool(shown)))
+        if chosen is None:
+            return None
+        kept, shown = chosen, {"", *(file.path for file in preview.files)}
+        with suppress(TreeMoved):
+            return await restore(preview, kept)

@@ -6,6 +6,7 @@ from supervisor.engine.frame import Frame
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.budget import WARN_AT, Gauge
 from supervisor.rules.queries import short_name
+from supervisor.rules.state import Alert
 from supervisor.rules.view import FailureView, GateView, View
 from supervisor.text import count, duration, one_line
 from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
@@ -49,6 +50,12 @@ def summary(frame: Frame, width: int, height: int, key_for: KeyFor, now: float) 
     for text, tone in banners[: 3 if roomy else 1]:
         lines += wrapped(text, width, tone, ground="" if tone == "muted" else f"tint-{tone}")[: 3 if roomy else 2]
     return lines
+
+
+def alert_line(view: View, alert: Alert) -> Line:
+    """The dialog's heading. The failures are listed under it, so it leaves their names out."""
+    what = alert.reason.partition(": ")[0] if alert.failures else alert.reason
+    return text_line(f" {'HALT · ' * view.halted}{what}", "fail bold" if view.halted else "warn bold")
 
 
 def failure_lines(view: View, width: int, most: int, with_messages: bool, first: tuple[str, ...] = ()) -> list[Line]:

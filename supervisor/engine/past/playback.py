@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Prompted, Said, SessionStarted
 from supervisor.places import Places
 from supervisor.records.journal import Journal
+from supervisor.rules.queries import snapshot_at
 from supervisor.rules.state import Attempt
 from supervisor.text import count
 from supervisor.tree.store import Store
@@ -176,19 +177,11 @@ class JournalPlayback(Playback):
             return self._store.patch(before, after) if before and after else None
         return None
 
-    def snapshot_patch(self, before: str, after: str, paths: Collection[str]) -> str:
-        try:
-            return self._store.patch(before, after, paths)
-        except SupervisorError as error:
-            return f"The diff cannot be shown: {error}"
-
     def _changed_files(self, before: str, after: str) -> tuple[FileChange, ...]:
         return tuple(self._store.changes(before, after)) if before != after else ()
 
     def _snapshot(self, tree: str) -> str:
-        state = self.recording.state
-        checkpoint = state.checkpoints.get(state.checkpoint_of.get(tree, ""))
-        return checkpoint.snapshot if checkpoint else ""
+        return snapshot_at(self.recording.state, tree)
 
     def _events(self) -> Iterator[AnyEvent]:
         with closing(Journal(self.places, read_only=True)) as journal:

@@ -119,8 +119,7 @@ class PastDialog(Box[None]):
         view, alert, answer = self._view, self._proposal.alert, self._answer
         roomy = self.app.size.height >= 20
         gap = [Line()] * roomy
-        what = alert.reason.partition(": ")[0] if alert.failures else alert.reason
-        lines = [text_line(f" {'HALT · ' * view.halted}{what}", "fail bold" if view.halted else "warn bold")]
+        lines = [summary.alert_line(view, alert)]
         lines += summary.failure_lines(view, width, 1 + roomy, roomy, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
         for number, (choice, label) in enumerate(LABELS.items(), 1):

@@ -12,30 +12,28 @@ from supervisor.engine.rollback import Outcome, Preview
 from supervisor.errors import Refused
 from supervisor.places import Places
 from supervisor.tree.types import TreeMoved
-from supervisor.ui.preview import PreviewScreen
+from supervisor.ui.preview import patch_or_why, preview_and_restore
 
 if TYPE_CHECKING:
     from supervisor.ui.replay.app import ReplayApp
 
 
 async def restore(app: "ReplayApp", playback: JournalPlayback, checkpoint: str) -> None:
-    places, kept, shown = playback.places, frozenset[str](), set[str]()
+    places = playback.places
 
     async def copy(text: str) -> None:
         saved = await asyncio.to_thread(_for_copying, places, text)
         app.copy("Command", saved.note, saved.note_file)
 
-    while True:
-        preview = await asyncio.to_thread(_first_preview, places, checkpoint)
-        # What may be the person's starts as kept, unless they have already chosen.
-        start = {f.path for f in preview.files if f.path in kept or (f.outside and f.path not in shown)}
-        screen = PreviewScreen(preview, start, playback.snapshot_patch, lambda text: app.act(copy(text)), bool(shown))
-        chosen = await app.push_screen_wait(screen)
-        if chosen is None:
-            return
-        kept, shown = chosen, {"", *(file.path for file in preview.files)}
-        if outcome := await asyncio.to_thread(_restore, places, preview, kept):
-            break
+    outcome = await preview_and_restore(
+        app,
+        lambda: asyncio.to_thread(_first_preview, places, checkpoint),
+        lambda preview, kept: asyncio.to_thread(_restore, places, preview, kept),
+        patch_or_why(places),
+        lambda text: app.act(copy(text)),
+    )
+    if outcome is None:
+        return
     if outcome.note:
         app.copy(f"{outcome.summary}. Note for the agent", outcome.note, outcome.note_file)
     else:
@@ -51,21 +49,21 @@ def _first_preview(places: Places, checkpoint: str) -> Preview:
         return _preview(call, checkpoint)
 
 
-def _restore(places: Places, seen: Preview, keep: Collection[str]) -> Outcome | None:
-    """None, with nothing touched, when what the person saw is no longer true.
+def _restore(places: Places, seen: Preview, keep: Collection[str]) -> Outcome:
+    """Raises TreeMoved, with nothing touched, when what the person saw is no longer true.
 
     The tree's lock is not held while they read, and a token dies with it. So it previews once more, and compares.
     """
     with connect(places) as call:
         now = _preview(call, seen.target)
         if now.snapshots != seen.snapshots:
-            return None
+            raise TreeMoved()
         try:
             return msgspec.convert(call("restore", token=now.token, keep=list(keep)), Outcome)
         except Refused as error:
             if error.cause != TreeMoved().cause:  # over the socket, only its words arrive
                 raise
-            return None
+            raise TreeMoved() from None
 
 
 def _for_copying(places: Places, text: str) -> Outcome:
