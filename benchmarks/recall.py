@@ -14,12 +14,12 @@ from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
-from supervisor.engine.core import Engine
-from supervisor.engine.memory import recall
+from supervisor.engine.engine import Engine
 from supervisor.events import CallFinished, Check, Failure
+from supervisor.memory import wording
+from supervisor.memory.model import Pattern, Solution, pattern_id
+from supervisor.memory.store import Memory
 from supervisor.places import Places
-from supervisor.records.memory import Memory
-from supervisor.records.patterns import Pattern, Solution, pattern_id
 
 SIZES, ROUNDS, BAR = (5_000, 50_000), 300, 3.0
 FORMS = (
@@ -58,7 +58,7 @@ class Project:
 
     def exact(self) -> None:
         found = self.memory.same(self.random.choice(self.known))
-        assert found and recall.about(self.memory, found, near=True)[0]
+        assert found and wording.about(self.memory, found, near=True)[0]
 
     def near(self) -> None:
         """A known message from another test, with one word misspelt."""
@@ -71,10 +71,10 @@ class Project:
         new = self.made_up()
         check = Check("test", "fail", failures=(Failure(new.failure, new.how, new.message),))
         self.engine.recorder.add(CallFinished(call_id=new.id, tool="Bash", session="one", steps=(check,)))
-        self.engine.learning.run()
+        self.engine.learner.run()
 
     def idle(self) -> None:
-        self.engine.learning.run()
+        self.engine.learner.run()
 
 
 def cpu(action: Callable[[], None]) -> float:

@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.long_log import Session
 from supervisor.agents.source import Log
 from supervisor.config import Config
-from supervisor.engine.past.playback import LogPlayback
+from supervisor.review.replay import LogPlayback
 from supervisor.ui.replay.app import ReplayApp
 from supervisor.ui.replay.screen import ReplayScreen
 

@@ -46,7 +46,7 @@ class Checks(Section, frozen=True):
         return {kind: command for kind, command in msgspec.structs.asdict(self).items() if command}
 
 
-class Commit(Section, frozen=True):
+class CommitSettings(Section, frozen=True):
     attribution: str | None = None
 
 
@@ -65,7 +65,7 @@ class Config(Section, frozen=True):
     attempts: Attempts = Attempts()
     budget: Budget = Budget()
     checks: Checks = Checks()
-    commit: Commit = Commit()
+    commit: CommitSettings = CommitSettings()
     verify: Verify = Verify()
     notify: Notify = Notify()
     keys: dict[str, str] = {}

@@ -1,7 +1,7 @@
 """Per agent: where its logs are, what its records mean and how its hooks speak."""
 
+from supervisor.agents.companions import companions, logs_in
 from supervisor.agents.finder import Finder
-from supervisor.agents.named import companions, logs_in
 from supervisor.agents.opening import open_log
 from supervisor.agents.source import Log, Source
 

@@ -9,9 +9,9 @@ from typing import Self
 
 from msgspec import field
 
-from supervisor.agents import diffs
+from supervisor.agents import edit_formats
+from supervisor.agents.coerce import JsonObject, absolute, dollars, string
 from supervisor.agents.reader import Reader, remember
-from supervisor.agents.values import Row, absolute, dollars, string
 from supervisor.events import Edit
 from supervisor.text import show_path
 
@@ -36,7 +36,7 @@ class Aider(Reader, kw_only=True):
     proposed: dict[str, str] = field(default_factory=dict)  # the last reply's hunks, by file
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         line = string(row.get("line"))
         if not line.startswith(_STARTED):
             return None
@@ -48,7 +48,7 @@ class Aider(Reader, kw_only=True):
         if line.strip():
             self.feed({"line": line.decode(errors="replace").rstrip("\r\n")})
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         line: str = row["line"]
         padded = line.endswith("  ")
         if line.startswith(_STARTED):
@@ -153,7 +153,9 @@ def _proposals(reply: list[str]) -> dict[str, str]:
         if line.startswith("<<<<<<< SEARCH"):
             name, previous, sides = previous or name, "", [[]]
         elif sides and line.startswith(">>>>>>> REPLACE"):
-            remember(found, name, found.get(name, "") + diffs.replaced("\n".join(sides[0]), "\n".join(sides[-1])), 32)
+            remember(
+                found, name, found.get(name, "") + edit_formats.replaced("\n".join(sides[0]), "\n".join(sides[-1])), 32
+            )
             sides = []
         elif len(sides) == 1 and line.rstrip() == "=======":
             sides.append([])

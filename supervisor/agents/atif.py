@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
+from supervisor.agents.coerce import JsonObject, amount, digest, dollars, integer, prose, seconds, string, table, tables
 from supervisor.agents.reader import OpenCall, Reader, status_of
-from supervisor.agents.tools import open_call
-from supervisor.agents.values import Row, amount, digest, dollars, integer, prose, seconds, string, table, tables
+from supervisor.agents.tool_calls import open_call
 from supervisor.text import show_path
 
 # The format has no exit code, but the agents that it records often write one.
@@ -18,7 +18,7 @@ class Atif(Reader, kw_only=True):
     agent = "atif"
 
     @classmethod
-    def recognise_document(cls, document: Row, path: Path) -> Self | None:
+    def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
         if not string(document.get("schema_version")).startswith("ATIF"):
             return None
         agent, first = table(document.get("agent")), (tables(document.get("steps")) or [{}])[0]
@@ -30,10 +30,10 @@ class Atif(Reader, kw_only=True):
             at=seconds(first.get("timestamp")),
         )
 
-    def records(self, document: Row) -> list[Any]:
+    def records(self, document: JsonObject) -> list[Any]:
         return tables(document.get("steps"))
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         source, text = row.get("source"), prose(row.get("message"))
         if source == "system" or row.get("is_copied_context"):
             return
@@ -48,7 +48,7 @@ class Atif(Reader, kw_only=True):
         else:
             self.unread("unknown", source)
 
-    def _step(self, key: str, step: Row) -> None:
+    def _step(self, key: str, step: JsonObject) -> None:
         self.model = string(step.get("model_name")) or self.model
         if metrics := table(step.get("metrics")):
             cached = amount(metrics.get("cached_tokens"))
@@ -64,7 +64,7 @@ class Atif(Reader, kw_only=True):
             if opened := calls.pop(string(result.get("source_call_id")) or next(reversed(calls), ""), None):
                 self._result(opened, prose(result.get("content")), table(result.get("extra")))
 
-    def _result(self, opened: OpenCall, text: str, extra: Row) -> None:
+    def _result(self, opened: OpenCall, text: str, extra: JsonObject) -> None:
         if opened.call.action != "shell":
             failed = extra.get("is_error") or text.startswith(("ERROR:", "Error:", "<tool_use_error>"))
             self.finish(opened, "error" if failed else "ok", text)

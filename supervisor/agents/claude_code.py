@@ -8,10 +8,10 @@ from typing import Any, Self, TypedDict
 import msgspec
 from msgspec import field
 
-from supervisor.agents import diffs
+from supervisor.agents import edit_formats
+from supervisor.agents.coerce import JsonObject, between, integer, prose, seconds, string, table, tables, without_blocks
 from supervisor.agents.reader import OpenCall, Reader, remember, status_of
 from supervisor.agents.side_files import read_side_file
-from supervisor.agents.values import Row, between, integer, prose, seconds, string, table, tables, without_blocks
 from supervisor.events import Action, CallStatus, Edit, Used
 from supervisor.text import head_and_tail, show_path
 
@@ -100,12 +100,14 @@ class ClaudeCode(Reader, kw_only=True):
     turn: str = ""  # the row that opened this turn, in the versions that write `call-started`
     working: bool = False
     background: dict[str, OpenCall] = field(default_factory=dict)
-    early: dict[str, tuple[str, Row]] = field(default_factory=dict)  # a quick result can be written before its call
+    early: dict[str, tuple[str, JsonObject]] = field(
+        default_factory=dict
+    )  # a quick result can be written before its call
     responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its first row's key
     spent: Used | None = None  # old versions give a response's full usage only in its last row
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         if row.get("type") not in ("user", "assistant") or "content" not in table(row.get("message")):
             return None
         return cls(
@@ -117,10 +119,10 @@ class ClaudeCode(Reader, kw_only=True):
         )
 
     @classmethod
-    def expects(cls, row: Row) -> bool:
+    def expects(cls, row: JsonObject) -> bool:
         return string(row.get("type")) in _SILENT or ("sessionId" in row and "type" in row)
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         kind = row.get("type")
         if kind in _SILENT:
             return
@@ -158,7 +160,7 @@ class ClaudeCode(Reader, kw_only=True):
             self.working = False
             self.turn_ended(key)
 
-    def _assistant(self, key: str, message: Row) -> None:
+    def _assistant(self, key: str, message: JsonObject) -> None:
         content, stop = message["content"], message.get("stop_reason")
         response = string(message.get("id")) or key
         first = self.responses.get(response)
@@ -183,7 +185,7 @@ class ClaudeCode(Reader, kw_only=True):
         elif stop or "stop_reason" not in message:  # a response that goes on has the key, with null
             self.end()
 
-    def _call(self, scope: str, call_id: str, tool: str, arguments: Row) -> None:
+    def _call(self, scope: str, call_id: str, tool: str, arguments: JsonObject) -> None:
         if call_id in self.calls:
             return
         action = _ACTIONS.get(tool, "other")
@@ -202,7 +204,7 @@ class ClaudeCode(Reader, kw_only=True):
         if early := self.early.pop(call_id, None):
             self._result(early[0], self.calls.pop(call_id), early[1], {})
 
-    def _user(self, key: str, row: Row) -> None:
+    def _user(self, key: str, row: JsonObject) -> None:
         content = row["message"]["content"]
         results = [block for block in tables(content) if block.get("type") == "tool_result"]
         for block in results:
@@ -237,7 +239,7 @@ class ClaudeCode(Reader, kw_only=True):
         elif typed and not text.startswith(_HARNESS_TEXTS):
             self.prompted(key, text)
 
-    def _result(self, key: str, opened: OpenCall, block: Row, row: Row) -> None:
+    def _result(self, key: str, opened: OpenCall, block: JsonObject, row: JsonObject) -> None:
         action, details = opened.call.action, table(row.get("toolUseResult"))
         text = prose(block.get("content"))
         if block.get("is_error"):
@@ -259,7 +261,7 @@ class ClaudeCode(Reader, kw_only=True):
             if self.background and ("shellId" in details or "task" in details):
                 self._polled(table(details.get("task")) or details)
 
-    def _ran(self, key: str, opened: OpenCall, text: str, details: Row) -> None:
+    def _ran(self, key: str, opened: OpenCall, text: str, details: JsonObject) -> None:
         sent = _BACKGROUND.match(text)
         if task := string(details.get("backgroundTaskId")) or (sent[1] if sent else ""):
             remember(self.background, task, opened, 32)
@@ -278,7 +280,7 @@ class ClaudeCode(Reader, kw_only=True):
             excused = details.get("exitMeaning") or details.get("returnCodeInterpretation")
             self.finish(opened, "ok", text, 1 if excused else 0, cut, key)
 
-    def _polled(self, task: Row) -> None:
+    def _polled(self, task: JsonObject) -> None:
         name = string(task.get("shellId") or task.get("task_id"))
         if opened := self.background.get(name):
             # BashOutput gives what is new, TaskOutput all of it.
@@ -306,11 +308,11 @@ class ClaudeCode(Reader, kw_only=True):
         self.finish(self.background.pop(task), status, output, code, cut)
 
 
-def _subagent(row: Row) -> str:
+def _subagent(row: JsonObject) -> str:
     return (string(row.get("agentId")) or "sidechain") if row.get("isSidechain") else ""
 
 
-def _refusal(row: Row, text: str, ran: bool) -> CallStatus:
+def _refusal(row: JsonObject, text: str, ran: bool) -> CallStatus:
     if row.get("toolCallEnded") or text.startswith(_STOPPED) or "\nCommand timed out after " in text[-80:]:
         return "interrupted"
     return "denied" if row.get("toolDenialKind") or (not ran and text.startswith(_DENIED)) else "error"
@@ -320,18 +322,18 @@ def _is_cut(text: str) -> bool:
     return " truncated] ..." in text and bool(_CUT.search(text))
 
 
-def _streams(details: Row) -> str:
+def _streams(details: JsonObject) -> str:
     return "\n".join(filter(None, (string(details.get("stdout")), string(details.get("stderr")))))
 
 
-def _planned(tool: str, path: str, arguments: Row) -> Edit:
+def _planned(tool: str, path: str, arguments: JsonObject) -> Edit:
     if tool == "Write":
-        return diffs.added(path, string(arguments.get("content")))
+        return edit_formats.added(path, string(arguments.get("content")))
     changes = tables(arguments.get("edits")) or [arguments]
     pairs = [(string(c.get("old_string")), string(c.get("new_string") or c.get("new_source"))) for c in changes]
-    return Edit(path, "modify", "".join([diffs.replaced(old, new) for old, new in pairs]))
+    return Edit(path, "modify", "".join([edit_formats.replaced(old, new) for old, new in pairs]))
 
 
-def _hunk(hunk: Row) -> str:
+def _hunk(hunk: JsonObject) -> str:
     title = f"@@ -{hunk.get('oldStart')},{hunk.get('oldLines')} +{hunk.get('newStart')},{hunk.get('newLines')} @@"
     return "\n".join([title, *hunk["lines"], ""])

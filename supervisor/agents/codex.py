@@ -7,12 +7,11 @@ from typing import Any, Self
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from supervisor.agents import diffs
-from supervisor.agents.codex_output import Result, changed, exited, is_cut, result_of
+from supervisor.agents import edit_formats
+from supervisor.agents.codex_output import CommandOutput, changed, exited, is_cut, result_of
 from supervisor.agents.codex_script import calls_in, printed_results, split_output
-from supervisor.agents.reader import OpenCall, Reader, remember
-from supervisor.agents.values import (
-    Row,
+from supervisor.agents.coerce import (
+    JsonObject,
     absolute,
     amount,
     between,
@@ -25,6 +24,7 @@ from supervisor.agents.values import (
     string,
     table,
 )
+from supervisor.agents.reader import OpenCall, Reader, remember
 from supervisor.events import Action
 from supervisor.text import head_and_tail, show_path
 
@@ -75,7 +75,7 @@ class Codex(Reader, kw_only=True):
     scripts: dict[str, Script] = field(default_factory=dict)
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         kind, meta, at = row.get("type"), table(row.get("payload")), seconds(row.get("timestamp"))
         if kind is None and "id" in row and "timestamp" in row and ("instructions" in row or "git" in row):
             return cls(session=string(row["id"]), at=at)
@@ -97,14 +97,14 @@ class Codex(Reader, kw_only=True):
             has_items=meta.get("history_mode") == "paginated",
         )
 
-    def introduced(self, row: Row) -> bool:
+    def introduced(self, row: JsonObject) -> bool:
         # The flat format names its folder only in a message to the model.
         text = prose(row.get("content"))
         if text.startswith("<environment_context>"):
             self.cwd = between(text, "<cwd>", "</cwd>")
         return bool(self.cwd) or "payload" in row or row.get("type") not in (None, "message")
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         body = row.get("payload", row)
         kind = body.get("type") or row.get("type") or row.get("record_type")
         if kind in _SILENT:
@@ -149,7 +149,7 @@ class Codex(Reader, kw_only=True):
         # A fork gives its copies new times, so the time is used only where turns have no id.
         return self._key(f"{digest(text)}:{self.last_call if self.scope else self.at or self.count}")
 
-    def _message(self, body: Row) -> None:
+    def _message(self, body: JsonObject) -> None:
         if body.get("role") == "assistant":
             self.prompt = ""
             text = prose(body.get("content"))
@@ -163,18 +163,18 @@ class Codex(Reader, kw_only=True):
             # Editors put the open tabs before the request.
             self.prompted(self._text_key(text), text.rpartition("## My request for Codex:\n")[2])
 
-    def _counted(self, info: Row) -> None:
+    def _counted(self, info: JsonObject) -> None:
         total = amount(table(info.get("total_token_usage")).get("total_tokens"))
         if total and total != self.total and not self.has_usage_records:
             self.total = total
             self._used(total, table(info.get("last_token_usage")))
 
-    def _used(self, name: object, usage: Row) -> None:
+    def _used(self, name: object, usage: JsonObject) -> None:
         read, written = amount(usage.get("cached_input_tokens")), amount(usage.get("cache_write_input_tokens"))
         fresh = amount(usage.get("input_tokens")) - read - written
         self.out.append(self.usage(self._key(name), fresh, usage.get("output_tokens"), read, written))
 
-    def _called(self, body: Row) -> None:
+    def _called(self, body: JsonObject) -> None:
         call_id, tool = string(body["call_id"]), string(body.get("name")) or "local_shell"
         if call_id in self.calls:
             return
@@ -199,9 +199,9 @@ class Codex(Reader, kw_only=True):
         for process, opened in list(self.running.items()):
             if not self.has_items and only in ("", opened.call.digest) and _FAILING.search(opened.output):
                 del self.running[process]
-                self._settle(opened, Result("unknown"), cut=True)
+                self._settle(opened, CommandOutput("unknown"), cut=True)
 
-    def _open(self, key: str, call_id: str, tool: str, arguments: Row, counted: bool = True) -> OpenCall:
+    def _open(self, key: str, call_id: str, tool: str, arguments: JsonObject, counted: bool = True) -> OpenCall:
         cwd, patch = absolute(string(arguments.get("workdir")), self.cwd), None
         if tool == "apply_patch":
             patch = string(arguments.get("input"))
@@ -213,7 +213,7 @@ class Codex(Reader, kw_only=True):
             patch = string(given[-1]) if type(given) is list else command
         if patch is not None:
             return self.call(
-                key, call_id, tool, patch, "edit", cwd=cwd, edits=diffs.patched(patch, cwd), counted=counted
+                key, call_id, tool, patch, "edit", cwd=cwd, edits=edit_formats.patched(patch, cwd), counted=counted
             )
         opened = self.call(key, call_id, tool, arguments, _ACTIONS.get(tool, "other"), counted=counted)
         if tool in ("write_stdin", "wait"):
@@ -237,10 +237,10 @@ class Codex(Reader, kw_only=True):
             for name in [name for name, script in self.scripts.items() if script.cell == opened.polls]:
                 self._printed(name, output)
         if opened.polls and (result.exit_code is not None or result.status == "unknown"):
-            result = Result("ok")  # what a poll brings belongs to the command
+            result = CommandOutput("ok")  # what a poll brings belongs to the command
         self.finish(opened, "ok" if result.status == "unknown" else result.status, result.output)
 
-    def _settle(self, opened: OpenCall, result: Result, cut: bool = False) -> None:
+    def _settle(self, opened: OpenCall, result: CommandOutput, cut: bool = False) -> None:
         """A command or patch has ended or goes on running, as its own call or a poll says."""
         if opened.call.tool == "write_stdin":
             if opened.polls not in self.running or (result.exit_code is None and not result.process):
@@ -259,7 +259,7 @@ class Codex(Reader, kw_only=True):
         status = "ok" if not shell and output.startswith("Success") else result.status
         self.finish(opened, status, output, result.exit_code if shell else None, cut or is_cut(output))
 
-    def _item(self, item: Row, started: float) -> None:
+    def _item(self, item: JsonObject, started: float) -> None:
         kind = item.get("type")
         self.has_items = self.has_items or kind in ("UserMessage", "CommandExecution")
         if kind == "UserMessage":
@@ -267,7 +267,7 @@ class Codex(Reader, kw_only=True):
         elif kind in ("CommandExecution", "FileChange"):
             self._ended(string(item["id"]), item, started)
 
-    def _ended(self, call_id: str, end: Row, started: float) -> None:
+    def _ended(self, call_id: str, end: JsonObject, started: float) -> None:
         """The log's own record of a command or patch, which says more than the call's output."""
         if end.get("source") in ("user_shell", "unified_exec_interaction"):
             return
@@ -292,9 +292,11 @@ class Codex(Reader, kw_only=True):
         output = string(end.get("aggregated_output")) or string(end.get("stdout")) + string(end.get("stderr"))
         result = exited(integer(end.get("exit_code")), output)
         if end.get("status") == "declined":
-            result = Result("denied", output)
+            result = CommandOutput("denied", output)
         elif "changes" in end:
-            result = Result("error" if end.get("status") == "failed" or end.get("success") is False else "ok", output)
+            result = CommandOutput(
+                "error" if end.get("status") == "failed" or end.get("success") is False else "ok", output
+            )
         opened.edits, opened.output = edits or opened.edits, ""
         self._settle(opened, result)
 
@@ -315,7 +317,7 @@ class Codex(Reader, kw_only=True):
             script.cell, script.printed = state.rpartition(" ")[2], [head_and_tail(p, _KEPT) for p in parts[-4:]]
             return
         del self.scripts[call_id]
-        outcome = Result("ok")
+        outcome = CommandOutput("ok")
         if state != "Script completed":
             error = parts.pop().removeprefix("Script error:\n") if state == "Script failed" and parts else state
             outcome = result_of(error)
@@ -332,11 +334,11 @@ class Codex(Reader, kw_only=True):
             if step.call.action != "edit" and paired:
                 result = results.pop(0)
             elif outcome.status != "ok" and len(script.steps) == 1 and known and not step.polls:
-                result, outcome = outcome, Result("ok")
+                result, outcome = outcome, CommandOutput("ok")
             elif self.has_items or outcome.status != "ok":
                 continue
             else:
-                result = Result("ok" if step.edits else "unknown")
+                result = CommandOutput("ok" if step.edits else "unknown")
             if known:
                 self._settle(step, result)
         self.finish(script.outer, outcome.status, outcome.output)

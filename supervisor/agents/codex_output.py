@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from supervisor.agents import diffs
+from supervisor.agents import edit_formats
+from supervisor.agents.coerce import JsonObject, absolute, integer, parse, string, table
 from supervisor.agents.reader import status_of
-from supervisor.agents.values import Row, absolute, integer, parse, string, table
 from supervisor.events import CallStatus, Edit
 
 _HEADERS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Process ")
@@ -22,14 +22,14 @@ _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
 
 
-class Result(NamedTuple):
+class CommandOutput(NamedTuple):
     status: CallStatus
     output: str = ""
     exit_code: int | None = None
     process: str = ""  # set while the command still runs
 
 
-def result_of(text: str) -> Result:
+def result_of(text: str) -> CommandOutput:
     if text.startswith(_HEADERS):
         head, found, body = text.partition("\nOutput:\n")
         if found or text.endswith("\nOutput:"):
@@ -39,30 +39,30 @@ def result_of(text: str) -> Result:
                 return (
                     result_of(body[:200])._replace(output="")
                     if body.startswith("Exit code: 0")
-                    else Result("unknown", body)
+                    else CommandOutput("unknown", body)
                 )
             code, process = states[-1]
             return exited(int(code) if code else None, body)._replace(process=process)
     if text.startswith('{"output"') and "metadata" in (wrapped := table(parse(text))):
         return exited(integer(table(wrapped["metadata"]).get("exit_code")), string(wrapped.get("output")))
     if text.startswith("aborted"):
-        return Result("interrupted", text)
+        return CommandOutput("interrupted", text)
     if text.startswith(_DENIED):
-        return Result("denied", text)
+        return CommandOutput("denied", text)
     if not text.startswith(_FAILED):
-        return Result("unknown", text)
+        return CommandOutput("unknown", text)
     if sandboxed := _SANDBOXED.search(text):
         dump = text.partition("aggregated_output: StreamOutput { text: ")[2].rpartition(", truncated_after_lines")[0]
         quoted = unescape(dump) if dump.startswith("\\") else dump
         return exited(int(sandboxed[1]), unescape(quoted[1:-1]) or text)
-    return Result("denied" if "rejected by user" in text[-200:] else "error", text)
+    return CommandOutput("denied" if "rejected by user" in text[-200:] else "error", text)
 
 
-def exited(code: int | None, output: str) -> Result:
+def exited(code: int | None, output: str) -> CommandOutput:
     if notice := _TRUNCATED.match(output):
         output = output[notice.end() :]
     timed_out = code == 124 and output.startswith("command timed out")
-    return Result("interrupted" if timed_out else status_of(code), output, code)
+    return CommandOutput("interrupted" if timed_out else status_of(code), output, code)
 
 
 def is_cut(output: str) -> bool:
@@ -79,14 +79,14 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def changed(changes: Row, cwd: str) -> tuple[Edit, ...]:
+def changed(changes: JsonObject, cwd: str) -> tuple[Edit, ...]:
     edits = []
     for name, change in changes.items():
-        path, diff = absolute(name, cwd), diffs.hunks(string(change.get("unified_diff")))
+        path, diff = absolute(name, cwd), edit_formats.hunks(string(change.get("unified_diff")))
         if change.get("type") == "add":
-            edits.append(diffs.added(path, string(change.get("content"))))
+            edits.append(edit_formats.added(path, string(change.get("content"))))
         elif change.get("type") == "delete":
-            edits.append(diffs.deleted(path, string(change.get("content"))))
+            edits.append(edit_formats.deleted(path, string(change.get("content"))))
         elif target := string(change.get("move_path")):
             edits += [Edit(path, "delete"), Edit(absolute(target, cwd), "add", diff)]
         else:

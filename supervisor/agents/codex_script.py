@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from supervisor.agents.codex_output import Result, exited, result_of, unescape
-from supervisor.agents.values import Row, integer, parse, string, tables
+from supervisor.agents.codex_output import CommandOutput, exited, result_of, unescape
+from supervisor.agents.coerce import JsonObject, integer, parse, string, tables
 
 # A string that never closes runs to the end, so that no text is scanned twice.
 _TOKEN = re.compile(
@@ -16,11 +16,11 @@ _FIELDS = ("cmd", "command", "workdir", "session_id")
 _MOST_CALLS = 64
 
 
-def calls_in(script: str) -> list[tuple[str, Row]]:
+def calls_in(script: str) -> list[tuple[str, JsonObject]]:
     """Each tool that it calls, with those arguments that are written out."""
     tokens = [*_TOKEN.findall(script), "", "", ""]
     names: dict[str, str] = {}
-    calls: list[tuple[str, Row]] = []
+    calls: list[tuple[str, JsonObject]] = []
     depth = 0  # of brackets, inside the latest call
 
     def value(at: int) -> str:
@@ -54,7 +54,7 @@ def split_output(output: Any) -> tuple[str, list[str]]:
     return head.partition("\n")[0], [first, *parts[1:]] if first else parts[1:]
 
 
-def printed_results(parts: list[str]) -> list[Result]:
+def printed_results(parts: list[str]) -> list[CommandOutput]:
     """The results that were printed whole, which alone carry an exit code."""
     results = []
     for part in parts:

@@ -7,10 +7,10 @@ from typing import Self
 
 from msgspec import field
 
+from supervisor.agents.coerce import JsonObject, amount, between, integer, seconds, string, table
 from supervisor.agents.reader import OpenCall, Reader, remember, status_of
 from supervisor.agents.side_files import read_side_file
-from supervisor.agents.tools import open_call, take_diff
-from supervisor.agents.values import Row, amount, between, integer, seconds, string, table
+from supervisor.agents.tool_calls import open_call, take_diff
 from supervisor.text import head_and_tail, show_path
 
 _SILENT = ("session.", "assistant.", "hook.", "permission.", "subagent.", "system.", "skill.", "tool.", "model.")
@@ -26,7 +26,7 @@ class CopilotCli(Reader, kw_only=True):
     exits: dict[str, int] = field(default_factory=dict)  # of background commands whose output is not yet read
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         data = table(row.get("data"))
         if row.get("type") not in ("session.start", "user.message", "tool.execution_start") or not data:
             return None
@@ -37,7 +37,7 @@ class CopilotCli(Reader, kw_only=True):
             at=seconds(row.get("timestamp")),
         )
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         kind, data, name = string(row.get("type")), table(row.get("data")), string(row.get("id"))
         key = f"copilot-cli:{name}" if len(name) >= 32 else self.own_key(name or self.count)  # a fork keeps the ids
         self.at = seconds(row.get("timestamp")) or self.at
@@ -81,7 +81,7 @@ class CopilotCli(Reader, kw_only=True):
                 self.finish(opened, status_of(code), opened.output, code, cut=True)
         self.exits.clear()
 
-    def _message(self, key: str, data: Row) -> None:
+    def _message(self, key: str, data: JsonObject) -> None:
         self.said(key, string(data.get("content")))
         if "outputTokens" in data and not self.has_usage_records:
             self.model = string(data.get("model"))
@@ -90,7 +90,7 @@ class CopilotCli(Reader, kw_only=True):
             self.end()
             self.turn_ended(key)
 
-    def _result(self, opened: OpenCall, data: Row) -> None:
+    def _result(self, opened: OpenCall, data: JsonObject) -> None:
         result, error = table(data.get("result")), table(data.get("error"))
         text = string(result.get("content"))
         if data.get("success") is False:

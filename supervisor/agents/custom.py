@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Self
 
-from supervisor.agents import diffs
+from supervisor.agents import edit_formats
+from supervisor.agents.coerce import JsonObject, absolute, digest, dollars, integer, seconds, string
 from supervisor.agents.reader import Reader, status_of
-from supervisor.agents.values import Row, absolute, digest, dollars, integer, seconds, string
 from supervisor.events import Edit
 from supervisor.text import show_path
 
@@ -18,7 +18,7 @@ class Custom(Reader, kw_only=True):
     agent = "custom"
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         kind = string(row.get("type"))
         if not (string(row.get(_REQUIRED.get(kind, ""))) or (kind == "usage" and "output" in row)):
             return None
@@ -30,7 +30,7 @@ class Custom(Reader, kw_only=True):
             at=seconds(row.get("time")),
         )
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         kind = row.get("type")
         if kind in _REQUIRED and not string(row.get(_REQUIRED[kind])):
             self.unread("broken", kind)
@@ -48,7 +48,7 @@ class Custom(Reader, kw_only=True):
             self.finish(opened, status_of(code), string(row.get("output")), code)
         elif kind == "edit":
             change = row["kind"] if row.get("kind") in ("add", "delete") else "modify"
-            edit = Edit(absolute(row["path"], self.cwd), change, diffs.hunks(string(row.get("diff"))))  # type: ignore[arg-type]
+            edit = Edit(absolute(row["path"], self.cwd), change, edit_formats.hunks(string(row.get("diff"))))  # type: ignore[arg-type]
             opened = self.call(key, call_id, kind, edit, "edit", edits=(edit,))
             self.out.append(opened.call)
             self.finish(opened, "ok")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from supervisor.agents.folders import nearest_existing
-from supervisor.agents.searches import SEARCHES
+from supervisor.agents.locations import SEARCHES
 from supervisor.agents.source import Log
 
 

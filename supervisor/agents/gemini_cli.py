@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from msgspec import Struct, field
 
+from supervisor.agents.coerce import JsonObject, amount, prose, seconds, string, table, tables
 from supervisor.agents.reader import OpenCall, Reader, remember, status_of
 from supervisor.agents.side_files import read_side_file
-from supervisor.agents.tools import open_call, take_diff
-from supervisor.agents.values import Row, amount, prose, seconds, string, table, tables
+from supervisor.agents.tool_calls import open_call, take_diff
 from supervisor.text import show_path
 
 _HARNESS = ("<session_context>", "<hook_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
@@ -37,7 +37,7 @@ class GeminiCli(Reader, kw_only=True):
     messages: dict[str, _Given] = field(default_factory=dict)
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         if "sessionId" not in row or "projectHash" not in row:
             return None
         session, child = string(row["sessionId"]), row.get("kind") == "subagent"
@@ -51,13 +51,13 @@ class GeminiCli(Reader, kw_only=True):
         )
 
     @classmethod
-    def recognise_document(cls, document: Row, path: Path) -> Self | None:
+    def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
         return cls.recognise(document, path) if "messages" in document else None
 
-    def records(self, document: Row) -> list[Any]:
+    def records(self, document: JsonObject) -> list[Any]:
         return tables(document["messages"])
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         kind = row.get("type")
         if kind is None and row.keys() & {"$set", "$patch", "$rewindTo", "projectHash"}:
             return  # these change what the model remembers, not what happened
@@ -83,7 +83,7 @@ class GeminiCli(Reader, kw_only=True):
         for call in tables(row.get("toolCalls")):
             self._tool_call(key, call, given)
 
-    def _tool_call(self, key: str, call: Row, given: _Given) -> None:
+    def _tool_call(self, key: str, call: JsonObject, given: _Given) -> None:
         call_id, state = string(call["id"]), call.get("status")
         if call_id in given.finished:
             return

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Self
 
+from supervisor.agents.coerce import JsonObject, parse, seconds, string, table, tables
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
-from supervisor.agents.tools import open_call
-from supervisor.agents.values import Row, parse, seconds, string, table, tables
+from supervisor.agents.tool_calls import open_call
 from supervisor.text import show_path
 
 _KINDS = ("Prompt", "AssistantMessage", "ToolResults", "Compaction", "Clear")
@@ -19,7 +19,7 @@ class KiroCli(Reader, kw_only=True):
     agent = "kiro-cli"
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         if row.get("kind") not in _KINDS or "version" not in row or "data" not in row:
             return None
         saved = read_side_file(str(path.with_suffix(".json")))
@@ -27,7 +27,7 @@ class KiroCli(Reader, kw_only=True):
         at = seconds(table(table(row["data"]).get("meta")).get("timestamp"))
         return cls(session=show_path(path.stem), cwd=string(parse(cwd[1])) if cwd else "", at=at)
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         kind, data = row.get("kind"), table(row.get("data"))
         name, parts = string(data.get("message_id")), tables(data.get("content"))
         key = f"kiro-cli:{name}" if len(name) >= 32 else self.own_key(name or self.count)
@@ -51,7 +51,7 @@ class KiroCli(Reader, kw_only=True):
         elif kind not in _KINDS:
             self.unread("unknown", kind)
 
-    def _result(self, opened: OpenCall, result: Row) -> None:
+    def _result(self, opened: OpenCall, result: JsonObject) -> None:
         values = [part.get("data") for part in tables(result.get("content"))]
         ran = next((value for value in tables(values) if "exit_status" in value), None)
         if ran:

@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 from typing import Any, Self
 
+from supervisor.agents.coerce import JsonObject, amount, digest, dollars, integer, seconds, string, table, tables
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
-from supervisor.agents.tools import open_call, take_diff
-from supervisor.agents.values import Row, amount, digest, dollars, integer, seconds, string, table, tables
+from supervisor.agents.tool_calls import open_call, take_diff
 
 _SILENT = ("step-start", "reasoning", "patch", "snapshot", "file", "agent", "compaction", "subtask", "retry")
 _DENIED = ("The user rejected", "The user has specified a rule", "The user dismissed")
 
 
-def is_settled(message: Row, part: Row) -> bool:
+def is_settled(message: JsonObject, part: JsonObject) -> bool:
     """Whether the part will not be updated again."""
     if part.get("type") == "tool":
         return table(part.get("state")).get("status") in ("completed", "error")
@@ -25,7 +25,7 @@ class OpenCode(Reader, kw_only=True):
     agent = "opencode"
 
     @classmethod
-    def recognise_document(cls, document: Row, path: Path) -> Self | None:
+    def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
         info = table(document.get("info"))
         if "id" not in info or "messages" not in document:
             return None
@@ -38,11 +38,11 @@ class OpenCode(Reader, kw_only=True):
             at=seconds(table(info.get("time")).get("created")),
         )
 
-    def records(self, document: Row) -> list[Any]:
+    def records(self, document: JsonObject) -> list[Any]:
         messages = tables(document["messages"])
         return [{"message": m.get("info"), "part": part} for m in messages for part in tables(m.get("parts"))]
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         message, part = row["message"], row["part"]
         kind, times = part.get("type"), table(message.get("time"))
         if kind in _SILENT:
@@ -75,7 +75,7 @@ class OpenCode(Reader, kw_only=True):
             elif not message.get("summary"):
                 self.said(f"{key}:{digest(text)}", text)
 
-    def _tool(self, key: str, part: Row) -> None:
+    def _tool(self, key: str, part: JsonObject) -> None:
         call_id, state = string(part["callID"]), part["state"]
         status, details, times = state.get("status"), table(state.get("metadata")), table(state.get("time"))
         if status == "pending":
@@ -98,7 +98,7 @@ class OpenCode(Reader, kw_only=True):
             never_ran = opened.call.action == "shell" and not details and "invalid arguments" not in error
             self.finish(opened, "denied" if never_ran or error.startswith(_DENIED) else "error", error)
 
-    def _ran(self, opened: OpenCall, output: str, details: Row) -> None:
+    def _ran(self, opened: OpenCall, output: str, details: JsonObject) -> None:
         code, cut = integer(details.get("exit")), bool(details.get("truncated"))
         for tag in ("\n\n<shell_metadata>", "\n\n<bash_metadata>"):
             output = output.partition(tag)[0]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
+from supervisor.agents.coerce import parse, seconds, string, table
 from supervisor.agents.lines import STRETCH, signature, unreadable
 from supervisor.agents.opencode import OpenCode, is_settled
 from supervisor.agents.source import Log
-from supervisor.agents.values import parse, seconds, string, table
 from supervisor.events import AnyEvent
 
 if TYPE_CHECKING:
@@ -26,11 +26,11 @@ _PARTS = """SELECT part.rowid, part.id, part.time_created, part.data, message.da
     FROM part JOIN message ON message.id = part.message_id WHERE part.session_id = ? AND """
 
 
-class Busy(Exception):
+class StoreBusy(Exception):
     """OpenCode is writing, or has not made its tables yet."""
 
 
-class Session(NamedTuple):
+class StoredSession(NamedTuple):
     log: Log
     root: str  # the session that a person started
     cwd: str
@@ -63,11 +63,11 @@ def _connect(path: Path) -> Iterator["Connection"]:
             yield database
     except sqlite3.Error as error:
         if "locked" in str(error) or "busy" in str(error):
-            raise Busy from None
+            raise StoreBusy from None
         raise unreadable(path, f"cannot be read as an OpenCode store: {error}") from None
 
 
-def sessions(path: Path) -> list[Session]:
+def sessions(path: Path) -> list[StoredSession]:
     """Oldest first."""
     with _connect(path) as database:
         rows = database.execute(_SESSIONS).fetchall()
@@ -78,11 +78,11 @@ def sessions(path: Path) -> list[Session]:
         for _ in range(16):
             root = parents.get(root) or root
         log = Log(path, OpenCode.agent, string(name), seconds(updated), bool(parent))
-        found.append(Session(log, string(root), string(cwd), string(version), seconds(created)))
+        found.append(StoredSession(log, string(root), string(cwd), string(version), seconds(created)))
     return sorted(found, key=lambda session: session.created)
 
 
-class Store:
+class OpenCodeStore:
     """One session; the latest, when none is named."""
 
     def __init__(self, log: Log, position: bytes) -> None:
@@ -104,7 +104,7 @@ class Store:
             self._place = self._place or self._begin(final)
             if self._place is None or not self._advance(self._place):
                 self._seen = now
-        except Busy:
+        except StoreBusy:
             if final:
                 raise unreadable(self.log.path, "is locked", "try again when OpenCode has finished writing") from None
         return self._place.reader.take() if self._place else []

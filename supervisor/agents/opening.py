@@ -4,16 +4,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.agents.document import Document, is_document, load
+from supervisor.agents.json_log import JsonLog, is_document, load
 from supervisor.agents.lines import is_compressed, opened, signature, unpacked, unreadable
-from supervisor.agents.opencode_store import MAGIC, Store
+from supervisor.agents.opencode_store import MAGIC, OpenCodeStore
 from supervisor.agents.recognise import recognise
 from supervisor.agents.source import Log, Source
 from supervisor.agents.tail import Tail
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent
 
-_KINDS: tuple[type[Tail | Document | Store], ...] = (Tail, Document, Store)  # a position starts with an index here
+_KINDS: tuple[type[Tail | JsonLog | OpenCodeStore], ...] = (
+    Tail,
+    JsonLog,
+    OpenCodeStore,
+)  # a position starts with an index here
 
 
 class Described(NamedTuple):
@@ -26,12 +30,12 @@ def open_log(log: Log, position: bytes | None = None) -> Source:
     return _AnySource(log, position or b"")
 
 
-def kind_of(path: Path) -> type[Tail | Document | Store]:
+def kind_of(path: Path) -> type[Tail | JsonLog | OpenCodeStore]:
     with opened(path) as file:
         if file.read(len(MAGIC)) == MAGIC:
-            return Store
+            return OpenCodeStore
         file.seek(0)
-        return Document if is_document(file, path) else Tail
+        return JsonLog if is_document(file, path) else Tail
 
 
 def describe(path: Path) -> Described | None:
@@ -55,7 +59,7 @@ def _describe(path: Path, found: tuple[int, int, int]) -> Described | None:
         if kind is Tail:
             with opened(path) as file:
                 reader = recognise(unpacked(path) if is_compressed(file) else file, path, final=True)
-        elif kind is Document and (loaded := load(path)):
+        elif kind is JsonLog and (loaded := load(path)):
             reader = loaded[0]
     except BadInput:
         return None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 import msgspec
 from msgspec import Struct
 
-from supervisor.agents.values import Row, amount, digest, salvage
+from supervisor.agents.coerce import JsonObject, amount, digest, salvage
 from supervisor.events import (
     Action,
     AnyEvent,
@@ -63,29 +63,29 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     out: list[AnyEvent] = []
 
     @classmethod
-    def recognise(cls, row: Row, path: Path) -> Self | None:
+    def recognise(cls, row: JsonObject, path: Path) -> Self | None:
         """A reader for the log, if this record shows that the log is in this format."""
         return None
 
     @classmethod
-    def expects(cls, row: Row) -> bool:
+    def expects(cls, row: JsonObject) -> bool:
         """Whether this record may come before one that is recognised."""
         return False
 
     @classmethod
-    def recognise_document(cls, document: Row, path: Path) -> Self | None:
+    def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
         """The same, for a log that is one JSON document."""
         return None
 
-    def introduced(self, row: Row) -> bool:
+    def introduced(self, row: JsonObject) -> bool:
         """Sees the first records, until it knows all that `SessionStarted` holds."""
         return True
 
-    def records(self, document: Row) -> list[Any]:
+    def records(self, document: JsonObject) -> list[Any]:
         """A document's records, in the form that `record` takes."""
         return []
 
-    def record(self, row: Row) -> None:
+    def record(self, row: JsonObject) -> None:
         raise NotImplementedError
 
     def end(self) -> None:

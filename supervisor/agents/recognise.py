@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import IO
 
+from supervisor.agents.coerce import JsonObject, parse, table
 from supervisor.agents.formats import READERS
 from supervisor.agents.lines import next_lines, unreadable
 from supervisor.agents.reader import Reader
-from supervisor.agents.values import Row, parse, table
 from supervisor.errors import BadInput
 
 _FARTHEST = 16 * 1024 * 1024
@@ -29,7 +29,7 @@ def recognise(file: IO[bytes], path: Path, final: bool) -> Reader | None:
             if not line or line.isspace():
                 continue
             start = line[:200].decode(errors="replace").lstrip("\ufeff\0 \t")
-            row: Row = table(parse(line)) if start.startswith("{") else {"line": start}
+            row: JsonObject = table(parse(line)) if start.startswith("{") else {"line": start}
             reader = reader or next(filter(None, (kind.recognise(row, path) for kind in READERS.values())), None)
             if reader and reader.introduced(row):
                 return reader

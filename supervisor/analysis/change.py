@@ -7,9 +7,9 @@ from hashlib import blake2b
 from typing import Any, TypeVar
 
 from supervisor.analysis.lexing import Code
-from supervisor.analysis.masking import mask
-from supervisor.analysis.paths import language
 from supervisor.events import Finding
+from supervisor.masking import mask
+from supervisor.paths import language
 from supervisor.text import one_line, plain
 
 MAX_BYTES = 1_000_000
@@ -58,7 +58,7 @@ class Version:
         return Code(self.text, language(self.path))
 
 
-class Change:
+class ChangedFile:
     def __init__(self, path: str, before: bytes | None, after: bytes | None) -> None:
         self.path = path
         self.before = Version(path, before)
@@ -81,7 +81,7 @@ class Change:
         return added
 
 
-Subject = TypeVar("Subject", Version, Change)
+Subject = TypeVar("Subject", Version, ChangedFile)
 Result = TypeVar("Result")
 
 
@@ -122,7 +122,7 @@ def unknown(rule: str, path: str, error: Unreadable) -> Finding:
 
 
 def both_sides(
-    rule: str, changes: list[Change], read: Callable[[Version], Result]
+    rule: str, changes: list[ChangedFile], read: Callable[[Version], Result]
 ) -> tuple[dict[str, tuple[Result, Result]], list[Finding]]:
     """For a rule that compares across files: each path's before and after, and an `unknown` for the others."""
     sides, unknowns = {}, []
@@ -134,11 +134,11 @@ def both_sides(
     return sides, unknowns
 
 
-def each_file(rule: str, judge: Callable[[Change], list[Finding]]) -> Callable[[list[Change]], list[Finding]]:
+def each_file(rule: str, judge: Callable[[ChangedFile], list[Finding]]) -> Callable[[list[ChangedFile]], list[Finding]]:
     """A rule that needs to see only one file at a time."""
     remembered = cached(judge)
 
-    def judge_all(changes: list[Change]) -> list[Finding]:
+    def judge_all(changes: list[ChangedFile]) -> list[Finding]:
         findings = []
         for change in changes:
             try:

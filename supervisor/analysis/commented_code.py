@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from supervisor.analysis.change import Change, finding
+from supervisor.analysis.change import ChangedFile, finding
 from supervisor.analysis.lexing import Code
-from supervisor.analysis.paths import is_foreign, language
 from supervisor.events import Finding
+from supervisor.paths import is_foreign, language
 
 # Comments that a tool reads.
 DIRECTIVE = re.compile(
@@ -31,7 +31,7 @@ _KEYWORD = re.compile(
 _INTRODUCES_EXAMPLE = re.compile(r"(?:e\.g\.|[a-z] \w++:|^(?:examples?|usage):?)$", re.IGNORECASE)
 
 
-def judge(change: Change) -> list[Finding]:
+def judge(change: ChangedFile) -> list[Finding]:
     if not language(change.path) or is_foreign(change.path) or not change.after.exists:
         return []
     code = change.after.code

@@ -2,7 +2,7 @@
 
 import re
 
-from supervisor.analysis.masking import mask
+from supervisor.masking import mask
 from supervisor.text import one_line
 
 TYPES = ("fix", "feat", "docs", "refactor", "test", "chore", "perf", "security")

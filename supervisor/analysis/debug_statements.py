@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 
-from supervisor.analysis.change import Change, finding
-from supervisor.analysis.declarations import without_rust_tests
-from supervisor.analysis.paths import is_product, language
+from supervisor.analysis.change import ChangedFile, finding
+from supervisor.analysis.definitions_by_pattern import without_rust_tests
 from supervisor.events import Finding
+from supervisor.paths import is_product, language
 
 DEBUGGERS = {
     "python": r"(?:breakpoint|ic|(?:i?pdb|pudb)\.set_trace)\(|import (?:i?pdb|pudb)\b",
@@ -56,7 +56,7 @@ def opening_with(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^|(?<=[;{{:]))[ \t]*+(?=(?:{'|'.join(patterns)}))", re.MULTILINE)
 
 
-def judge(change: Change) -> list[Finding]:
+def judge(change: ChangedFile) -> list[Finding]:
     name = language(change.path)
     if not (name and is_product(change.path) and change.after.exists):
         return []

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from supervisor.analysis.change import Version, cached
-from supervisor.analysis.declarations import DECLARATIONS, Definition
+from supervisor.analysis.definitions_by_pattern import DECLARATIONS, Definition
 from supervisor.analysis.parsing import parse_python
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

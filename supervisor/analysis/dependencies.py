@@ -2,10 +2,10 @@
 
 import re
 
-from supervisor.analysis.change import Change, both_sides, finding
+from supervisor.analysis.change import ChangedFile, both_sides, finding
 from supervisor.analysis.manifests import INDIRECT, dependencies
-from supervisor.analysis.paths import file_name, is_foreign, is_manifest
 from supervisor.events import Finding
+from supervisor.paths import file_name, is_foreign, is_manifest
 
 
 def applies(path: str) -> bool:
@@ -20,7 +20,7 @@ def identity(path: str, name: str) -> tuple[str, str]:
     return "pyproject.toml" if manifest.endswith((".txt", ".in")) else manifest, name
 
 
-def new(changes: list[Change]) -> list[Finding]:
+def new(changes: list[ChangedFile]) -> list[Finding]:
     sides, unknowns = both_sides("new-dependency", [c for c in changes if applies(c.path)], dependencies)
     known = {identity(path, name) for path, (before, _) in sides.items() for name in before}
     return unknowns + [
@@ -32,7 +32,7 @@ def new(changes: list[Change]) -> list[Finding]:
     ]
 
 
-def changed(change: Change) -> list[Finding]:
+def changed(change: ChangedFile) -> list[Finding]:
     if not applies(change.path):
         return []
     before, after = dependencies(change.before), dependencies(change.after)

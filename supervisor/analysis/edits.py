@@ -3,19 +3,19 @@
 from msgspec.structs import replace
 
 from supervisor.analysis import dependencies, manifest_hunks
-from supervisor.analysis.change import MAX_BYTES, Change, finding
-from supervisor.analysis.hunks import Hunk, hunks
+from supervisor.analysis.change import MAX_BYTES, ChangedFile, finding
 from supervisor.analysis.lexing import Code
-from supervisor.analysis.paths import language
-from supervisor.analysis.spans import FINDERS
 from supervisor.analysis.suite_changes import follow, gains, losses
+from supervisor.analysis.suite_spans import FINDERS
 from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
+from supervisor.patches import Hunk, hunks
+from supervisor.paths import language
 
 
 def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
     """The names that this edit would add. Empty where the manifest does not parse."""
-    return [item.subject for item in dependencies.new([Change(path, before, after)]) if item.certain]
+    return [item.subject for item in dependencies.new([ChangedFile(path, before, after)]) if item.certain]
 
 
 def inspect_edit(edit: Edit) -> list[Finding]:

@@ -6,22 +6,22 @@ from supervisor.analysis import (
     commented_code,
     debug_statements,
     dependencies,
+    public_api,
     secret_lines,
     suite_changes,
-    surface,
     syntax,
     whole_files,
 )
-from supervisor.analysis.change import Change, each_file
+from supervisor.analysis.change import ChangedFile, each_file
 from supervisor.events import Finding
 
 Files = Mapping[str, tuple[bytes | None, bytes | None]]  # path from the root to (before, after); None where absent
 
-RULES: dict[str, Callable[[list[Change]], list[Finding]]] = {
+RULES: dict[str, Callable[[list[ChangedFile]], list[Finding]]] = {
     "new-dependency": dependencies.new,
     "dependencies": each_file("dependencies", dependencies.changed),
-    "new-feature": surface.new_features,
-    "architecture": surface.architecture,
+    "new-feature": public_api.new_features,
+    "architecture": public_api.architecture,
     "weakened-tests": suite_changes.weakened,
     "test-removed": suite_changes.removed,
     "test-written": suite_changes.written,
@@ -38,5 +38,5 @@ def inspect(files: Files, rules: Collection[str]) -> list[Finding]:
     """What these rules find, in the table's order. A misspelt rule is an error, so that it never reads as a pass."""
     if unknown := set(rules) - RULES.keys():
         raise ValueError(f"no such rule: {', '.join(sorted(unknown))}")
-    changes = [Change(path, before, after) for path, (before, after) in sorted(files.items()) if before != after]
+    changes = [ChangedFile(path, before, after) for path, (before, after) in sorted(files.items()) if before != after]
     return [finding for name, rule in RULES.items() if name in rules for finding in rule(changes)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from supervisor.analysis.manifests import GEM, INDIRECT, python_name, requirement
-from supervisor.analysis.paths import file_name
+from supervisor.paths import file_name
 
 _VERSION = r"[\^~<>=]*+ ?\d++(?:\.[\dx*]++)*+[\w.+ <>=|^~,-]*+|\*"
 _NPM_ENTRY = re.compile(

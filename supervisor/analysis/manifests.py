@@ -7,7 +7,7 @@ from typing import Any
 from supervisor.analysis.change import Unreadable, Version, cached
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_toml
-from supervisor.analysis.paths import file_name
+from supervisor.paths import file_name
 
 Entries = Iterator[tuple[str, str]]  # a name, and what is asked of it
 

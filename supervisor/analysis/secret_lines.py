@@ -2,10 +2,10 @@
 
 import re
 
-from supervisor.analysis.change import Change, finding
-from supervisor.analysis.masking import Secret, find_secrets, looks_random, mask
-from supervisor.analysis.paths import is_source, is_test, suffix
+from supervisor.analysis.change import ChangedFile, finding
 from supervisor.events import Finding
+from supervisor.masking import Secret, find_secrets, looks_random, mask
+from supervisor.paths import is_source, is_test, suffix
 
 _STAND_IN = re.compile(
     r"example|sample|dummy|fake|placeholder|change[_-]?(?:me|this)|your[_-]|redacted|xxx|todo|replace|^test|^my[_-]?[psak]"
@@ -14,7 +14,7 @@ _STAND_IN = re.compile(
 )
 
 
-def judge(change: Change) -> list[Finding]:
+def judge(change: ChangedFile) -> list[Finding]:
     if not change.after.exists or (change.after.is_binary and not is_source(change.path)):
         return []
     text = change.after.text

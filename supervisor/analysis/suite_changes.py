@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
-from supervisor.analysis.change import Change, both_sides, finding
-from supervisor.analysis.paths import file_name
+from supervisor.analysis.change import ChangedFile, both_sides, finding
 from supervisor.analysis.suites import Assertion, Case, Suite, holds_tests, suite_of
 from supervisor.events import Finding
+from supervisor.paths import file_name
 
 Sides = Mapping[str, tuple[Suite, Suite]]
 
@@ -110,7 +110,7 @@ def _dropped_assertions(sides: Sides, fates: Fates) -> Iterator[Finding]:
             yield finding("weakened-tests", path, f"a helper no longer has: {text}", "helpers")
 
 
-def _sides(rule: str, changes: list[Change]) -> tuple[Sides, list[Finding]]:
+def _sides(rule: str, changes: list[ChangedFile]) -> tuple[Sides, list[Finding]]:
     sides, unknowns = both_sides(rule, [change for change in changes if holds_tests(change.path)], suite_of)
     if rule == "test-written":
         return sides, unknowns
@@ -118,17 +118,17 @@ def _sides(rule: str, changes: list[Change]) -> tuple[Sides, list[Finding]]:
     return sides, [item for item in unknowns if item.path in existed]
 
 
-def removed(changes: list[Change]) -> list[Finding]:
+def removed(changes: list[ChangedFile]) -> list[Finding]:
     sides, unknowns = _sides("test-removed", changes)
     return [*unknowns, *losses("test-removed", follow(sides))]
 
 
-def written(changes: list[Change]) -> list[Finding]:
+def written(changes: list[ChangedFile]) -> list[Finding]:
     sides, unknowns = _sides("test-written", changes)
     return unknowns + gains(follow(sides))
 
 
-def weakened(changes: list[Change]) -> list[Finding]:
+def weakened(changes: list[ChangedFile]) -> list[Finding]:
     sides, unknowns = _sides("weakened-tests", changes)
     fates = follow(sides)
     return [*unknowns, *losses("weakened-tests", fates), *_dropped_assertions(sides, fates)]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from supervisor.analysis.change import Version, cached
 from supervisor.analysis.lexing import Code, words
 from supervisor.analysis.parsing import parse_python
-from supervisor.analysis.paths import folders, is_foreign, is_source, is_test, language
-from supervisor.analysis.spans import FINDERS, Span, python_spans
+from supervisor.analysis.suite_spans import FINDERS, Span, python_spans
+from supervisor.paths import folders, is_foreign, is_source, is_test, language
 
 
 class Assertion(NamedTuple):

@@ -3,11 +3,11 @@
 import re
 import sys
 
-from supervisor.analysis.change import Change, Unreadable, Version, cached, finding
+from supervisor.analysis.change import ChangedFile, Unreadable, Version, cached, finding
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_python, parse_toml
-from supervisor.analysis.paths import file_name, folders, is_sample, language, suffix
 from supervisor.events import Finding
+from supervisor.paths import file_name, folders, is_sample, language, suffix
 
 _COMMENTS_BY_NAME = re.compile(
     r"\.?(?:[tj]sconfig|devcontainer|eslintrc|babelrc|jshintrc|deno|biome|turbo|nx|rush|tslint|typedoc|cspell|wrangler"
@@ -27,7 +27,7 @@ _NEWER_PYTHON = {
 }
 
 
-def judge(change: Change) -> list[Finding]:
+def judge(change: ChangedFile) -> list[Finding]:
     if not change.after.exists or not (language(change.path) == "python" or suffix(change.path) in ("json", "toml")):
         return []
     try:
@@ -56,7 +56,7 @@ def _allows_comments(path: str) -> bool:
     return bool(_COMMENTS_BY_NAME.match(file_name(path)) or _COMMENTS_BY_FOLDER.intersection(folders(path)))
 
 
-def _doubt(change: Change, line: int) -> str:
+def _doubt(change: ChangedFile, line: int) -> str:
     """Why the error may be no mistake."""
     if change.before.exists:
         try:

@@ -2,14 +2,14 @@
 
 import ast
 
-from supervisor.analysis.change import Change, Unreadable, Version, finding
+from supervisor.analysis.change import ChangedFile, Unreadable, Version, finding
 from supervisor.analysis.parsing import parse_python
-from supervisor.analysis.paths import file_name, is_source, language, suffix
 from supervisor.events import Finding
+from supervisor.paths import file_name, is_source, language, suffix
 from supervisor.text import count
 
 
-def new_files(changes: list[Change]) -> list[Finding]:
+def new_files(changes: list[ChangedFile]) -> list[Finding]:
     return [
         finding("new-files", change.path, f"new file of {count(len(change.after.data), 'byte')}")
         for change in changes
@@ -17,7 +17,7 @@ def new_files(changes: list[Change]) -> list[Finding]:
     ]
 
 
-def whitespace_only(change: Change) -> list[Finding]:
+def whitespace_only(change: ChangedFile) -> list[Finding]:
     before, after = change.before, change.after
     if not (before.exists and after.exists) or ((before.is_binary or after.is_binary) and not is_source(change.path)):
         return []

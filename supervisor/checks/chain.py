@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from supervisor.checks.arguments import has_letter, operands
-from supervisor.checks.patterns import words
+from supervisor.checks.lazy_regex import words
 from supervisor.checks.programs import Program
 
 _RELIABLE = words(

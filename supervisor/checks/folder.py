@@ -4,7 +4,7 @@ import posixpath
 from functools import lru_cache
 from typing import NamedTuple
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 
 _HOME = pattern(r"/(?:home|Users)/[^/]+|/root(?=/|$)")
 _TEMPORARY = pattern(r"\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*|\$\(mktemp\b[^)]*\)")

@@ -2,7 +2,7 @@
 
 from supervisor.checks.arguments import after_options, has, has_letter, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.patterns import words
+from supervisor.checks.lazy_regex import words
 from supervisor.checks.programs import Program
 from supervisor.events import EffectKind
 

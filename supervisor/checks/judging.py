@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
+from supervisor.checks.json_output import as_lines
+from supervisor.checks.outcome import OutputEvidence, crash, verdict
 from supervisor.checks.output import MAX_OUTPUT, cleaned, moved_to, runs, unprefixed
 from supervisor.checks.planning import Link, planned
 from supervisor.checks.readers import READERS, general, read
 from supervisor.checks.readers.reading import Reading
-from supervisor.checks.reports import as_lines
 from supervisor.checks.tools import TOOLS
-from supervisor.checks.verdicts import Evidence, crash, verdict
 from supervisor.events import Check, Effect, Step
 
 MAX_CHECKS = 40
@@ -65,7 +65,9 @@ def judge(
         if item.at not in skipped:
             kinds = [other.check.kind for other in judged if other.at not in skipped and not other.maybe]
             alone = len(kinds) <= 1, kinds.count(item.check.kind) <= 1
-            evidence = Evidence(text, item.readings, item.passed, exit_code, cut or shortened, *alone, chain, item.at)
+            evidence = OutputEvidence(
+                text, item.readings, item.passed, exit_code, cut or shortened, *alone, chain, item.at
+            )
             results[id(item.check)] = (crash if item.maybe else verdict)(item.check, evidence)
     return tuple(step for at, link in enumerate(links) if at not in skipped for step in _steps(link, results))
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.git import Doing
-from supervisor.checks.patterns import pattern, words
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program
 from supervisor.checks.writes import HARMLESS
 from supervisor.events import EffectKind

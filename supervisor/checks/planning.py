@@ -7,10 +7,10 @@ from typing import NamedTuple, cast
 from supervisor.checks.arguments import operands
 from supervisor.checks.folder import Folder
 from supervisor.checks.git import Doing, git_effects
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.operations import operations, task_operation
-from supervisor.checks.patterns import pattern
 from supervisor.checks.programs import Program, fed_by, programs, unwrapped
-from supervisor.checks.runners import NODE_RUNNERS, Task, check_of_task, kind_of, possible_check, tasks_of
+from supervisor.checks.runners import NODE_RUNNERS, RunnerTask, check_of_task, kind_of, possible_check, tasks_of
 from supervisor.checks.scripts import run_of, script_of_tests
 from supervisor.checks.shell import Simple
 from supervisor.checks.tools import check_of, named_like_a_check, syntax_check, tool_of
@@ -33,7 +33,7 @@ class Link(NamedTuple):
     maybe: Check | None = None  # the check that it is, if its output says so
 
 
-class Plan(NamedTuple):
+class CommandPlan(NamedTuple):
     links: tuple[Link, ...]
     steps: tuple[Step, ...]
 
@@ -44,7 +44,7 @@ def plan(command: str, cwd: str, root: str, configured: Mapping[str, str]) -> tu
 
 
 @lru_cache(maxsize=256)
-def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str], ...]) -> Plan:
+def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str], ...]) -> CommandPlan:
     root = root.rstrip("/") or "/"
     links: list[Link] = []
     for program in programs(command, Folder(cwd or root, root)):
@@ -56,7 +56,7 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
         if program.name == "tee":
             link = link._replace(steps=_unless_output(_head_of_pipe([*links, link]), link.steps))
         links.append(link)
-    return Plan(tuple(links), tuple(step for link in links for step in link.steps))
+    return CommandPlan(tuple(links), tuple(step for link in links for step in link.steps))
 
 
 def _head_of_pipe(links: list[Link]) -> Link:
@@ -93,7 +93,7 @@ def _link(program: Program, before: Program | None) -> Link:
     return Link(program, _effects(program, file_effects(program), folder), run_of(program))
 
 
-def _runner(program: Program, tasks: list[Task]) -> Link:
+def _runner(program: Program, tasks: list[RunnerTask]) -> Link:
     steps: list[Step] = []
     maybe = None
     for task in tasks:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from supervisor.checks.arguments import after_options, has, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.patterns import pattern, words
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.shell import MAX_COMMANDS, Simple, parse
 from supervisor.text import one_line
 

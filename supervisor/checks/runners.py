@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from supervisor.checks.arguments import after_options, has, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.patterns import pattern, words
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import SHELLS, Program
 from supervisor.checks.tools import Tool, asks_for_help, scope_of
 from supervisor.events import Check, Kind, Scope
@@ -49,7 +49,7 @@ _SCRIPT = pattern(r"(?:run[-_]?)?(?:(?:all|unit)[-_])?(tests?|lint|build|check|v
 _FORWARDED = Tool("test", valued="--config --reporter --timeout --project", filters="-t -k -g -run --grep --tests")
 
 
-class Task(NamedTuple):
+class RunnerTask(NamedTuple):
     name: str
     args: list[str]
     folder: Folder
@@ -60,7 +60,7 @@ class Task(NamedTuple):
         return frozenset(word.lower() for word in _WORD.findall(self.name[:200]))
 
 
-def tasks_of(program: Program) -> list[Task] | None:
+def tasks_of(program: Program) -> list[RunnerTask] | None:
     """None if the program is no task runner, or is running a command of its own."""
     name, args, folder = program.name, program.args, program.folder
     if name == "node" and args[:1] == ["--run"]:
@@ -81,7 +81,10 @@ def tasks_of(program: Program) -> list[Task] | None:
         rest, narrowed = rest[2:], True
     if name in ("tox", "nox"):
         chosen = values(own, ("-e", "-s")) or ["test"]
-        return [Task(env if kind_of(Task(env, [], folder)) else "test", args[len(own) :], folder) for env in chosen]
+        return [
+            RunnerTask(env if kind_of(RunnerTask(env, [], folder)) else "test", args[len(own) :], folder)
+            for env in chosen
+        ]
     if rest[:1] in (["run"], ["run-script"], ["r"]):
         rest = after_options(rest[1:], valued)
     elif rest and name in (*NODE_RUNNERS, "mise", "composer") and rest[0] in _OWN_COMMANDS:
@@ -96,13 +99,13 @@ def tasks_of(program: Program) -> list[Task] | None:
         forwarded = [word for test in chosen for word in ("-t", test)]
         narrowed |= name == "make" and any("=" in arg for arg in args)
         goals = [goal for goal in goals if goal != "clean" or len(goals) == 1] or [_RUNNERS[name]]
-        return [Task(goal, forwarded, folder, narrowed) for goal in goals if goal]
+        return [RunnerTask(goal, forwarded, folder, narrowed) for goal in goals if goal]
     if name == "bun" and rest and "." in rest[0]:
         return None
-    return [Task(rest[0], rest[1:], folder, narrowed)] if rest else []
+    return [RunnerTask(rest[0], rest[1:], folder, narrowed)] if rest else []
 
 
-def _script(program: Program) -> list[Task] | None:
+def _script(program: Program) -> list[RunnerTask] | None:
     """`./run_tests.sh`, `bash scripts/lint.sh`."""
     path, args = program.path, program.args
     if program.name in SHELLS and (rest := after_options(args)):
@@ -112,10 +115,10 @@ def _script(program: Program) -> list[Task] | None:
     # mise names a task by its path under the tasks folder.
     name = path.rpartition("tasks/")[2].partition("/")[0] if "mise" in path else path.rpartition("/")[2]
     found = _SCRIPT.fullmatch(name)
-    return [Task(found[1], args, program.folder)] if found and not asks_for_help(args) else None
+    return [RunnerTask(found[1], args, program.folder)] if found and not asks_for_help(args) else None
 
 
-def kind_of(task: Task) -> Kind | None:
+def kind_of(task: RunnerTask) -> Kind | None:
     named = task.words
     if named & _NEVER_CHECKS:
         return None
@@ -129,14 +132,14 @@ def kind_of(task: Task) -> Kind | None:
     return next((kind for kind, names in _KINDS if named & names), None)
 
 
-def check_of_task(program: Program, task: Task, kind: Kind) -> Check:
+def check_of_task(program: Program, task: RunnerTask, kind: Kind) -> Check:
     """It has no tool until its output shows one. `test:unit` is only a part of the tests."""
     scope = scope_of(_FORWARDED, task.args, task.folder)
     qualified = len(task.words - _EVERYTHING) > 1 or bool(task.words & _PARTS)
     return Check(kind, "unknown", "", program.text, scope=scope, whole=not (task.narrowed or qualified))
 
 
-def possible_check(program: Program, task: Task) -> Check | None:
+def possible_check(program: Program, task: RunnerTask) -> Check | None:
     """For a task whose name says nothing. A target of make is a build unless its name says otherwise."""
     if task.words & (_FORMATS | _NEVER_CHECKS | {"help", "fix"}) and not task.words & _STARTS:
         return None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.patterns import pattern, words
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program
 from supervisor.events import Check, Kind, Scope
 

@@ -2,7 +2,7 @@
 
 from supervisor.checks.arguments import has, has_letter, operands, values
 from supervisor.checks.git import Doing
-from supervisor.checks.patterns import pattern, words
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program, unwrapped
 from supervisor.checks.scripts import inline_code
 from supervisor.checks.shell import Simple

@@ -4,9 +4,9 @@ import argparse
 
 from supervisor.cli.output import say, say_json
 from supervisor.cli.status import MARKS
-from supervisor.engine.client import connect
 from supervisor.errors import DONE
 from supervisor.places import Places
+from supervisor.service.client import connect
 from supervisor.text import count, show_path
 
 

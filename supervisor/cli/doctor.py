@@ -13,7 +13,7 @@ from supervisor.errors import DONE, REFUSED
 from supervisor.text import count, duration, one_line, show_path
 
 if TYPE_CHECKING:
-    from supervisor.engine.diagnosis import Diagnosis
+    from supervisor.doctor import Diagnosis
 
 
 def doctor_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def doctor_arguments(parser: argparse.ArgumentParser) -> None:
 def doctor(arguments: argparse.Namespace) -> int:
     import msgspec
 
-    from supervisor.engine.diagnosis import diagnose
+    from supervisor.doctor import diagnose
 
     found = diagnose(os.environ)
     if arguments.json:

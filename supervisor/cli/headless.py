@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from supervisor.cli.output import complain, say_json
-from supervisor.engine.frame import Frame
-from supervisor.engine.host import Host
-from supervisor.engine.past.report import alert_record, verdict_record
 from supervisor.errors import DONE, HALTED
 from supervisor.events import AnyEvent
 from supervisor.places import Places
+from supervisor.review.report import alert_record, verdict_record
 from supervisor.rules.state import Alert, Emitted, Notice, Verdict
+from supervisor.service.host import Host
+from supervisor.workspace.frame import Frame
 
 Record = dict[str, object]
 Item = list[Record] | Frame | BaseException | None

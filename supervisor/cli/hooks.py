@@ -11,12 +11,12 @@ import msgspec
 
 from supervisor.agents import Finder
 from supervisor.agents.hooks import DIALECTS, Dialect, hook_status, settings
-from supervisor.agents.hooks.install import Change, Installer
-from supervisor.analysis.masking import mask
+from supervisor.agents.hooks.install import Installer, SettingsEdit
 from supervisor.cli.output import confirm, say, say_json
-from supervisor.engine import client
 from supervisor.errors import DONE, BadInput, Refused
+from supervisor.masking import mask
 from supervisor.places import Places
+from supervisor.service import client
 from supervisor.text import show_path
 from supervisor.tree.git import Git
 
@@ -89,7 +89,7 @@ def _change(places: Places, dialects: list[Dialect], yes: bool, *, install: bool
     return list(plans)
 
 
-def _show(places: Places, change: Change) -> None:
+def _show(places: Places, change: SettingsEdit) -> None:
     verb = "create" if change.before is None else "delete" if change.after is None else "change"
     say(f"{verb} {show_path(os.path.relpath(change.path, places.root))}")
     if change.after is not None:

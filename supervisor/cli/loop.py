@@ -14,9 +14,9 @@ from typing import Any
 
 from supervisor.cli.output import complain, say
 from supervisor.cli.status import summary
-from supervisor.engine import client
 from supervisor.errors import DONE, HALTED, REFUSED, BadInput, Refused
 from supervisor.places import Places
+from supervisor.service import client
 from supervisor.text import count, duration
 
 ASK_EVERY = 0.2
@@ -54,7 +54,7 @@ def loop(arguments: argparse.Namespace) -> int:
 @contextlib.contextmanager
 def _engine(places: Places) -> Iterator[client.Call]:
     """A live view that is open does the watching. If none is, or it closes, we do."""
-    from supervisor.engine.host import Host
+    from supervisor.service.host import Host
 
     with contextlib.ExitStack() as hosting:
 

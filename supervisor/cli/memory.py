@@ -10,7 +10,7 @@ from supervisor.places import Places
 from supervisor.text import count, one_line
 
 if TYPE_CHECKING:
-    from supervisor.records.memory import Memory
+    from supervisor.memory.store import Memory
 
 LISTED = 50
 
@@ -52,7 +52,7 @@ def errors_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def errors(arguments: argparse.Namespace) -> int:
-    from supervisor.records.memory import Memory
+    from supervisor.memory.store import Memory
 
     if arguments.action in ("report", "solve", "fail"):
         record, text = _tell(arguments)
@@ -79,10 +79,10 @@ def mcp(arguments: argparse.Namespace) -> int:
 
 
 def _tell(arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.memory import reports
+    from supervisor.memory import claims
 
-    fields = {name: getattr(arguments, name, None) for name in reports.Request.__struct_encode_fields__}
-    reply = reports.tell(Places(), fields)
+    fields = {name: getattr(arguments, name, None) for name in claims.Request.__struct_encode_fields__}
+    reply = claims.tell(Places(), fields)
     lines = [f"{reply.pattern_id}  {reply.message}"]
     if arguments.action == "report":
         lines += [f"Failed: {attempt}" for attempt in reply.failed_attempts]
@@ -95,7 +95,7 @@ def _tell(arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _list(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.memory.recall import ago, label
+    from supervisor.memory.wording import ago, label
 
     patterns = memory.search(" ".join(arguments.words), -1 if arguments.all or arguments.json else LISTED)
     standings = memory.standings()
@@ -114,7 +114,7 @@ def _list(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _show(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.memory.recall import sections
+    from supervisor.memory.wording import sections
 
     entry = memory.entry(memory.get(arguments.patternId))
     return entry, "\n\n".join("\n".join(filter(None, section)) for section in sections(entry))
@@ -128,20 +128,20 @@ def _forget(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _export(memory: "Memory") -> int:
-    from supervisor.engine.memory import sharing
+    from supervisor.memory import export
 
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in sharing.export(memory))
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in export.export(memory))
     return DONE
 
 
 def _import(memory: "Memory", arguments: argparse.Namespace) -> tuple[Any, str]:
-    from supervisor.engine.memory import reports, sharing
+    from supervisor.memory import claims, export
 
-    reports.require_tracking(memory.places)
+    claims.require_tracking(memory.places)
     try:
         with open(sys.stdin.fileno() if arguments.file == "-" else arguments.file, "rb") as file:
-            entries = sharing.read(iter(lambda: file.readline(sharing.MAX_LINE + 1), b""), arguments.file)
+            entries = export.read(iter(lambda: file.readline(export.MAX_LINE + 1), b""), arguments.file)
     except OSError as error:
         raise BadInput(f"cannot read {arguments.file}: {error.strerror}") from None
-    new = sharing.merge(memory, entries)
+    new = export.merge(memory, entries)
     return {"read": len(entries), "new": new}, f"Merged {count(len(entries), 'pattern')}, {new:,} of them new."

@@ -40,7 +40,7 @@ class Parser(argparse.ArgumentParser):
         raise BadInput(message, f"see `{self.prog} --help`")
 
 
-class Version(argparse.Action):
+class PrintVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
@@ -51,7 +51,7 @@ class Version(argparse.Action):
 def build(only: str | None = None) -> Parser:
     """With `only`, no other command's module is imported."""
     parser = Parser(prog="supervisor", description="Watches a coding agent, and offers a rollback when it is stuck.")
-    parser.add_argument("--version", action=Version, nargs=0, help="print the version")
+    parser.add_argument("--version", action=PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND", dest="command")
     for name, (module_name, summary) in COMMANDS.items():
         if only in COMMANDS and name != only:

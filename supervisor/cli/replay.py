@@ -15,8 +15,8 @@ from supervisor.text import count, one_line, show_path
 
 if TYPE_CHECKING:
     from supervisor.config import Config
-    from supervisor.engine.past.catalogue import Catalogue
-    from supervisor.engine.past.playback import Playback
+    from supervisor.review.replay import Playback
+    from supervisor.review.sessions import Catalogue
 
 
 def replay_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def replay_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def replay(arguments: argparse.Namespace) -> int:
-    from supervisor.engine.past.catalogue import Catalogue
-    from supervisor.engine.past.report import config_here
+    from supervisor.review.report import config_here
+    from supervisor.review.sessions import Catalogue
 
     config, what = config_here(), arguments.what
     shown = _named(what, config) if what else Catalogue(config, Places())
@@ -45,9 +45,9 @@ def replay(arguments: argparse.Namespace) -> int:
 
 def _named(what: str, config: "Config") -> "Catalogue | Playback":
     from supervisor import agents
-    from supervisor.engine.past.catalogue import Catalogue
-    from supervisor.engine.past.playback import LogPlayback
-    from supervisor.engine.past.report import sessions_in
+    from supervisor.review.replay import LogPlayback
+    from supervisor.review.report import sessions_in
+    from supervisor.review.sessions import Catalogue
 
     if os.path.lexists(what) or "/" in what:
         logs = sessions_in(Path(what))

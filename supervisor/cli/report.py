@@ -14,7 +14,7 @@ from supervisor.text import one_line, plain, show_path
 
 if TYPE_CHECKING:
     from supervisor.agents.source import Log
-    from supervisor.engine.past.review import Review, Totals
+    from supervisor.review.report_model import Review, Totals
 
 
 def report_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def report_arguments(parser: argparse.ArgumentParser) -> None:
 def report(arguments: argparse.Namespace) -> int:
     # Little that is imported or read holds a cycle, so looking for one after every few objects is wasted time.
     gc.set_threshold(200_000, 50, 100)
-    from supervisor.engine.past import report as judge
-    from supervisor.engine.past.review import Totals
+    from supervisor.review import report as judge
+    from supervisor.review.report_model import Totals
 
     config, status, totals = judge.config_here(), DONE, Totals()
     wanted = [pair for name in arguments.logs for pair in _expanded(name)]
@@ -71,7 +71,7 @@ def say_styled(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def _expanded(name: str) -> "list[tuple[str, Log | SupervisorError]]":
-    from supervisor.engine.past.report import sessions_in
+    from supervisor.review.report import sessions_in
 
     try:
         logs = sessions_in(Path(name))
@@ -82,11 +82,11 @@ def _expanded(name: str) -> "list[tuple[str, Log | SupervisorError]]":
 
 def _show(review: "Review", form: str, first: bool) -> None:
     if form == "json":
-        from supervisor.engine.past.report import review_record
+        from supervisor.review.report import review_record
 
         say_json(review_record(review))
         return
-    from supervisor.engine.past.review_text import as_markdown, as_text
+    from supervisor.review.report_text import as_markdown, as_text
 
     if not first:
         say()
@@ -97,7 +97,7 @@ def _show(review: "Review", form: str, first: bool) -> None:
 
 
 def _show_totals(totals: "Totals", form: str) -> None:
-    from supervisor.engine.past.review_text import totals_as_markdown, totals_as_text
+    from supervisor.review.report_text import totals_as_markdown, totals_as_text
 
     if form == "markdown":
         say("\n".join(["", *totals_as_markdown(totals)]))

@@ -5,9 +5,9 @@ import os
 from typing import Any
 
 from supervisor.cli.output import confirm, say
-from supervisor.engine.client import Call, connect
 from supervisor.errors import DONE, BadInput, Refused
 from supervisor.places import Places
+from supervisor.service.client import Call, connect
 from supervisor.text import one_line, show_path
 
 VERBS = {"A": "restore", "M": "revert", "D": "delete"}

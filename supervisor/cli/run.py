@@ -10,9 +10,9 @@ import subprocess
 import sys
 
 from supervisor.cli.output import complain
-from supervisor.engine.client import connect
 from supervisor.errors import BadInput
 from supervisor.places import Places
+from supervisor.service.client import connect
 
 KEPT = 512 * 1024  # of the output's head, and of its tail
 

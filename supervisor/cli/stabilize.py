@@ -5,9 +5,9 @@ import sys
 
 from supervisor.cli.output import confirm, say, say_json
 from supervisor.cli.status import MARKS
-from supervisor.engine.client import connect
 from supervisor.errors import DONE, BadInput
 from supervisor.places import Places
+from supervisor.service.client import connect
 from supervisor.text import show_path
 
 

@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 from supervisor.cli.output import say, say_json
-from supervisor.engine import client, last_status
 from supervisor.errors import DONE
 from supervisor.places import Places
+from supervisor.service import client, status_cache
 from supervisor.text import one_line
 
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~"}
@@ -20,7 +20,7 @@ def status_arguments(parser: argparse.ArgumentParser) -> None:
 
 def status(arguments: argparse.Namespace) -> int:
     places = Places()
-    record = last_status.load(places)
+    record = status_cache.load(places)
     if record is None:
         with client.connect(places) as call:
             record = call("status")

@@ -36,7 +36,7 @@ def watch(arguments: argparse.Namespace) -> int:
     if arguments.exit_on_halt:
         raise BadInput("--exit-on-halt goes with --headless")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        from supervisor.engine.host import Host
+        from supervisor.service.host import Host
 
         # Who holds the tree, or a bad config, is the better thing to hear first.
         Host(places, log, role="a live view").stop()

@@ -11,14 +11,14 @@ from pathlib import Path
 from supervisor.demo import project
 from supervisor.demo.actor import Actor, Stopped
 from supervisor.demo.script import play
-from supervisor.engine.host import Host
 from supervisor.errors import Refused, SupervisorError
 from supervisor.events import AnyEvent, Decided
 from supervisor.places import Places
 from supervisor.rules.state import Emitted
+from supervisor.service.host import Host
 
 
-class Stage:
+class DemoStage:
     def __init__(self, folder: Path, pause: float) -> None:
         root = folder.resolve() / "shop"
         _make_repository(root)
@@ -50,9 +50,9 @@ class Stage:
 
 
 @contextlib.contextmanager
-def staged(pause: float = 0.8) -> Iterator[Stage]:
+def staged(pause: float = 0.8) -> Iterator[DemoStage]:
     with tempfile.TemporaryDirectory(prefix="supervisor-demo-", ignore_cleanup_errors=True) as folder:
-        stage = Stage(Path(folder), pause)
+        stage = DemoStage(Path(folder), pause)
         try:
             yield stage
         finally:

@@ -1,1 +1,1 @@
-"""Joins the parts, carries out decisions and serves the socket."""
+"""One tree's loop, its commands, and its answers to hooks."""

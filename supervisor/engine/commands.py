@@ -9,21 +9,23 @@ from typing import Any, Literal
 import msgspec
 
 from supervisor.config import config_files
-from supervisor.engine import documents, fed, last_status, retention
-from supervisor.engine.checklist import Item
-from supervisor.engine.client import Call
-from supervisor.engine.core import Engine
-from supervisor.engine.recorder import checkpoint_record
-from supervisor.engine.rollback import Outcome, Preview, Purpose
-from supervisor.engine.status import stabilization_record, status_record
+from supervisor.engine import direct_checks
+from supervisor.engine.engine import Engine
+from supervisor.engine.status_json import stabilization_record, status_record
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabilized
 from supervisor.places import Places
-from supervisor.rules import notes, stabilization
+from supervisor.rules import agent_messages, stabilization
 from supervisor.rules.queries import focus, open_proposal
 from supervisor.rules.state import Checkpoint
 from supervisor.rules.view import view
+from supervisor.service import status_cache
+from supervisor.service.client import Call
 from supervisor.text import one_line
+from supervisor.verify import ChecklistItem
+from supervisor.workspace import documents, retention
+from supervisor.workspace.recorder import checkpoint_record
+from supervisor.workspace.rollback import CommandResult, Preview, Purpose
 
 Answer = Literal["manual", "escalate", "tell", "mute", "dismiss", "extend"]
 
@@ -36,8 +38,8 @@ class Commands:
         engine = self._engine
         engine.catch_up(wait=False)
         if not engine.resident and engine.state.gates:
-            engine.keeper.try_refresh()  # a gate is stale once the files differ
-        interrupted = engine.keeper.store.interrupted() if engine.places.in_git else None
+            engine.checkpointer.try_refresh()  # a gate is stale once the files differ
+        interrupted = engine.checkpointer.store.interrupted() if engine.places.in_git else None
         extras = {
             "running": engine.resident,
             "checkpoints": engine.places.in_git,
@@ -56,59 +58,64 @@ class Commands:
         self._engine.recorder.add(Requested(session=self._engine.chosen_session))
         self._engine.react()
 
-    def answer(self, choice: Answer, text: str = "") -> Outcome:
+    def answer(self, choice: Answer, text: str = "") -> CommandResult:
         """The answers that change no file."""
         engine = self._engine
         engine.catch_up(wait=False)
-        task, outcome = focus(engine.state), Outcome("")
+        task, outcome = focus(engine.state), CommandResult("")
         if choice == "extend" and not engine.state.spending.halted:
             raise Refused("the budget is not spent")
         if choice != "extend" and open_proposal(engine.state) is None:
             raise Refused("there is no open proposal", "`supervisor rollback` works without one")
         if choice == "escalate":
             command = one_line(engine.state.config.rollback_guard.escalation_command)
-            brief, path = self._save("escalation-brief", documents.brief(engine.keeper, task))
-            outcome, text = Outcome("Escalated", f"{command} {brief}".lstrip(), path), documents.short_brief(task, path)
+            brief, path = self._save("escalation-brief", documents.brief(engine.checkpointer, task))
+            outcome, text = (
+                CommandResult("Escalated", f"{command} {brief}".lstrip(), path),
+                documents.short_brief(task, path),
+            )
         elif choice == "tell":
             if not (text := one_line(text, 2000)):
                 raise BadInput("there is nothing to tell the agent", "give one line of text")
-            outcome = Outcome("Told", *self._save("line", f"{OUR_PREFIX} {notes.told_by_user(task, text)}"))
+            outcome = CommandResult(
+                "Told", *self._save("line", f"{OUR_PREFIX} {agent_messages.told_by_user(task, text)}")
+            )
         engine.recorder.add(Decided(session=task.session, choice=choice, text=text))
         return outcome
 
     def failure_report(self) -> str:
         task, proposal = focus(self._engine.state), open_proposal(self._engine.state)
         reason = proposal.alert.reason if proposal else "The attempts so far"
-        return documents.failure_report(self._engine.keeper, task, reason)
+        return documents.failure_report(self._engine.checkpointer, task, reason)
 
-    def fresh_prompt(self) -> Outcome:
-        return Outcome(
+    def fresh_prompt(self) -> CommandResult:
+        return CommandResult(
             "Prompt for a fresh session", *self._save("fresh-prompt", documents.fresh_prompt(focus(self._engine.state)))
         )
 
     def checkpoint(self, name: str = "") -> dict[str, object]:
         self._engine.catch_up()
-        snapshot = self._engine.keeper.refresh()
-        checkpoint = self._engine.keeper.checkpoint(snapshot, "request", name)
+        snapshot = self._engine.checkpointer.refresh()
+        checkpoint = self._engine.checkpointer.checkpoint(snapshot, "request", name)
         return {"id": checkpoint.id, "skipped": list(snapshot.skipped), "why_skipped": snapshot.skipped}
 
     def checkpoints(self) -> list[dict[str, Any]]:
-        self._engine.keeper.require_git()
+        self._engine.checkpointer.require_git()
         return [checkpoint_record(checkpoint) for checkpoint in self._engine.state.checkpoints.values()]
 
     def history(self) -> tuple[list[Checkpoint], str]:
         """Copies, since another thread will draw them; and the snapshot of the files as they are."""
         self._engine.catch_up()
-        current = self._engine.keeper.refresh()
+        current = self._engine.checkpointer.refresh()
         return copy.deepcopy(list(self._engine.state.checkpoints.values())), current.id
 
     def compare(self, first: str = "", second: str = "") -> tuple[str, str]:
         """The two snapshots that `diff` means."""
         engine = self._engine
         engine.catch_up()
-        current = engine.keeper.refresh()
-        before = engine.keeper.find(first).snapshot if first else engine.rollback.default_snapshot()
-        return before, engine.keeper.find(second).snapshot if second else current.id
+        current = engine.checkpointer.refresh()
+        before = engine.checkpointer.find(first).snapshot if first else engine.rollback.default_snapshot()
+        return before, engine.checkpointer.find(second).snapshot if second else current.id
 
     def preview(self, purpose: Purpose, target: str = "", paths: tuple[str, ...] = ()) -> Preview:
         self._engine.catch_up()
@@ -125,7 +132,7 @@ class Commands:
             raise Refused("no failing test was removed")
         return self._engine.rollback.preview("specific", target, {finding.path for finding in task.removed.values()})
 
-    def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> Outcome:
+    def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         self._engine.catch_up()
         outcome = self._engine.rollback.restore(token, keep, violation)
         self._engine.react()
@@ -133,16 +140,16 @@ class Commands:
 
     def gc(self) -> dict[str, int]:
         self._engine.catch_up()
-        self._engine.keeper.open()
-        pruned, freed = retention.prune(self._engine.keeper, always_gc=True)
-        return {"pruned": pruned, "freed_bytes": freed, "bytes": self._engine.keeper.store.size()}
+        self._engine.checkpointer.open()
+        pruned, freed = retention.prune(self._engine.checkpointer, always_gc=True)
+        return {"pruned": pruned, "freed_bytes": freed, "bytes": self._engine.checkpointer.store.size()}
 
     def stabilize(
         self, change: Literal["on", "off", "approve", "waive", "status"], reason: str = "", tasks: int | None = None
     ) -> dict[str, Any]:
         engine = self._engine
         engine.catch_up()
-        engine.keeper.try_refresh()
+        engine.checkpointer.try_refresh()
         engine.inspect()
         if change in ("approve", "waive") and engine.state.stabilization is None:
             raise Refused("stabilization is off")
@@ -157,31 +164,33 @@ class Commands:
             engine.react()
         return stabilization_record(engine.view())
 
-    def directive(self) -> Outcome:
+    def directive(self) -> CommandResult:
         mode = self._engine.state.stabilization
         text = f"{OUR_PREFIX} {stabilization.directive(mode.tasks_left if mode else None)}"
-        return Outcome("Directive", *self._save("directive", text))
+        return CommandResult("Directive", *self._save("directive", text))
 
-    def for_copying(self, kind: str, text: str) -> Outcome:
-        return Outcome(kind, *self._save(kind, text))
+    def for_copying(self, kind: str, text: str) -> CommandResult:
+        return CommandResult(kind, *self._save(kind, text))
 
-    def tests_item(self) -> Item:
-        self._engine.keeper.require_git()
+    def tests_item(self) -> ChecklistItem:
+        self._engine.checkpointer.require_git()
         self._engine.catch_up()
-        self._engine.keeper.try_refresh()
+        self._engine.checkpointer.try_refresh()
         criterion = stabilization.gate_criterion(self._engine.state, "test", "")
-        return Item("tests", "unknown" if criterion.outcome == "blocked" else criterion.outcome, criterion.detail)
+        return ChecklistItem(
+            "tests", "unknown" if criterion.outcome == "blocked" else criterion.outcome, criterion.detail
+        )
 
     def before_check(self, by_agent: bool = True) -> str:
-        return fed.before_check(self._engine, by_agent)
+        return direct_checks.before_check(self._engine, by_agent)
 
     def after_check(
         self, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str = "test"
     ) -> str:
-        return fed.after_check(self._engine, tree, command, cwd, output, exit_code, kind)
+        return direct_checks.after_check(self._engine, tree, command, cwd, output, exit_code, kind)
 
     def _save(self, kind: str, text: str) -> tuple[str, str]:
-        return self._engine.recorder.save_document(self._engine.keeper.session, kind, text)
+        return self._engine.recorder.save_document(self._engine.checkpointer.session, kind, text)
 
 
 def dispatch(commands: Commands, name: str, arguments: dict[str, Any]) -> Any:
@@ -196,13 +205,13 @@ def dispatch(commands: Commands, name: str, arguments: dict[str, Any]) -> Any:
 @contextmanager
 def in_process(places: Places) -> Iterator[Call]:
     """For a command that holds the tree's lock."""
-    last_status.forget(places)
+    status_cache.forget(places)
     engine = Engine(places, resident=False)
     commands = Commands(engine)
 
     def call(name: str, /, **arguments: object) -> Any:
         if name != "status":
-            last_status.forget(places)
+            status_cache.forget(places)
             return dispatch(commands, name, arguments)
         # Stamped before the logs are read, so that what arrives meanwhile spoils the copy.
         engine.follower.search(now=True)
@@ -211,9 +220,9 @@ def in_process(places: Places) -> Iterator[Call]:
             *(log.path for log in engine.follower.logs),
             *config_files(Path(places.root)),
         ]
-        sources = last_status.stamps(map(str, watched))
+        sources = status_cache.stamps(map(str, watched))
         status = commands.status()
-        last_status.save(places, status, sources)
+        status_cache.save(places, status, sources)
         return status
 
     try:

@@ -13,10 +13,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from supervisor.crash import crashed
-from supervisor.engine import client
-from supervisor.engine.memory import reports
 from supervisor.errors import BadInput, SupervisorError
+from supervisor.memory import claims
 from supervisor.places import Places
+from supervisor.service import client
 from supervisor.text import one_line
 
 LEARNING = """This repository's memory of errors, shared by every agent and session.
@@ -31,7 +31,7 @@ STATUS = "How you are doing, as the supervisor sees it: the attempt count, any h
 
 
 def _learn(arguments: dict[str, Any]) -> Any:
-    return msgspec.to_builtins(reports.tell(Places(), arguments))
+    return msgspec.to_builtins(claims.tell(Places(), arguments))
 
 
 def _status(arguments: dict[str, Any]) -> Any:
@@ -58,8 +58,8 @@ TOOLS = [
     types.Tool(
         name="agent_error_learning",
         description=LEARNING,
-        input_schema=_schema(reports.Request),
-        output_schema=_schema(reports.Reply),
+        input_schema=_schema(claims.Request),
+        output_schema=_schema(claims.Reply),
         annotations=types.ToolAnnotations(destructive_hint=False, open_world_hint=False),
     ),
     types.Tool(

@@ -1,1 +1,1 @@
-"""Everything stored: the journal, the error memory and the .kiro files."""
+"""What is stored: the database, the journal and the .kiro files."""

@@ -4,10 +4,10 @@ from msgspec import Struct
 
 from supervisor.events import Checkpointed, CheckpointFailed, Outcome, Pruned
 from supervisor.rules import alerts
-from supervisor.rules.coverage import covers, names_test
+from supervisor.rules.counting import reported_by
+from supervisor.rules.covers import covers, names_test
 from supervisor.rules.queries import checkpoint_at, open_tracks, task_of
 from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Track, Verdict
-from supervisor.rules.strikes import reported_by
 
 
 class Target(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """What the person's answers do to the state, and the lines that they leave in `decisions.log`."""
 
 from supervisor.events import Decided, Hooked, Proposed, Requested, Restored
-from supervisor.rules import alerts, budget, notes, stabilization, tasks
+from supervisor.rules import agent_messages, alerts, budget, stabilization, tasks
 from supervisor.rules.queries import open_proposal, open_tracks, remember, session_of, short_name, task_of
 from supervisor.rules.state import Alert, State, Task
 
@@ -54,7 +54,7 @@ def on_decision(state: State, event: Decided) -> None:
         task.escalated = task.halted
         alerts.tell(state, "brief", event.text, event, (task.session,))
     elif event.choice == "tell":
-        alerts.tell(state, "line", notes.told_by_user(task, event.text), event, (task.session,))
+        alerts.tell(state, "line", agent_messages.told_by_user(task, event.text), event, (task.session,))
         tasks.begin(state, session_of(state, task.session), event.text, event)
     elif task.halted:
         alerts.new_round(task)
@@ -76,7 +76,7 @@ def on_restored(state: State, event: Restored) -> None:
     for path in event.paths:
         remember(state.rewritten, path, event.at, 2000)
     if event.paths and state.sessions:
-        alerts.tell(state, "note", notes.after_restore(task, event), event, tuple(state.sessions))
+        alerts.tell(state, "note", agent_messages.after_restore(task, event), event, tuple(state.sessions))
     mode, target = state.stabilization, state.checkpoints.get(event.target)
     if mode and target and target.id != mode.base and target.created < mode.at:
         # Going back behind its entry is no new work, so it is judged from here on.

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from supervisor.events import OUR_PREFIX, CallStarted, Effect
-from supervisor.rules import health, retry_cap
-from supervisor.rules.notes import quote
+from supervisor.rules import retry_cap, tool_health
+from supervisor.rules.agent_messages import quote
 from supervisor.rules.queries import task_of
 from supervisor.rules.state import Message, State
 from supervisor.text import duration
@@ -25,7 +25,7 @@ _WRITING = frozenset(
 _BOOKKEEPING = frozenset(("todo", "todos", "task", "plan", "goal"))
 
 
-class Asked(Struct, frozen=True):
+class PendingCall(Struct, frozen=True):
     """A call that is about to run, and what only the engine can know about it."""
 
     call: CallStarted
@@ -44,10 +44,10 @@ class Ruling(Struct, frozen=True):
     stop: bool = False  # the turn should end as well
 
 
-def rule(state: State, asked: Asked, now: float) -> Ruling:
-    ruling = _self_control(asked) or _overtaken(state, asked) or _halt(state, asked)
-    ruling = ruling or _dependency(state, asked) or _futile(state, asked.call, now) or _force_push(asked)
-    if ruling and ruling.do != "deny" and now >= asked.until:
+def rule(state: State, pending: PendingCall, now: float) -> Ruling:
+    ruling = _self_control(pending) or _overtaken(state, pending) or _halt(state, pending)
+    ruling = ruling or _dependency(state, pending) or _futile(state, pending.call, now) or _force_push(pending)
+    if ruling and ruling.do != "deny" and now >= pending.until:
         reason = f"The user has not answered, so this call was not run ({ruling.why}). Stop, and wait for them."
         return _deny("no answer in time", reason, stop=True)
     return ruling or Ruling("pass")
@@ -65,23 +65,23 @@ def can_change_files(call: CallStarted) -> bool:
     return any(isinstance(step, Effect) and step.kind != "read" for step in call.steps)
 
 
-def _self_control(asked: Asked) -> Ruling | None:
-    if not (asked.changes_config or _effect(asked.call, "self-control")):
+def _self_control(pending: PendingCall) -> Ruling | None:
+    if not (pending.changes_config or _effect(pending.call, "self-control")):
         return None
     reason = "Only the user may answer the supervisor, roll back or change its settings. Tell them what you need."
     return _deny("only the person controls the supervisor", reason)
 
 
-def _overtaken(state: State, asked: Asked) -> Ruling | None:
-    for message in state.outbox if can_change_files(asked.call) else ():
-        if message.kind in _OVERTAKING and message.at >= asked.since and _is_for(message, asked.call.session):
+def _overtaken(state: State, pending: PendingCall) -> Ruling | None:
+    for message in state.outbox if can_change_files(pending.call) else ():
+        if message.kind in _OVERTAKING and message.at >= pending.since and _is_for(message, pending.call.session):
             why = _OVERTAKING[message.kind]
             return _deny(why, f"This call was not run: {why}.")
     return None
 
 
-def _halt(state: State, asked: Asked) -> Ruling | None:
-    call, spending = asked.call, state.spending
+def _halt(state: State, pending: PendingCall) -> Ruling | None:
+    call, spending = pending.call, state.spending
     task = task_of(state, call.session)
     if not can_change_files(call):
         return None
@@ -92,7 +92,7 @@ def _halt(state: State, asked: Asked) -> Ruling | None:
         proposal, why = task.proposal, "the user has escalated" if task.escalated else "the last attempt failed"
     else:
         return None
-    if proposal and asked.attended:
+    if proposal and pending.attended:
         return Ruling("hold", f"halted: {why}")
     what = f" {quote(proposal.alert.reason)}." if proposal else ""
     reason = f"HALT: {why}.{what} Change no more files. Tell the user what you tried, and end your turn."
@@ -100,11 +100,11 @@ def _halt(state: State, asked: Asked) -> Ruling | None:
     return _deny(f"halted: {why}", reason, stop=all(message.kind != "brief" for message in due(state, call.session)))
 
 
-def _dependency(state: State, asked: Asked) -> Ruling | None:
-    effect = _effect(asked.call, "add-dependency")
-    if state.stabilization is None or not (effect or asked.dependencies):
+def _dependency(state: State, pending: PendingCall) -> Ruling | None:
+    effect = _effect(pending.call, "add-dependency")
+    if state.stabilization is None or not (effect or pending.dependencies):
         return None
-    what = quote(effect.command if effect else ", ".join(asked.dependencies))
+    what = quote(effect.command if effect else ", ".join(pending.dependencies))
     reason = f"Stabilization mode allows no new dependency ({what}). Use what the project has, or ask the user."
     return _deny("a new dependency in stabilization", reason)
 
@@ -115,21 +115,21 @@ def _futile(state: State, call: CallStarted, now: float) -> Ruling | None:
         reason = f"This same call has failed {retry.count} times with nothing changed{_quoted(retry.error)}."
         instead = f"Find the cause and change something first, or wait {duration(wait + 0.5)} if it may be passing."
         return _deny("retry cap", f"{reason} {instead}")
-    if wait := health.wait_left(state, call, now):
-        name = health.tool_name(call)
+    if wait := tool_health.wait_left(state, call, now):
+        name = tool_health.tool_name(call)
         reason = f"{quote(name)} is marked down: it keeps failing to run{_quoted(state.health[name].error)}."
         instead = f"Use another way, or tell the user. It may be tried again in {duration(wait + 0.5)}."
         return _deny(f"{name} is marked down", f"{reason} {instead}")
     return None
 
 
-def _force_push(asked: Asked) -> Ruling | None:
-    if asked.allowed or not _effect(asked.call, "force-push"):
+def _force_push(pending: PendingCall) -> Ruling | None:
+    if pending.allowed or not _effect(pending.call, "force-push"):
         return None
-    if asked.attended and asked.allowed is None:
+    if pending.attended and pending.allowed is None:
         return Ruling("ask", "a force push needs the person's consent")
-    cause = "The user refused this force push" if asked.attended else "A force push needs the user, who is not here"
-    why = "the person refused the force push" if asked.attended else "nobody can allow a force push"
+    cause = "The user refused this force push" if pending.attended else "A force push needs the user, who is not here"
+    why = "the person refused the force push" if pending.attended else "nobody can allow a force push"
     return _deny(why, f"{cause}. Push to a new branch without force, or leave the push to them.")
 
 

@@ -4,7 +4,7 @@ import re
 
 from supervisor.events import CallFinished, Effect, Noticed, Said
 from supervisor.rules import alerts
-from supervisor.rules.ownership import changed_outside
+from supervisor.rules.authorship import changed_outside
 from supervisor.rules.queries import is_stale, remember, session_of, task_of
 from supervisor.rules.state import State, Task
 from supervisor.text import one_line, show_path

@@ -7,22 +7,22 @@ from supervisor import events
 from supervisor.events import CallFinished, Check, Configured, Event
 from supervisor.rules import (
     alerts,
+    authorship,
     batch,
     budget,
     changes,
     checkpoints,
+    counting,
     decisions,
-    flow,
-    health,
     notices,
-    ownership,
+    phase,
     removed_tests,
     retry_cap,
     same_error,
     stabilization,
-    strikes,
     tasks,
     three_strikes,
+    tool_health,
 )
 from supervisor.rules.queries import task_of
 from supervisor.rules.state import Emitted, State, Task
@@ -48,7 +48,7 @@ def _on_config(state: State, event: Configured) -> None:
 
 def _on_result(state: State, call: CallFinished) -> None:
     task, change_before = task_of(state, call.session), state.changes
-    ownership.on_result(state, call)
+    authorship.on_result(state, call)
     notices.on_result(state, task, call)
     removed_tests.on_findings(state, task, call.findings, call)
     for step in call.steps:
@@ -58,13 +58,13 @@ def _on_result(state: State, call: CallFinished) -> None:
             changes.on_effect(state, task, call, step)
             notices.on_effect(state, task, call, step)
     retry_cap.on_result(state, task, call, change_before)
-    health.on_result(state, task, call)
-    flow.on_result(state, task, call)
+    tool_health.on_result(state, task, call)
+    phase.on_result(state, task, call)
 
 
 def _on_check(state: State, task: Task, call: CallFinished, check: Check) -> None:
     removed_tests.on_check(state, task, check, call)
-    verdict = strikes.count(state, task, call, check)
+    verdict = counting.count(state, task, call, check)
     state.emitted.append(verdict)
     checkpoints.on_check(state, task, verdict, call.tree_after)
     stabilization.on_check(state, task, verdict, call)
@@ -86,10 +86,10 @@ HANDLERS: dict[type[Event], tuple[Callable[[State, Any], None], ...]] = {
     events.CallStarted: (budget.on_activity, tasks.on_activity, budget.judge),
     events.CallFinished: (budget.on_activity, tasks.on_activity, _on_result, budget.judge),
     events.Used: (budget.on_activity, budget.judge),
-    events.TurnEnded: (budget.on_activity, tasks.on_turn_ended, flow.on_turn_ended),
+    events.TurnEnded: (budget.on_activity, tasks.on_turn_ended, phase.on_turn_ended),
     events.Unread: (tasks.on_unread,),
     events.BatchMarked: (batch.on_marker,),
-    events.TreeChanged: (ownership.on_tree,),
+    events.TreeChanged: (authorship.on_tree,),
     events.Checkpointed: (checkpoints.on_checkpoint,),
     events.CheckpointFailed: (checkpoints.on_failed,),
     events.Pruned: (checkpoints.on_pruned,),

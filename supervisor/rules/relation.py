@@ -3,7 +3,7 @@
 import re
 
 from supervisor.events import Check, Failure
-from supervisor.rules.coverage import covers, is_unnamed, same_failure
+from supervisor.rules.covers import covers, is_unnamed, same_failure
 from supervisor.rules.state import Relation
 
 _COUNTED = re.compile(r"(?<!\d)(\d{1,9}) (?:fail|error|issue|previous error)")

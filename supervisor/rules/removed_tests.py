@@ -2,10 +2,10 @@
 
 from supervisor.events import Check, Event, Failure, Finding, Inspected
 from supervisor.rules import alerts
-from supervisor.rules.coverage import names_test
+from supervisor.rules.counting import is_probe
+from supervisor.rules.covers import names_test
 from supervisor.rules.queries import short_name, task_of
 from supervisor.rules.state import Alert, State, Task
-from supervisor.rules.strikes import is_probe
 
 
 def on_findings(state: State, task: Task, findings: tuple[Finding, ...], event: Event) -> None:

@@ -1,8 +1,8 @@
 """`same-error`: one failure outlives a second attempt."""
 
+from supervisor.rules.counting import occurrences
 from supervisor.rules.queries import short_name
 from supervisor.rules.state import Alert, State, Task, Verdict
-from supervisor.rules.strikes import occurrences
 
 ESCALATE_AT = 3
 

@@ -29,7 +29,7 @@ class Alert(Struct, frozen=True, tag=True):
         return PRIORITY.index(self.rule)
 
 
-class Line(Struct, frozen=True, tag=True):
+class LogEntry(Struct, frozen=True, tag=True):
     """An entry for `decisions.log` or `.error-patterns.log`."""
 
     file: Literal["decisions", "patterns"]
@@ -260,7 +260,7 @@ class Claim(Struct, frozen=True):
     window: tuple[float, float] | None
 
 
-Emitted = Alert | Line | Notice | Verdict
+Emitted = Alert | LogEntry | Notice | Verdict
 
 
 class State(Struct):
@@ -295,4 +295,4 @@ class State(Struct):
     emitted: list[Emitted] = []  # by the event being applied
 
     def log(self, text: str, at: float) -> None:
-        self.emitted.append(Line("decisions", text, at))
+        self.emitted.append(LogEntry("decisions", text, at))

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from supervisor.config import Config
 from supervisor.events import GATES, Failure, Finding, Outcome
-from supervisor.rules import budget, flow, queries, stabilization, strikes
+from supervisor.rules import budget, counting, phase, queries, stabilization
 from supervisor.rules.budget import Gauge
 from supervisor.rules.checkpoints import Target, last_checkpoint
 from supervisor.rules.stabilization import Criterion
@@ -97,7 +97,7 @@ def view(state: State, session_id: str = "") -> View:
         unread=sum(other.unread for other in state.sessions.values()),
         task=task.prompt,
         phase=task.phase,
-        trouble=flow.trouble(state, task),
+        trouble=phase.trouble(state, task),
         attempt=queries.attempt(state, task),
         halted=task.halted or spending.halted,
         escalated=task.escalated,
@@ -127,7 +127,7 @@ def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
         note = "muted" if failure.id in task.muted else "removed" if failure.id in task.removed else ""
         note = note or ("baseline" if track.baseline and not track.history else "")
         note = note or ("rolled back" if state.reverted and track.history else "")
-        shown.append(FailureView(failure, track.attempts, strikes.occurrences(state, failure), note))
+        shown.append(FailureView(failure, track.attempts, counting.occurrences(state, failure), note))
     return tuple(shown)
 
 

@@ -10,29 +10,29 @@ from supervisor.tree.disk import LINK, covering
 from supervisor.tree.files import git_mode, usual_mode
 from supervisor.tree.manifest import Manifest
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import Entry, FileChange, Step
+from supervisor.tree.types import FileChange, FileStep, SavedFile
 
 PATCH_LIMIT = 2**20
 _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
 _MOST_PATHS = 500  # in one command line
 
 
-def differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
+def differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[FileStep]:
     """Every path whose saved bytes or permissions differ."""
 
-    def entry(side: Manifest, path: str, mode: int, oid: str) -> Entry | None:
-        return Entry(side.modes.get(path) or usual_mode(mode, shadow.umask), oid) if mode else None
+    def entry(side: Manifest, path: str, mode: int, oid: str) -> SavedFile | None:
+        return SavedFile(side.modes.get(path) or usual_mode(mode, shadow.umask), oid) if mode else None
 
     steps = {}
     fields = _raw(shadow, a.files, b.files) if a.files != b.files else []
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = header[1:].split()
-        steps[path] = Step(path, entry(a, path, int(old_mode, 8), old), entry(b, path, int(new_mode, 8), new))
+        steps[path] = FileStep(path, entry(a, path, int(old_mode, 8), old), entry(b, path, int(new_mode, 8), new))
     if a.modes != b.modes and (paths := {path for path, _ in a.modes.items() ^ b.modes.items()} - steps.keys()):
         with shadow.git.reader() as reader:
             for path in paths:
                 same = reader.find(a.files, path)
-                steps[path] = Step(path, entry(a, path, *same), entry(b, path, *same))
+                steps[path] = FileStep(path, entry(a, path, *same), entry(b, path, *same))
     return sorted(steps.values(), key=lambda step: step.path)
 
 
@@ -41,7 +41,7 @@ def _raw(shadow: Shadow, a: str, b: str) -> list[str]:
     return shadow.git.fields(*_DIFF, "-z", a, b)
 
 
-def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
+def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[FileStep]:
     """Without the files that one side could not save: those were neither added nor deleted."""
     return [
         step
@@ -51,7 +51,7 @@ def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[Step]:
     ]
 
 
-def describe(shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[Step]) -> list[FileChange]:
+def describe(shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[FileStep]) -> list[FileChange]:
     counts = _count_lines(shadow, a, b) if steps and a.files != b.files else {}
     rewritten = any(lines and all(lines) for lines in counts.values())
     but_for_endings = _count_lines(shadow, a, b, "--ignore-cr-at-eol") if rewritten else counts

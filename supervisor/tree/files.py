@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from supervisor.tree.disk import LINK
 from supervisor.tree.objects import Writer
-from supervisor.tree.types import Entry
+from supervisor.tree.types import SavedFile
 
-Edits = Mapping[str, Entry | None]
+Edits = Mapping[str, SavedFile | None]
 
 
 def git_mode(mode: int) -> int:
@@ -23,19 +23,19 @@ def usual_mode(mode: int, umask: int) -> int:
 
 @dataclass(slots=True)
 class Folder:
-    entries: dict[str, "Entry | Folder"] = field(default_factory=dict)
+    entries: dict[str, "SavedFile | Folder"] = field(default_factory=dict)
     oid: str = ""  # once written
 
     def edited(self, edits: Edits) -> "Folder":
         entries = dict(self.entries)
-        below: dict[str, dict[str, Entry | None]] = {}
+        below: dict[str, dict[str, SavedFile | None]] = {}
         for path, entry in edits.items():
             name, _, rest = path.partition("/")
             if rest:
                 below.setdefault(name, {})[rest] = entry
             elif entry:
                 entries[name] = entry
-            elif isinstance(entries.get(name), Entry):
+            elif isinstance(entries.get(name), SavedFile):
                 del entries[name]
         for name, inner in below.items():
             old = entries.get(name)
@@ -58,7 +58,7 @@ class Folder:
             self.oid = writer.add("tree", b"".join(row for _, row in sorted(rows)))
         return self.oid
 
-    def walk(self, prefix: str = "") -> Iterator[tuple[str, Entry]]:
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, SavedFile]]:
         for name, item in self.entries.items():
             if isinstance(item, Folder):
                 yield from item.walk(f"{prefix}{name}/")
@@ -67,22 +67,22 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Files:
+class SavedFiles:
     umask: int
     root: Folder = field(default_factory=Folder)
     modes: dict[str, int] = field(default_factory=dict)  # the permissions that git's two modes cannot say
 
-    def find(self, path: str) -> Entry | Folder | None:
-        item: Entry | Folder | None = self.root
+    def find(self, path: str) -> SavedFile | Folder | None:
+        item: SavedFile | Folder | None = self.root
         for name in path.split("/"):
             item = item.entries.get(name) if isinstance(item, Folder) else None
         return item
 
-    def get(self, path: str) -> Entry | None:
+    def get(self, path: str) -> SavedFile | None:
         item = self.find(path)
-        return item if isinstance(item, Entry) else None
+        return item if isinstance(item, SavedFile) else None
 
-    def edited(self, edits: Edits) -> "Files":
+    def edited(self, edits: Edits) -> "SavedFiles":
         if not edits:
             return self
         modes = dict(self.modes)
@@ -91,4 +91,4 @@ class Files:
                 modes[path] = entry.mode
             else:
                 modes.pop(path, None)
-        return Files(self.umask, self.root.edited(edits), modes)
+        return SavedFiles(self.umask, self.root.edited(edits), modes)

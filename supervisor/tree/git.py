@@ -79,13 +79,13 @@ class Git:
         return {path[2:] for path in found}
 
     @contextmanager
-    def reader(self) -> Iterator["Reader"]:
+    def reader(self) -> Iterator["ObjectReader"]:
         with self.start("cat-file", "--batch") as process:
             assert process.stdin and process.stdout and process.stderr
-            yield Reader(process.stdin, process.stdout, process.stderr)
+            yield ObjectReader(process.stdin, process.stdout, process.stderr)
 
 
-class Reader:
+class ObjectReader:
     """Reads any number of objects through one git process."""
 
     def __init__(self, requests: IO[bytes], replies: IO[bytes], errors: IO[bytes]) -> None:

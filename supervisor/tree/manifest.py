@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field
 
 from supervisor.errors import Refused
 from supervisor.text import one_line
-from supervisor.tree.files import Files, Folder
+from supervisor.tree.files import Folder, SavedFiles
 from supervisor.tree.git import GitFailed
 from supervisor.tree.objects import Writer
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import Entry, Head, Snapshot
+from supervisor.tree.types import Head, SavedFile, Snapshot
 
 _MOST_CACHED = 16
 
@@ -44,14 +44,14 @@ class Manifests:
         self._shadow = shadow
         self._cache: dict[str, Manifest] = {}
 
-    def write(self, files: Files, notes: Notes, writer: Writer) -> Manifest:
+    def write(self, files: SavedFiles, notes: Notes, writer: Writer) -> Manifest:
         fields = {
             "head": asdict(notes.head),
             "skipped": notes.skipped,
             "ignored": sorted(notes.ignored),
             "folders": notes.folders,
         }
-        modes, text = (Entry(0o100644, writer.add("blob", _encode(part))) for part in (files.modes, fields))
+        modes, text = (SavedFile(0o100644, writer.add("blob", _encode(part))) for part in (files.modes, fields))
         oid = Folder({"files": files.root, "modes": modes, "notes": text}).write(writer)
         writer.flush()
         return self._remember(Manifest(oid, files.root.oid, files.modes, notes))

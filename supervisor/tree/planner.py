@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from supervisor.errors import BadInput
 from supervisor.text import show_path
 from supervisor.tree.disk import GONE, Unsaved, covering, mode_of, parents, read_file
-from supervisor.tree.files import Edits, Files
+from supervisor.tree.files import Edits, SavedFiles
 from supervisor.tree.manifest import Notes
 from supervisor.tree.objects import Writer
-from supervisor.tree.types import Entry, Step
+from supervisor.tree.types import FileStep, SavedFile
 
 
 @dataclass(frozen=True)
 class Draft:
-    files: Files  # as they are now, with the ignored files that the steps overwrite
-    steps: list[Step]
+    files: SavedFiles  # as they are now, with the ignored files that the steps overwrite
+    steps: list[FileStep]
     untouched: dict[str, str]
 
 
@@ -31,7 +31,7 @@ def scope(root: str, paths: Iterable[str]) -> tuple[str, ...]:
     return () if "." in found else tuple(dict.fromkeys(found))
 
 
-def wanted_from(differences: list[Step], target: Notes, paths: Collection[str]) -> tuple[Edits, dict[str, str]]:
+def wanted_from(differences: list[FileStep], target: Notes, paths: Collection[str]) -> tuple[Edits, dict[str, str]]:
     """A file is deleted only if the target is known to have lacked it."""
     wanted, untouched, limit = {}, {}, set(paths)
     for path, _, after in differences:
@@ -55,7 +55,7 @@ def unsaved(root: str, now: Notes, target: Notes, paths: Collection[str]) -> dic
     return {path: why for path, why in found.items() if not paths or covering(paths, path)}
 
 
-def draft(root: str, files: Files, notes: Notes, wanted: Edits, writer: Writer) -> Draft:
+def draft(root: str, files: SavedFiles, notes: Notes, wanted: Edits, writer: Writer) -> Draft:
     steps, untouched, extra = [], {}, {}
     for path, after in sorted(wanted.items()):
         before = files.get(path)
@@ -64,17 +64,17 @@ def draft(root: str, files: Files, notes: Notes, wanted: Edits, writer: Writer) 
                 raise Unsaved(notes.skipped[cover])
             hidden = not before and covering(notes.ignored, path) and not _file_above(root, path)
             if hidden and (found := read_file(f"{root}/{path}")):
-                before = extra[path] = Entry(mode_of(found[0]), writer.add("blob", found[1]))
+                before = extra[path] = SavedFile(mode_of(found[0]), writer.add("blob", found[1]))
         except Unsaved as why:
             untouched[path] = f"cannot be saved first: {why}"
             continue
         if before != after:
-            steps.append(Step(path, before, after))
+            steps.append(FileStep(path, before, after))
     steps, blocked = possible(root, steps)
     return Draft(files.edited(extra), steps, untouched | blocked)
 
 
-def possible(root: str, steps: list[Step]) -> tuple[list[Step], dict[str, str]]:
+def possible(root: str, steps: list[FileStep]) -> tuple[list[FileStep], dict[str, str]]:
     """The steps that harm nothing but their own paths, and for each of the others the reason."""
     blocked = {step.path: "its folder is read-only" for step in steps if not _writable(root, step.path)}
     deleted = {step.path for step in steps if not step.after and step.path not in blocked}

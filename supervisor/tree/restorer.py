@@ -14,34 +14,34 @@ from dataclasses import replace
 from supervisor.errors import Refused
 from supervisor.text import show_path
 from supervisor.tree.disk import Unsaved, mode_of, parents, read_file
-from supervisor.tree.git import Reader
-from supervisor.tree.ledger import Ledger, Record
+from supervisor.tree.git import ObjectReader
+from supervisor.tree.listing import ASIDE
 from supervisor.tree.manifest import Manifests
-from supervisor.tree.moves import FOLDER, create, exists, make_folder, move_if_free, remove_empty
 from supervisor.tree.objects import object_id
+from supervisor.tree.restore_log import RestoreLog, RestoreRecord
+from supervisor.tree.safe_writes import FOLDER, create, exists, make_folder, move_if_free, remove_empty
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.survey import ASIDE
-from supervisor.tree.types import Entry, Step
+from supervisor.tree.types import FileStep, SavedFile
 
 _NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _TRIES = 20  # against a program that keeps making the file again
 
 
 class Restorer:
-    def __init__(self, shadow: Shadow, manifests: Manifests, ledger: Ledger, record: Record) -> None:
-        self._shadow, self._manifests, self._ledger, self._record = shadow, manifests, ledger, record
+    def __init__(self, shadow: Shadow, manifests: Manifests, restore_log: RestoreLog, record: RestoreRecord) -> None:
+        self._shadow, self._manifests, self._restore_log, self._record = shadow, manifests, restore_log, record
         self._root = shadow.places.root
         self._writer = shadow.writer()
         self._numbers = {step.path: number for number, step in enumerate(record.steps)}
 
-    def run(self, steps: list[Step]) -> None:
+    def run(self, steps: list[FileStep]) -> None:
         folders = self._manifests.load(self._record.after).notes.folders
         for step in steps:
             if step.before:
                 self._writer.sync(step.before.oid)
-        self._ledger.clear_aside()
-        os.makedirs(self._ledger.aside, exist_ok=True)
-        self._ledger.write(self._record)
+        self._restore_log.clear_aside()
+        os.makedirs(self._restore_log.aside, exist_ok=True)
+        self._restore_log.write(self._record)
         where = ""
         try:
             with self._shadow.git.reader() as reader:
@@ -51,7 +51,7 @@ class Restorer:
                         self._record.kept.append(step.path)
             where = ""
             self.save_stragglers()
-            self._ledger.write(replace(self._record, done=True))
+            self._restore_log.write(replace(self._record, done=True))
         except BaseException as error:
             with suppress(OSError, Refused):  # the next start tries again
                 self.recover()
@@ -81,7 +81,7 @@ class Restorer:
             with suppress(Unsaved):
                 self._save(step, self._resting_place(step), None)
 
-    def _take(self, step: Step, reader: Reader, folders: dict[str, int]) -> bool:
+    def _take(self, step: FileStep, reader: ObjectReader, folders: dict[str, int]) -> bool:
         """False if something that cannot be saved has got in the way since the plan."""
         name, (old, new) = os.path.basename(step.path), self._spare_names(step)
         with self._parent(step.path, folders if step.after else None) as folder:
@@ -107,7 +107,7 @@ class Restorer:
             self._remove_emptied(step.path, folders)
         return taken
 
-    def _vacate(self, step: Step, name: str, folder: int) -> bool:
+    def _vacate(self, step: FileStep, name: str, folder: int) -> bool:
         old = self._spare_names(step)[0]
         try:
             if stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode):
@@ -122,21 +122,21 @@ class Restorer:
             raise OSError(errno.EBUSY, f"it keeps changing, and an earlier version is beside it as {old}")
         return False
 
-    def _save(self, step: Step, name: str, folder: int | None) -> bool:
+    def _save(self, step: FileStep, name: str, folder: int | None) -> bool:
         """True once the file's bytes are in the store and in the record."""
         if not (found := read_file(name, folder)):
             return False
-        entry = Entry(mode_of(found[0]), object_id(self._writer.algorithm, "blob", found[1]))
+        entry = SavedFile(mode_of(found[0]), object_id(self._writer.algorithm, "blob", found[1]))
         late = self._record.late.get(step.path, [])
         if entry != (late[-1] if late else step.before):
             self._writer.add("blob", found[1])
             self._writer.flush()
             self._writer.sync(entry.oid)
             self._record.late[step.path] = [*late, entry]
-            self._ledger.write(self._record)
+            self._restore_log.write(self._record)
         return True
 
-    def _retire(self, step: Step, folder: int, *, saved: bool = False) -> None:
+    def _retire(self, step: FileStep, folder: int, *, saved: bool = False) -> None:
         """Takes the displaced file out of the tree. It is kept if it can be, as a program may still have it open."""
         old = self._spare_names(step)[0]
         if saved or self._save(step, old, folder):
@@ -160,12 +160,12 @@ class Restorer:
                 except OSError:
                     return
 
-    def _spare_names(self, step: Step) -> tuple[str, str]:
+    def _spare_names(self, step: FileStep) -> tuple[str, str]:
         stem = f"{ASIDE}{self._record.id}-{self._numbers[step.path]}"
         return f"{stem}.old", f"{stem}.new"
 
-    def _resting_place(self, step: Step) -> str:
-        return os.path.join(self._ledger.aside, self._spare_names(step)[0])
+    def _resting_place(self, step: FileStep) -> str:
+        return os.path.join(self._restore_log.aside, self._spare_names(step)[0])
 
     @contextmanager
     def _parent(self, path: str, modes: dict[str, int] | None = None) -> Iterator[int | None]:
@@ -189,12 +189,12 @@ class Restorer:
             os.close(folder)
 
 
-def _in_order(steps: list[Step]) -> list[Step]:
+def _in_order(steps: list[FileStep]) -> list[FileStep]:
     """Deletions come last, but for those in a new file's way. Case is folded, as some file systems do."""
     written = {step.path.casefold() for step in steps if step.after}
     needed = written | {folder for path in written for folder in parents(path)}
 
-    def turn(step: Step) -> int:
+    def turn(step: FileStep) -> int:
         path = step.path.casefold()
         return 1 if step.after else 0 if path in needed or not written.isdisjoint(parents(path)) else 2
 

@@ -14,17 +14,17 @@ from typing import Literal
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
 from supervisor.text import count, show_path
-from supervisor.tree import diffs, history, planner
-from supervisor.tree.committed import committed_files
+from supervisor.tree import commit_advice, diffs, planner
 from supervisor.tree.disk import covering, refusing, size_of
 from supervisor.tree.files import Edits
+from supervisor.tree.from_commit import committed_files
 from supervisor.tree.git import Git
-from supervisor.tree.index import Index, Progress
-from supervisor.tree.ledger import Ledger, Record
 from supervisor.tree.manifest import Manifest, Manifests
+from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.restorer import Restorer
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import FileChange, Plan, Restore, Snapshot, Step, TreeMoved
+from supervisor.tree.snapshotter import Progress, Snapshotter
+from supervisor.tree.types import FileChange, FileStep, Plan, Restore, Snapshot, TreeMoved
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
 
@@ -34,28 +34,28 @@ class Store:
         self._root = places.root
         self._shadow = Shadow(places)
         self._manifests = Manifests(self._shadow)
-        self._ledger = Ledger(self._shadow)
-        self._index: Index | None = None
+        self._restore_log = RestoreLog(self._shadow)
+        self._snapshotter: Snapshotter | None = None
         self._recent: dict[str, None] = {}
 
     def open(self) -> Restore | None:
         """Makes the store if need be, tidies up after a kill, and returns the restore that was interrupted."""
-        self._index = None
+        self._snapshotter = None
         with self._writing("cannot open the checkpoint store"):
             self._last_record()
         return self.interrupted()
 
     def snapshot(self, hints: Collection[str] = (), *, full: bool = True, progress: Progress | None = None) -> Snapshot:
         """Without `full`, a file that was there before is read again only if it is among the `hints`."""
-        with self._writing("the checkpoint failed") as index:
-            return self._lend(index.update(hints, full, progress)).snapshot
+        with self._writing("the checkpoint failed") as snapshotter:
+            return self._lend(snapshotter.update(hints, full, progress)).snapshot
 
     def from_commit(self) -> Snapshot | None:
-        with self._writing("cannot read the last commit") as index:
-            notes, writer = index.update().notes, self._shadow.writer()
+        with self._writing("cannot read the last commit") as snapshotter:
+            notes, writer = snapshotter.update().notes, self._shadow.writer()
             if not notes.head.commit:
                 return None
-            manifest = self._manifests.write(*committed_files(self._shadow, index, notes, writer), writer)
+            manifest = self._manifests.write(*committed_files(self._shadow, snapshotter, notes, writer), writer)
             self._shadow.hold("last/commit", manifest.id)
             return self._lend(manifest).snapshot
 
@@ -69,19 +69,19 @@ class Store:
                 self._shadow.release(_kept(name))
 
     def size(self) -> int:
-        return size_of(self._shadow.folder) + size_of(self._ledger.aside)
+        return size_of(self._shadow.folder) + size_of(self._restore_log.aside)
 
     def gc(self) -> int:
         """Spares what is kept, the latest snapshot, plan and commit, recent restores, and other worktrees' own."""
-        with self._writing("cannot free space") as index:
+        with self._writing("cannot free space") as snapshotter:
             before = self.size()
             self._last_record()
-            self._ledger.prune()
+            self._restore_log.prune()
             self._release_recent()
             if self._shadow.held("index"):  # or it would hold on to files that are long gone
                 with suppress(OSError):
-                    index.update()
-                    index.save()
+                    snapshotter.update()
+                    snapshotter.save()
         with refusing("cannot free space", "it needs room for one compressed copy of what is kept"):
             self._manifests.forget()
             self._shadow.collect()
@@ -109,12 +109,12 @@ class Store:
 
     def plan(self, target_id: str, paths: Collection[str] = ()) -> Plan:
         limit = planner.scope(self._root, paths)
-        with self._writing("cannot prepare the restore") as index:
-            plan = self._plan(index, "restore", target_id, limit)
+        with self._writing("cannot prepare the restore") as snapshotter:
+            plan = self._plan(snapshotter, "restore", target_id, limit)
             self._check_named(plan)
         then, now = plan.target.head, plan.current.head
-        commits, advice, warnings = history.commits_since(Git(self._root), then, now)
-        warnings = history.warnings_for(then, now) + warnings
+        commits, advice, warnings = commit_advice.commits_since(Git(self._root), then, now)
+        warnings = commit_advice.warnings_for(then, now) + warnings
         advice = [] if limit else advice  # the commands would take back more than these paths
         return replace(self._described(plan), warnings=tuple(warnings), commits=tuple(commits), advice=tuple(advice))
 
@@ -126,7 +126,7 @@ class Store:
 
     def interrupted(self) -> Restore | None:
         with refusing("cannot read the record of the last restore"):
-            record = self._ledger.last()
+            record = self._restore_log.last()
         return record.restore if record and not record.done else None
 
     def apply(self, plan: Plan, keep: Collection[str] = (), label: str = "") -> Restore:
@@ -135,11 +135,11 @@ class Store:
         With nothing to do, the id is empty and nothing is recorded: `undo` still reverses the restore before.
         """
         spared = set(keep)
-        with self._writing("the restore did not start") as index:
+        with self._writing("the restore did not start") as snapshotter:
             last = self._last_record()
             if plan.kind != "restore" and not (last and last.id == plan.restore):
                 raise TreeMoved
-            now = self._plan(index, plan.kind, plan.target.id, plan.paths, [step.path for step in plan.steps])
+            now = self._plan(snapshotter, plan.kind, plan.target.id, plan.paths, [step.path for step in plan.steps])
             steps = [step for step in now.steps if not covering(spared, step.path)]
             if (
                 steps != [s for s in plan.steps if not covering(spared, s.path)]
@@ -148,21 +148,21 @@ class Store:
                 raise TreeMoved
             steps = planner.possible(self._root, steps)[0]
             kept = sorted({step.path for step in plan.steps} - {step.path for step in steps})
-            record = Record(self._ledger.next_id(), label, now.current.id, plan.target.id, steps, kept)
+            record = RestoreRecord(self._restore_log.next_id(), label, now.current.id, plan.target.id, steps, kept)
             if last and plan.kind == "finish":
                 record.label, record.before, record.steps = label or last.label, last.before, _joined(last, record)
             if not record.steps and (not last or last.done or plan.kind == "restore"):
                 return replace(record.restore, id="")
-            Restorer(self._shadow, self._manifests, self._ledger, record).run(steps)
+            Restorer(self._shadow, self._manifests, self._restore_log, record).run(steps)
             return record.restore
 
     def _plan_again(self, kind: Literal["undo", "finish"]) -> Plan:
-        with self._writing(f"cannot prepare the {kind}") as index:
+        with self._writing(f"cannot prepare the {kind}") as snapshotter:
             record = self._last_record()
             if not record or (kind == "finish" and record.done):
                 raise Refused(f"there is no restore to {kind}")
-            plan = self._plan(index, kind, record.before if kind == "undo" else record.after)
-        warnings = history.warnings_for(plan.target.head, plan.current.head)
+            plan = self._plan(snapshotter, kind, record.before if kind == "undo" else record.after)
+        warnings = commit_advice.warnings_for(plan.target.head, plan.current.head)
         expected = {step.path: step[1:] for step in record.steps}
         if edited := [s for s in plan.steps if s.before not in expected[s.path] and s.path not in record.late]:
             warnings.append(f"Changed since the restore: {count(len(edited), 'file')}, which will be saved first.")
@@ -170,20 +170,20 @@ class Store:
 
     def _plan(
         self,
-        index: Index,
+        snapshotter: Snapshotter,
         kind: Literal["restore", "undo", "finish"],
         target_id: str,
         paths: tuple[str, ...] = (),
         hints: Collection[str] = (),
     ) -> Plan:
-        target, now, writer = self._manifests.load(target_id), index.update(hints), self._shadow.writer()
+        target, now, writer = self._manifests.load(target_id), snapshotter.update(hints), self._shadow.writer()
         wanted: Edits
-        if kind != "restore" and (record := self._ledger.last()):
+        if kind != "restore" and (record := self._restore_log.last()):
             wanted, untouched = record.undone() if kind == "undo" else record.finished(), dict[str, str]()
         else:
             wanted, untouched = planner.wanted_from(diffs.differences(self._shadow, now, target), target.notes, paths)
             untouched = planner.unsaved(self._root, now.notes, target.notes, paths) | untouched
-        draft = planner.draft(self._root, index.files, now.notes, wanted, writer)
+        draft = planner.draft(self._root, snapshotter.files, now.notes, wanted, writer)
         current = self._manifests.write(draft.files, now.notes, writer)
         result = self._manifests.write(draft.files.edited({s.path: s.after for s in draft.steps}), now.notes, writer)
         for role, manifest in (("current", current), ("target", target), ("result", result)):
@@ -207,26 +207,26 @@ class Store:
                         cause = f"{show_path(path)} is neither in the working tree nor in the checkpoint"
                         raise BadInput(cause, "check its spelling")
 
-    def _last_record(self) -> Record | None:
+    def _last_record(self) -> RestoreRecord | None:
         """With all that the restore left aside put back or saved."""
-        if record := self._ledger.last():
-            restorer = Restorer(self._shadow, self._manifests, self._ledger, record)
+        if record := self._restore_log.last():
+            restorer = Restorer(self._shadow, self._manifests, self._restore_log, record)
             restorer.save_stragglers()
             if not record.done:
                 restorer.recover()
         return record
 
     @contextmanager
-    def _writing(self, failure: str) -> Iterator[Index]:
+    def _writing(self, failure: str) -> Iterator[Snapshotter]:
         with refusing(failure):
-            if not self._index or not self._shadow.exists():
+            if not self._snapshotter or not self._shadow.exists():
                 self._shadow.create()
                 self._manifests.forget()
                 self._release_recent()
                 self._shadow.release_all("last")
-                self._index = Index(self._shadow, self._manifests)
+                self._snapshotter = Snapshotter(self._shadow, self._manifests)
             with self._shadow.locked():
-                yield self._index
+                yield self._snapshotter
 
     def _lend(self, manifest: Manifest) -> Manifest:
         """Holds a snapshot that the engine may be about to use or keep."""
@@ -249,8 +249,8 @@ def _kept(name: str) -> str:
     return f"kept/{hashlib.sha256(name.encode(errors='backslashreplace')).hexdigest()[:32]}"
 
 
-def _joined(first: Record, rest: Record) -> list[Step]:
+def _joined(first: RestoreRecord, rest: RestoreRecord) -> list[FileStep]:
     """The steps of an interrupted restore and of its completion, as one that a single undo takes back."""
     undone, now = first.undone(), {step.path: step for step in rest.steps}
-    done = (Step(path, undone[path], after) for path, after in first.finished().items() if path not in now)
+    done = (FileStep(path, undone[path], after) for path, after in first.finished().items() if path not in now)
     return sorted([*done, *rest.steps], key=lambda step: step.path)

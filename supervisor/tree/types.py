@@ -15,19 +15,19 @@ class TreeMoved(Refused):
         super().__init__("the files changed after the preview", "preview again")
 
 
-class Entry(NamedTuple):
+class SavedFile(NamedTuple):
     """One saved file."""
 
     mode: int  # as `stat` gives it: the type and the permissions
     oid: str
 
 
-class Step(NamedTuple):
+class FileStep(NamedTuple):
     """What a restore does to one path. None means that no file is there."""
 
     path: str
-    before: Entry | None
-    after: Entry | None
+    before: SavedFile | None
+    after: SavedFile | None
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Plan:
     kind: Literal["restore", "undo", "finish"] = "restore"
     restore: str = ""  # the id of the restore that is undone or finished
     result: str = ""  # the snapshot that the tree will equal: `patch(current.id, result)` is the exact diff
-    steps: tuple[Step, ...] = field(default=(), repr=False)
+    steps: tuple[FileStep, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

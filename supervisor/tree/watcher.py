@@ -14,7 +14,7 @@ from supervisor.errors import Refused
 from supervisor.places import Places
 from supervisor.text import one_line
 from supervisor.tree.disk import OURS, names_in, stamp_at
-from supervisor.tree.survey import Survey
+from supervisor.tree.listing import TreeListing
 
 if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
@@ -37,7 +37,7 @@ class Watcher:
 
     def __init__(self, places: Places, on_change: Callable[[set[str]], None], on_notice: Callable[[str], None]) -> None:
         self._places, self._on_change, self._on_notice = places, on_change, on_notice
-        self._survey = Survey(places.root)
+        self._listing = TreeListing(places.root)
         self._others: frozenset[str] = frozenset()
         self._on_touch: Callable[[], None] = lambda: None
         self._stopping = threading.Event()
@@ -78,7 +78,7 @@ class Watcher:
         while not self._stopping.is_set():
             if look or others != self._others or time.monotonic() >= next_look:
                 others, next_look = self._others, time.monotonic() + _LOOK_SECONDS
-                if self._places.in_git and self._survey.stale():
+                if self._places.in_git and self._listing.stale():
                     self._report(set(), look=True)
                 if (folders := self._folders()) != self._armed or not self._notify:
                     self._rearm(folders)
@@ -128,20 +128,20 @@ class Watcher:
             self._call(self._on_touch)
         root = f"{self._places.root}/"
         inside = {(change, path.removeprefix(root)) for change, path in events if path.startswith(root)}
-        inside = {(change, path) for change, path in inside if self._survey.covers(path) or path == CONFIG}
-        before = self._survey.folders
+        inside = {(change, path) for change, path in inside if self._listing.covers(path) or path == CONFIG}
+        before = self._listing.folders
         if look := look or any(change != _MODIFIED or path.endswith(".gitignore") for change, path in inside):
             self._refresh()
-        changed = {path for _, path in inside if path == CONFIG or self._survey.lists(path, before)}
-        if changed := changed | (self._survey.files_unlike(before) if look else set()):
+        changed = {path for _, path in inside if path == CONFIG or self._listing.lists(path, before)}
+        if changed := changed | (self._listing.files_unlike(before) if look else set()):
             self._changed(changed)
         if len(inside) > _FLOOD:
             self._changed(set())
         return look
 
     def _folders(self) -> dict[str, int]:
-        """Those outside the survey come with their inode, since no watched parent tells when one is replaced."""
-        prefixes = [prefix for prefix, listing in self._survey.folders.items() if not listing.error]
+        """Those outside the listing come with their inode, since no watched parent tells when one is replaced."""
+        prefixes = [prefix for prefix, listing in self._listing.folders.items() if not listing.error]
         found = {f"{self._places.root}/{prefix}"[:-1]: 0 for prefix in prefixes if not (_RECURSIVE and prefix)}
         for path in (*self._others, *([self._places.kiro] if self._places.in_git else [])):
             with suppress(OSError):
@@ -162,7 +162,7 @@ class Watcher:
             if self._places.in_git and time.monotonic() >= next_scan:
                 began = time.thread_time()
                 self._refresh()
-                paths = [p + name for p, listing in self._survey.folders.items() for name in listing.files]
+                paths = [p + name for p, listing in self._listing.folders.items() for name in listing.files]
                 found = {path: stamp_at(f"{self._places.root}/{path}") for path in (*paths, CONFIG)}
                 next_scan = time.monotonic() + 20 * (time.thread_time() - began)  # a twentieth of a core
                 if found != files:
@@ -174,7 +174,7 @@ class Watcher:
     def _refresh(self) -> None:
         if self._places.in_git:
             try:
-                self._survey.refresh()
+                self._listing.refresh()
             except (Refused, OSError) as error:
                 self._say(f"Cannot list the files to watch: {_cause(error)}")
 

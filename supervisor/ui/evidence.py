@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from supervisor.engine.documents import logged_diff
 from supervisor.events import AnyEvent, CallFinished, Check, Checkpointed, Decided, Prompted, Restored, Said
 from supervisor.rules.activity import MARKS, TONES, Row
 from supervisor.text import show_path
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.lines import Line, clock, rule, verbatim, wrapped
 from supervisor.ui.page import Page
+from supervisor.workspace.documents import logged_diff
 
 
 class EvidenceScreen(Page[None]):

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from supervisor.engine.host import Host
 from supervisor.errors import DONE
 from supervisor.places import Places
-from supervisor.ui.app import LiveApp
+from supervisor.service.host import Host
 from supervisor.ui.base import BaseApp
+from supervisor.ui.live.app import LiveApp
 
 
 def run_app(app: BaseApp) -> int:

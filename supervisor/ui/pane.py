@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, cast
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from supervisor.engine.frame import Frame
 from supervisor.rules.activity import Row, short_id
 from supervisor.rules.view import View
 from supervisor.text import count, show_path
@@ -17,6 +16,7 @@ from supervisor.ui import summary
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.lines import Line, Span, clock, keep_end, rule, text_line, width_of, wrapped
 from supervisor.ui.widgets import Block, Lazy, Lines
+from supervisor.workspace.frame import Frame
 
 if TYPE_CHECKING:
     from supervisor.ui.base import BaseApp

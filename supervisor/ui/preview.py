@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from supervisor.engine.rollback import Outcome, Preview, PreviewFile
 from supervisor.errors import SupervisorError
 from supervisor.places import Places
 from supervisor.text import count, show_path
@@ -19,6 +18,7 @@ from supervisor.ui.lines import Line, keep_end, rule, width_of, wrapped
 from supervisor.ui.page import Page
 from supervisor.ui.pane import size_spans
 from supervisor.ui.widgets import Lazy, Lines
+from supervisor.workspace.rollback import CommandResult, Preview, PreviewFile
 
 VERBS = {"A": ("restore", "pass"), "M": ("revert", "warn"), "D": ("delete", "fail")}
 Patch = Callable[[str, str, Collection[str]], str]
@@ -147,10 +147,10 @@ def patch_or_why(places: Places) -> Patch:
 async def preview_and_restore(
     app: App[Any],
     plan: Callable[[], Awaitable[Preview]],
-    restore: Callable[[Preview, frozenset[str]], Awaitable[Outcome]],
+    restore: Callable[[Preview, frozenset[str]], Awaitable[CommandResult]],
     patch: Patch,
     copy: Callable[[str], object],
-) -> Outcome | None:
+) -> CommandResult | None:
     """None if the person backs out. It previews again for as long as `restore` raises TreeMoved."""
     kept, shown = frozenset[str](), set[str]()
     while True:

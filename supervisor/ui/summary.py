@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from supervisor.engine.frame import Frame
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.budget import WARN_AT, Gauge
 from supervisor.rules.queries import short_name
@@ -10,6 +9,7 @@ from supervisor.rules.state import Alert
 from supervisor.rules.view import FailureView, GateView, View
 from supervisor.text import count, duration, one_line
 from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
+from supervisor.workspace.frame import Frame
 
 KeyFor = Callable[[str, str], str]  # a binding's id and default to its key
 RULES = {

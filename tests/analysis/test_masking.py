@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from supervisor.analysis.masking import MASK, mask
+from supervisor.masking import MASK, mask
 
 # Tokens are put together here so that no scanner takes this file for a leak.
 BODY = "q7Lm2Xv9" * 5

@@ -1,6 +1,6 @@
 import pytest
 
-from supervisor.analysis.paths import is_manifest, is_source, is_test
+from supervisor.paths import is_manifest, is_source, is_test
 
 TESTS = "tests/helpers.py test_cart.py conftest.py cart_test.go src/cart.spec.tsx spec/cart_spec.rb src/CartTest.java"
 NOT_TESTS = "shop/contest.py latest.go spec/openapi.yaml src/Latest.java testing.md attestation/sign.py"

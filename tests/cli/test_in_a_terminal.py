@@ -42,9 +42,9 @@ def test_the_terminal_is_left_clean(shop, ending):
 @pytest.mark.parametrize(
     ("module", "method", "key"),
     [
-        ("ui.live", "LiveScreen.action_diff", "d"),
+        ("ui.live.screen", "LiveScreen.action_diff", "d"),
         ("engine.commands", "Commands.evidence", "\r"),
-        ("engine.core", "Engine.react", ""),
+        ("engine.engine", "Engine.react", ""),
     ],
 )
 def test_a_crash_leaves_it_clean_too_with_a_log_to_send(shop, module, method, key):

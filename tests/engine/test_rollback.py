@@ -6,10 +6,10 @@ import time
 import pytest
 
 from supervisor.agents.source import Log
-from supervisor.engine import retention
-from supervisor.engine.core import Engine
+from supervisor.engine.engine import Engine
 from supervisor.errors import Refused
 from supervisor.places import Places
+from supervisor.workspace import retention
 from tests.support.agent import FAILING, GOOD, SHOP, Agent, bad
 from tests.support.git import git, make_repo, write
 
@@ -112,7 +112,7 @@ def test_a_failed_checkpoint_shows_and_is_never_offered(shop, monkeypatch):
 
     shop.start().agent.prompt()
     with monkeypatch.context() as broken:
-        broken.setattr(shop.engine.keeper.store, "snapshot", full_disk)
+        broken.setattr(shop.engine.checkpointer.store, "snapshot", full_disk)
         shop.agent.attempt().attempt()
         assert (shop.view.attempt, shop.view.checkpoint_failure) == (2, "No space left on device")
         assert list(shop.engine.state.checkpoints) == ["checkpoint-000-init"]

@@ -2,8 +2,8 @@
 
 import sys
 
-from supervisor.engine.host import Host
 from supervisor.places import Places
+from supervisor.service.host import Host
 
 if __name__ == "__main__":
     host = Host(Places(), role="a test", attended=True)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from supervisor.agents.hooks import DIALECTS, settings
 from supervisor.agents.hooks.install import Installer
-from supervisor.engine.host import Host
 from supervisor.places import Places
+from supervisor.service.host import Host
 from tests.support.agent import SHOP, bad
 from tests.support.cli import decisions, until
 from tests.support.git import make_repo, write

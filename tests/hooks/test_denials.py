@@ -16,7 +16,7 @@ def edit(hooked, path, old, new):
 def ruling(story, after, **fields):
     call = CallStarted(session=story.session, call_id="next", tool="Bash", action="shell", **fields)
     now = story.clock + after
-    return gatekeeper.rule(story.state, gatekeeper.Asked(call, now, now + 60, attended=True), now)
+    return gatekeeper.rule(story.state, gatekeeper.PendingCall(call, now, now + 60, attended=True), now)
 
 
 def test_a_fourth_identical_failing_call_is_denied_until_something_changes(hooked):

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from supervisor.rules import ownership
+from supervisor.rules import authorship
 from supervisor.tree.store import Store
 from tests.hooks.support import Running, context, denial
 from tests.support.cli import until
@@ -90,8 +90,8 @@ def test_an_edit_waits_for_a_restore_and_is_then_out_of_date(hooked, monkeypatch
     monkeypatch.setattr(Store, "apply", lambda *given: (restoring.set(), may_go_on.wait(), apply(*given))[2])
     hooked.host.submit(lambda commands: commands.restore(commands.preview("last").token))
     restoring.wait(60)
-    asked, alive = threading.Event(), hooked.host._pulse.alive
-    monkeypatch.setattr(hooked.host._pulse, "alive", lambda held: asked.set() or alive(held))
+    asked, alive = threading.Event(), hooked.host._watchdog.alive
+    monkeypatch.setattr(hooked.host._watchdog, "alive", lambda held: asked.set() or alive(held))
     edit = hooked.begin("edit")
     asked.wait(60)
     assert edit.waits
@@ -138,7 +138,7 @@ def test_headless_a_force_push_is_denied(hooked):
 
 
 def test_what_the_person_changes_during_a_hold_is_not_put_down_to_the_held_call(hooked, monkeypatch):
-    monkeypatch.setattr(ownership, "BEFORE", 0.0)
+    monkeypatch.setattr(authorship, "BEFORE", 0.0)
     hooked.supervise().strike_out()
     script = {"pytest -q": "./regenerate"}
     held = hooked.held(hooked.begin("check", "script", script))

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from supervisor import hook
-from supervisor.engine.hooks.pulse import Pulse
 from supervisor.places import Places
 from supervisor.rules import gatekeeper
+from supervisor.service.watchdog import Watchdog
 from tests.hooks.support import AGENTS, Running, attended, denial
 from tests.support.cli import until
 from tests.support.git import git, make_repo, write
@@ -70,7 +70,7 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
     hooked.supervise().do(lambda commands: commands.stabilize("on"))
     hung = threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr("supervisor.engine.hooks.pulse.STALL", 0.1)
+        patch.setattr("supervisor.service.watchdog.STALL", 0.1)
         hooked.host.submit(lambda _: hung.wait(60))
         assert hooked.shell(DENIED) == {}
         hung.set()
@@ -79,7 +79,7 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
 
 def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
     clock, steps, paused = itertools.count(step=6), threading.Semaphore(0), threading.Semaphore(0)
-    monkeypatch.setattr("supervisor.engine.hooks.pulse.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr("supervisor.service.watchdog.time", SimpleNamespace(monotonic=lambda: next(clock)))
 
     def pause():
         paused.release()
@@ -88,11 +88,11 @@ def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
     # Stands in for the store: it stops at three places in a module of the tree's package.
     work = compile("pause()\npause()\npause()", "store", "exec")
     thread = threading.Thread(target=exec, args=(work, {"__name__": "supervisor.tree.store", "pause": pause}))
-    pulse, verdicts = Pulse(thread), []
+    watchdog, verdicts = Watchdog(thread), []
     thread.start()
     for looks in (2, 2, 3):
         paused.acquire()
-        verdicts += [pulse.alive(held=False) for _ in range(looks)]
+        verdicts += [watchdog.alive(held=False) for _ in range(looks)]
         steps.release()
     thread.join()
     assert verdicts == [True] * 6 + [False]

@@ -1,7 +1,7 @@
 import pytest
 
+from supervisor.memory.store import Memory
 from supervisor.places import Places
-from supervisor.records.memory import Memory
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """Stories that the memory's tests share."""
 
-from supervisor.engine.checklist import Item, checklist
-from supervisor.engine.memory import reports
+from supervisor.memory import claims
 from supervisor.places import Places
+from supervisor.verify import ChecklistItem, checklist
 from tests.support.agent import bad
 
 CART, TEST = "shop/cart.py", "tests/test_cart.py"
@@ -30,9 +30,9 @@ def told(shop):
 
 
 def tell(root, action, **fields):
-    return reports.tell(Places(root), {"action": action, "agentId": "backend-dev", **fields})
+    return claims.tell(Places(root), {"action": action, "agentId": "backend-dev", **fields})
 
 
 def regressions(shop, **options):
-    items = checklist(Places(shop.root), shop.engine.state.config, Item("tests", "pass", ""), **options)
+    items = checklist(Places(shop.root), shop.engine.state.config, ChecklistItem("tests", "pass", ""), **options)
     return next(item for item in items if item.id == "regressions")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.engine.memory import sharing
 from supervisor.errors import BadInput
+from supervisor.memory import export
+from supervisor.memory.model import Pattern
+from supervisor.memory.store import Memory
 from supervisor.places import Places
-from supervisor.records.memory import Memory
-from supervisor.records.patterns import Pattern
 from tests.memory.stories import SECRET, solved, tell
 from tests.support.agent import SHOP
 from tests.support.cli import as_json, supervisor
@@ -68,10 +68,10 @@ def test_a_team_shares_its_memory(shop, tmp_path):
 def test_an_import_is_masked_and_never_replaces_a_fix_that_was_proved_here(shop, entries):
     solved(shop.start())
     with Memory(Places(shop.root)) as memory:
-        line = json.loads(next(sharing.export(memory)))
+        line = json.loads(next(export.export(memory)))
         line["solutions"][0] |= {"text": "Theirs", "at": 9e9}
         other = {"pattern": {"id": "x", "signature": f"Bad token {SECRET}"}}
-        sharing.merge(memory, sharing.read([json.dumps(line).encode(), json.dumps(other).encode()], "team"))
+        export.merge(memory, export.read([json.dumps(line).encode(), json.dumps(other).encode()], "team"))
     ours, theirs = entries()
     assert ours.solutions[0].text == "Round the total up."
     assert theirs.pattern.signature.startswith("Bad token") and SECRET not in theirs.pattern.signature
@@ -91,7 +91,7 @@ def test_an_import_is_masked_and_never_replaces_a_fix_that_was_proved_here(shop,
 )
 def test_a_bad_line_of_an_import_is_named(line):
     with pytest.raises(BadInput, match=r"team\.jsonl, line 2"):
-        sharing.read([b'{"pattern": {"id": "a", "signature": "fine"}}', line], "team.jsonl")
+        export.read([b'{"pattern": {"id": "a", "signature": "fine"}}', line], "team.jsonl")
 
 
 @pytest.mark.parametrize("cause", ["is corrupt", "newer version"])
@@ -118,5 +118,5 @@ def test_a_second_connection_does_not_cut_the_first_off_from_other_processes(sho
 
 
 def test_only_the_server_imports_the_sdk():
-    code = "import sys, supervisor.cli.memory, supervisor.engine.core; print({'mcp', 'rapidfuzz'} & {*sys.modules})"
+    code = "import sys, supervisor.cli.memory, supervisor.engine.engine; print({'mcp', 'rapidfuzz'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

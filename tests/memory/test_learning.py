@@ -4,8 +4,8 @@ import sqlite3
 
 import pytest
 
+from supervisor.memory.store import Memory
 from supervisor.places import Places
-from supervisor.records.memory import Memory
 from tests.memory.stories import BROKEN, CART, FIX_LINE, FIXED, SECRET, TEST, notices, solved, stuck, tell, told
 from tests.support.agent import FAILING, GOOD, Agent, bad
 from tests.support.cli import Headless, as_json, supervisor, until
@@ -16,7 +16,7 @@ FAILURE = "tests/test_cart.py::test_discount"
 
 
 def catch_up(shop):
-    until(lambda: not shop.step().engine.learning.behind)
+    until(lambda: not shop.step().engine.learner.behind)
 
 
 def failed(*names, message="assert 1 == 2"):
@@ -203,8 +203,8 @@ def test_learning_waits_for_another_writer_without_holding_the_engine_up(shop, e
     engine.catch_up()
     other = sqlite3.connect(Places(shop.root).database, isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
-    engine.learning.run()
-    assert engine.learning.behind and not entries()
+    engine.learner.run()
+    assert engine.learner.behind and not entries()
     other.close()
     shop.engine = engine
     catch_up(shop)
@@ -212,7 +212,7 @@ def test_learning_waits_for_another_writer_without_holding_the_engine_up(shop, e
 
 
 def test_a_bug_in_learning_is_shown_and_the_counting_goes_on(shop, monkeypatch):
-    monkeypatch.setattr("supervisor.engine.memory.lessons.Lesson.learn", lambda *_: 1 / 0)
+    monkeypatch.setattr("supervisor.memory.learn_from_check.Lesson.learn", lambda *_: 1 / 0)
     stuck(shop.start())
     assert shop.view.attempt == 2 and "ZeroDivisionError" in notices(shop, "memory")[0]
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from supervisor.engine.memory.registry import REGISTRY, Registry
+from supervisor.memory.failure_registry import REGISTRY, FailureRegistry
 from tests.memory.stories import BROKEN, CART, FIX_LINE, FIXED, notices, regressions, solved, stuck, told
 from tests.support.agent import GOOD
 from tests.support.git import git, write
@@ -141,5 +141,5 @@ def test_the_registrys_files_and_patterns_are_checked(shop):
 )
 def test_a_bad_registry_entry_is_named_and_the_others_are_still_checked(tmp_path, entry, cause):
     register(tmp_path, entry, {"failure_id": "FAIL-2", "regression_pattern": "!$"})
-    bad, good = Registry(str(tmp_path)).check({"a.py": (None, b"a" * 200 + b"!")}, 60)
+    bad, good = FailureRegistry(str(tmp_path)).check({"a.py": (None, b"a" * 200 + b"!")}, 60)
     assert (bad.kind, good.kind) == ("unchecked", "pattern") and cause in bad.text

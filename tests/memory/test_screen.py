@@ -7,7 +7,7 @@ import pytest
 
 from supervisor.places import Places
 from supervisor.ui.base import BaseApp
-from supervisor.ui.memory import MemoryScreen
+from supervisor.ui.live.memory import MemoryScreen
 from tests.memory.stories import solved, tell
 
 

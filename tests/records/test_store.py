@@ -1,15 +1,15 @@
-"""The journal, its format version, and the shortcut past it."""
+"""The journal, its format version, and the cache of its folded state."""
 
 import sqlite3
 from pathlib import Path
 
 import pytest
 
-from supervisor.engine import recorder
 from supervisor.errors import BadInput
 from supervisor.events import CallFinished, Edit, Prompted
 from supervisor.places import Places
 from supervisor.records.journal import Journal
+from supervisor.workspace import recorder
 
 
 def test_an_event_comes_back_whole_with_its_evidence_kept_apart(shop):
@@ -52,13 +52,13 @@ def test_the_shortcut_gives_the_state_of_the_whole_journal(shop, monkeypatch):
     shop.start().agent.prompt("Half an emoji \ud83d").passes().attempt().attempt().attempt()
     shop.roll_back()
     shop.stop()
-    shortcut = Path(Places(shop.root).own, "folded")
-    older = shortcut.read_bytes()
+    cache = Path(Places(shop.root).own, "folded")
+    older = cache.read_bytes()
     shop.start().agent.attempt()
     live = shop.engine.state, list(shop.engine.recorder.rows)
     shop.stop()
     for data, used in ((older, True), (older[:-40], False), (b"0" + older, False)):
-        shortcut.write_bytes(data)
+        cache.write_bytes(data)
         again = recorder.Recorder(Places(shop.root))
         again.load()
         assert (again.state, list(again.rows)) == live

@@ -4,7 +4,7 @@ import pytest
 
 from supervisor import events
 from supervisor.events import Check, Effect, Failure, Finding, Scope
-from supervisor.rules import budget, health, retry_cap
+from supervisor.rules import budget, retry_cap, tool_health
 from tests.support.story import Story, failure
 
 
@@ -178,8 +178,8 @@ def test_a_tool_goes_down_is_probed_and_one_success_clears_it():
     story, probe = Story(), events.CallStarted(call_id="", tool="mcp__db__tables")
     for number in range(4):
         story.call(status="error", environmental=True, error="connection refused", digest=str(number), **call)
-    assert 16 <= health.wait_left(story.state, probe, story.clock) <= 17.6
-    assert health.wait_left(story.state, probe, story.clock + 18) == 0
+    assert 16 <= tool_health.wait_left(story.state, probe, story.clock) <= 17.6
+    assert tool_health.wait_left(story.state, probe, story.clock + 18) == 0
     assert story.call(**call).view.down == ()
     assert 3600 <= retry_cap.backoff(10_000, "seed") <= 3960
 

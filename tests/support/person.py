@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import time
 
-from supervisor.engine.host import Host
 from supervisor.places import Places
-from supervisor.ui.app import LiveApp
+from supervisor.service.host import Host
+from supervisor.ui.live.app import LiveApp
 
 PATIENCE = 60
 

@@ -3,7 +3,7 @@
 import json
 
 from supervisor.engine.commands import Commands
-from supervisor.engine.core import Engine
+from supervisor.engine.engine import Engine
 from supervisor.places import Places
 from tests.support.agent import SHOP, Agent
 from tests.support.cli import decisions

@@ -8,7 +8,7 @@ from supervisor import events
 from supervisor.config import Config
 from supervisor.events import CallFinished, Check, Effect, Failure, Scope
 from supervisor.rules.reducer import apply
-from supervisor.rules.state import Alert, Line, Notice, State, Verdict
+from supervisor.rules.state import Alert, LogEntry, Notice, State, Verdict
 from supervisor.rules.view import view
 
 
@@ -87,4 +87,4 @@ class Story:
 
     @property
     def log(self):
-        return [item.text for item in self.emitted if isinstance(item, Line) and item.file == "decisions"]
+        return [item.text for item in self.emitted if isinstance(item, LogEntry) and item.file == "decisions"]

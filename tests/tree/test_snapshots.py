@@ -8,7 +8,7 @@ import pytest
 
 from supervisor.errors import Refused
 from supervisor.places import Places
-from supervisor.tree import ledger
+from supervisor.tree import restore_log
 from supervisor.tree.diffs import PATCH_LIMIT
 from supervisor.tree.store import Store
 from supervisor.tree.types import FileChange
@@ -160,7 +160,7 @@ def test_gc_spares_an_open_preview_and_the_way_back_from_it(project):
 
 
 def test_old_undo_points_go(project, monkeypatch):
-    monkeypatch.setattr(ledger, "KEPT_RESTORES", 1)
+    monkeypatch.setattr(restore_log, "KEPT_RESTORES", 1)
     saved = project.checkpoint()
     for content in (os.urandom(MEGABYTE), "small"):
         project.write({"data": content})

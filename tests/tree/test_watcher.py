@@ -46,8 +46,8 @@ class Listener:
         """Waits for the paths, and gives all that were reported since the last call."""
         self.until(lambda: self.paths >= set(paths))
         with self._news:
-            heard, self.paths = self.paths, set()
-        return heard
+            payload, self.paths = self.paths, set()
+        return payload
 
 
 @pytest.fixture

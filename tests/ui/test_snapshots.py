@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from supervisor.engine import rollback
-from supervisor.engine.host import Host
 from supervisor.places import Places
-from supervisor.ui.app import LiveApp
+from supervisor.service.host import Host
+from supervisor.ui.live.app import LiveApp
+from supervisor.workspace import rollback
 from tests.support.person import Person
 
 SCREENS = {

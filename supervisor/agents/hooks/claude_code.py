@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.claude_code import ClaudeCode
-from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply, home_of, read_table, specific
-from supervisor.agents.values import Row, string, table
+from supervisor.agents.coerce import JsonObject, string, table
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, home_of, read_table, specific
 
 
 class ClaudeCodeHooks(Dialect):
@@ -19,17 +19,17 @@ class ClaudeCodeHooks(Dialect):
         "PostToolUse": "after",
         "PostToolUseFailure": "after",
     }
-    while_held: ClassVar[Row] = {"statusMessage": "Waiting for the supervisor"}
+    while_held: ClassVar[JsonObject] = {"statusMessage": "Waiting for the supervisor"}
     after_install = "They take effect at once."
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         # Copilot CLI runs these hooks too, with no transcript; Codex's payloads have a turn.
         if "transcript_path" not in payload or "turn_id" in payload:
             return None
         event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
         reader = ClaudeCode(session=string(payload["session_id"]), cwd=string(payload.get("cwd")))
 
-        def row(role: str, content: object, **more: object) -> Row:
+        def row(role: str, content: object, **more: object) -> JsonObject:
             return {"type": role, "isSidechain": subagent, "agentId": subagent, "message": {"content": content}, **more}
 
         if self.events[event] == "prompt":
@@ -46,10 +46,10 @@ class ClaudeCodeHooks(Dialect):
         ended = row("user", [result], toolUseResult=details, toolCallEnded=payload.get("is_interrupt"))
         return self.retold(event, reader, row("assistant", [use]), ended)
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         if not reply.deny:
-            return specific(heard, additionalContext=reply.text)
-        denial = specific(heard, permissionDecision="deny", permissionDecisionReason=reply.text)
+            return specific(payload, additionalContext=reply.text)
+        denial = specific(payload, permissionDecision="deny", permissionDecisionReason=reply.text)
         return {**denial, "continue": False, "stopReason": reply.text.partition("\n")[0]} if reply.stop else denial
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:

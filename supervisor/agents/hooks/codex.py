@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.codex import Codex
+from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply, covers, home_of, read_own, specific
-from supervisor.agents.values import Row, prose, string, table
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, covers, home_of, read_own, specific
 
 IN_SCRIPT = "exec-"  # starts the id of a command that a code-mode script runs
 _TOOLS = {"Bash": "exec_command"}
@@ -22,9 +22,9 @@ class CodexHooks(Dialect):
     program = "codex"
     file = ".codex/hooks.json"
     events: ClassVar[dict[str, Moment]] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after"}
-    while_held: ClassVar[Row] = {"statusMessage": "Waiting for the supervisor"}
+    while_held: ClassVar[JsonObject] = {"statusMessage": "Waiting for the supervisor"}
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         if "turn_id" not in payload:
             return None
         event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
@@ -40,10 +40,10 @@ class CodexHooks(Dialect):
             rows.append({"type": "function_call_output", "call_id": call_id, "output": output})
         return self.retold(event, reader, *rows)
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         if reply.deny:
-            return specific(heard, permissionDecision="deny", permissionDecisionReason=reply.text)
-        return specific(heard, additionalContext=reply.text)
+            return specific(payload, permissionDecision="deny", permissionDecisionReason=reply.text)
+        return specific(payload, additionalContext=reply.text)
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
         try:
@@ -62,7 +62,7 @@ class CodexHooks(Dialect):
         return ""
 
 
-def _approved_as(event: str, handler: Row) -> str:
+def _approved_as(event: str, handler: JsonObject) -> str:
     """What Codex saves on approval. Any change to the handler, such as a new path, needs another."""
     identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -7,10 +7,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from supervisor.agents.coerce import JsonObject, string, table
 from supervisor.agents.copilot_cli import CopilotCli
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply, covers, home_of, made_up_id, read_table
-from supervisor.agents.values import Row, string, table
+from supervisor.agents.hooks.dialect import (
+    Dialect,
+    HookPayload,
+    HookReply,
+    Moment,
+    covers,
+    home_of,
+    made_up_id,
+    read_table,
+)
 
 # Each event, by a key that those after it lack.
 _MARKS = {
@@ -33,16 +42,16 @@ class CopilotCliHooks(Dialect):
         "postToolUse": "after",
         "postToolUseFailure": "after",
     }
-    required: ClassVar[Row] = {"version": 1}
+    required: ClassVar[JsonObject] = {"version": 1}
     timeout_key = "timeoutSec"
     default_timeout = 30
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         event = next((event for key, event in _MARKS.items() if key in payload), "")
         session = string(payload.get("parentAgentId") or payload["sessionId"])
         reader = CopilotCli(session=session, cwd=string(payload.get("cwd")))
 
-        def row(kind: str, **data: object) -> Row:
+        def row(kind: str, **data: object) -> JsonObject:
             return {"type": kind, "agentId": payload.get("agentId"), "data": data}
 
         if self.events[event] == "prompt":
@@ -62,14 +71,14 @@ class CopilotCliHooks(Dialect):
         )
         return self.retold(event, reader, started, ended, listening=event == "postToolUse")
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
-        if heard.moment == "permission":
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
+        if payload.moment == "permission":
             return {"behavior": "deny", "message": reply.text, "interrupt": True}
         if reply.deny:
             return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
         return {"additionalContext": reply.text}
 
-    def entry(self, moment: Moment) -> Row:
+    def entry(self, moment: Moment) -> JsonObject:
         return {"type": "command", "bash": settings.command(self.agent), **self.timeout(moment)}
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:

@@ -11,9 +11,9 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from supervisor.agents.coerce import JsonObject, amount, parse, string, table
 from supervisor.agents.hooks import settings
 from supervisor.agents.reader import MISSHAPEN, Reader
-from supervisor.agents.values import Row, amount, parse, string, table
 from supervisor.events import CallFinished, CallStarted, Edit, Prompted
 
 Moment = Literal["prompt", "before", "permission", "after"]
@@ -22,7 +22,7 @@ BRIEF_TIMEOUT = 60  # for the hooks that never hold
 MADE_UP = "hook-"  # starts the id of a call whose payload has none
 
 
-class Heard(Struct, frozen=True):
+class HookPayload(Struct, frozen=True):
     """One payload."""
 
     moment: Moment
@@ -36,7 +36,7 @@ class Heard(Struct, frozen=True):
     result: CallFinished | None = None
 
 
-class Reply(Struct, frozen=True):
+class HookReply(Struct, frozen=True):
     """There is no way to approve a call: without a denial, the agent's own permissions decide."""
 
     text: str = ""
@@ -49,25 +49,25 @@ class Dialect:
     program: ClassVar[str]
     file: ClassVar[str]  # from the tree's root
     events: ClassVar[dict[str, Moment]]
-    required: ClassVar[Row] = {}  # what the file must hold beside its hooks
-    while_held: ClassVar[Row] = {}  # more keys for the handler that holds
+    required: ClassVar[JsonObject] = {}  # what the file must hold beside its hooks
+    while_held: ClassVar[JsonObject] = {}  # more keys for the handler that holds
     timeout_key: ClassVar[str] = "timeout"
     timeout_unit: ClassVar[int] = 1  # per second
     default_timeout: ClassVar[float] = 600  # seconds, for a handler that names none
     after_install: ClassVar[str] = "Restart it if it is running."
 
-    def hear(self, payload: bytes) -> Heard | None:
+    def hear(self, data: bytes) -> HookPayload | None:
         """None for garbage, for an event that we have no use for, and for another agent's payload."""
         try:
-            heard = self.understand(table(parse(payload)))
+            payload = self.understand(table(parse(data)))
         except MISSHAPEN:
             return None
-        return heard if heard and heard.session and (heard.call or heard.moment == "prompt") else None
+        return payload if payload and payload.session and (payload.call or payload.moment == "prompt") else None
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         raise NotImplementedError
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         """For a reply that has text."""
         raise NotImplementedError
 
@@ -75,15 +75,15 @@ class Dialect:
         """What the person must still do before the hooks in this file run."""
         return ""
 
-    def entry(self, moment: Moment) -> Row:
+    def entry(self, moment: Moment) -> JsonObject:
         """What is added to an event's list in the settings."""
         return {"hooks": [self.handler(moment)]}
 
-    def handler(self, moment: Moment) -> Row:
+    def handler(self, moment: Moment) -> JsonObject:
         handler = {"type": "command", "command": settings.command(self.agent), **self.timeout(moment)}
         return handler | self.while_held if moment == "before" else handler
 
-    def timeout(self, moment: Moment) -> Row:
+    def timeout(self, moment: Moment) -> JsonObject:
         return {self.timeout_key: (TIMEOUT if moment == "before" else BRIEF_TIMEOUT) * self.timeout_unit}
 
     def with_ours(self, text: str) -> str:
@@ -104,7 +104,7 @@ class Dialect:
         given = [amount(handler.get(self.timeout_key)) / self.timeout_unit for handler in handlers]
         return min((seconds or self.default_timeout for seconds in given), default=TIMEOUT)
 
-    def retold(self, event: str, reader: Reader, *rows: Row, listening: bool = True) -> Heard:
+    def retold(self, event: str, reader: Reader, *rows: JsonObject, listening: bool = True) -> HookPayload:
         """The first row is the prompt or the call, and any other is its result."""
         reader.feed(rows[0])
         edits = next((opened.edits for opened in reader.calls.values()), ())
@@ -112,7 +112,7 @@ class Dialect:
         for row in rows[1:]:
             reader.feed(row)
         events = reader.take()
-        return Heard(
+        return HookPayload(
             self.events[event],
             event,
             session,
@@ -129,8 +129,8 @@ def made_up_id() -> str:
     return MADE_UP + uuid.uuid4().hex[:16]
 
 
-def specific(heard: Heard, **fields: str) -> Row:
-    return {"hookSpecificOutput": {"hookEventName": heard.event, **fields}}
+def specific(payload: HookPayload, **fields: str) -> JsonObject:
+    return {"hookSpecificOutput": {"hookEventName": payload.event, **fields}}
 
 
 def home_of(env: Mapping[str, str], variable: str, folder: str) -> Path:
@@ -146,7 +146,7 @@ def read_own(path: Path) -> str:
         return ""
 
 
-def read_table(path: Path) -> Row:
+def read_table(path: Path) -> JsonObject:
     lines = read_own(path).split("\n")
     return table(parse("\n".join(line for line in lines if not line.lstrip().startswith("//"))))
 

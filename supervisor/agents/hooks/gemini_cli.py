@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.gemini_cli import GeminiCli
 from supervisor.agents.hooks.dialect import (
     Dialect,
-    Heard,
+    HookPayload,
+    HookReply,
     Moment,
-    Reply,
     covers,
     home_of,
     made_up_id,
     read_table,
     specific,
 )
-from supervisor.agents.values import Row, prose, string, table
 
 
 class GeminiCliHooks(Dialect):
@@ -27,7 +27,7 @@ class GeminiCliHooks(Dialect):
     timeout_unit = 1000
     default_timeout = 60
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         event = payload["hook_event_name"]
         reader = GeminiCli(session=string(payload["session_id"]), cwd=string(payload.get("cwd")))
         if self.events[event] == "prompt":
@@ -43,13 +43,13 @@ class GeminiCliHooks(Dialect):
         ended = {"type": "gemini", "toolCalls": [{**call, **result, "status": "error" if error else "success"}]}
         return self.retold(event, reader, started, ended)
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         if not reply.deny:
-            return specific(heard, additionalContext=reply.text)
+            return specific(payload, additionalContext=reply.text)
         denial = {"decision": "deny", "reason": reply.text}
         return {**denial, "continue": False, "stopReason": reply.text} if reply.stop else denial
 
-    def handler(self, moment: Moment) -> Row:
+    def handler(self, moment: Moment) -> JsonObject:
         return {"name": "supervisor", **super().handler(moment)}
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:

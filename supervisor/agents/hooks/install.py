@@ -14,7 +14,7 @@ from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
 
 
-class Change(Struct, frozen=True):
+class SettingsEdit(Struct, frozen=True):
     path: Path
     before: str | None  # None where there is no file
     after: str | None
@@ -50,18 +50,18 @@ class Installer:
         self._excluding = f"# supervisor hooks ({places.name})\n/{dialect.file}\n"
         self._receipt = Path(places.own, f"hooks-{dialect.agent}.json")
 
-    def to_install(self) -> list[Change]:
+    def to_install(self) -> list[SettingsEdit]:
         if not self.path.resolve().is_relative_to(self._places.root):
             raise Refused(f"{self.path} links to outside the project", "hooks go only into the project's own settings")
         before, excluded = read(self.path), read(self._exclude)
-        changes = [Change(self.path, before, rewritten(self.path, before, self._dialect.with_ours))]
+        changes = [SettingsEdit(self.path, before, rewritten(self.path, before, self._dialect.with_ours))]
         # A file that the user made is theirs to hide or to commit.
         if before is None and self._excluding not in (excluded or ""):
             lines = (excluded.removesuffix("\n") + "\n" if excluded else "") + self._excluding
-            changes.insert(0, Change(self._exclude, excluded, lines))
+            changes.insert(0, SettingsEdit(self._exclude, excluded, lines))
         return [change for change in changes if change.before != change.after]
 
-    def to_uninstall(self) -> list[Change]:
+    def to_uninstall(self) -> list[SettingsEdit]:
         before, excluded, receipt = read(self.path), read(self._exclude), read_table(self._receipt)
         after: str | None = rewritten(self.path, before, self._dialect.without_ours)
         if before is None or after == before:
@@ -70,13 +70,13 @@ class Installer:
             after = receipt["before"]  # to the byte
         elif not after:
             after = "{}\n" if self.path.is_symlink() else None
-        changes = [Change(self.path, before, after)]
+        changes = [SettingsEdit(self.path, before, after)]
         # What the agent has added to a file that we made is local too, and stays hidden.
         if excluded and after is None:
-            changes.append(Change(self._exclude, excluded, excluded.replace(self._excluding, "")))
+            changes.append(SettingsEdit(self._exclude, excluded, excluded.replace(self._excluding, "")))
         return [change for change in changes if change.before != change.after]
 
-    def apply(self, changes: list[Change]) -> None:
+    def apply(self, changes: list[SettingsEdit]) -> None:
         for change in changes:
             try:
                 if change.path == self.path:
@@ -85,7 +85,7 @@ class Installer:
             except OSError as error:
                 raise Refused(f"cannot write {change.path}: {error.strerror}") from None
 
-    def _keep_receipt(self, change: Change) -> None:
+    def _keep_receipt(self, change: SettingsEdit) -> None:
         """Merging lays the file out anew, so the user's own text is kept for the day that ours is removed."""
         without = self._dialect.without_ours
         if change.before is not None and change.after and without(change.before) == change.before:

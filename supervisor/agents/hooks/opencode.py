@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from typing import ClassVar
 
+from supervisor.agents.coerce import JsonObject, between, parse, prose, string, table, tables
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, Heard, Moment, Reply
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment
 from supervisor.agents.opencode import OpenCode
-from supervisor.agents.values import Row, between, parse, prose, string, table, tables
 
 
 class OpenCodeHooks(Dialect):
@@ -21,7 +21,7 @@ class OpenCodeHooks(Dialect):
         "tool.execute.after": "after",
     }
 
-    def understand(self, payload: Row) -> Heard | None:
+    def understand(self, payload: JsonObject) -> HookPayload | None:
         event, given, output = payload["event"], payload["input"], payload["output"]
         own = string(given["sessionID"])
         session = string(payload.get("root")) or own
@@ -30,7 +30,7 @@ class OpenCodeHooks(Dialect):
             text = prose([part for part in tables(output["parts"]) if not part.get("synthetic")])
             return self.retold(event, reader, {"message": {"role": "user"}, "part": {"type": "text", "text": text}})
 
-        def row(**state: object) -> Row:
+        def row(**state: object) -> JsonObject:
             part = {"type": "tool", "tool": given["tool"], "callID": given["callID"], "state": state}
             return {"message": {"role": "assistant"}, "part": part}
 
@@ -42,7 +42,7 @@ class OpenCodeHooks(Dialect):
         listening = type(printed) is str
         return self.retold(event, reader, row(status="running", input=given["args"]), ended, listening=listening)
 
-    def answer(self, heard: Heard, reply: Reply) -> Row:
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         return {"deny": reply.text, "stop": reply.stop} if reply.deny else {"context": reply.text}
 
     def with_ours(self, text: str) -> str:

@@ -7,7 +7,7 @@ import shutil
 import sys
 from typing import Any
 
-from supervisor.agents.values import Row, parse, string, table, tables
+from supervisor.agents.coerce import JsonObject, parse, string, table, tables
 
 # Every release must run this, and knows its own handlers by it.
 CODE = "from supervisor.hook import main; main()"
@@ -28,14 +28,14 @@ def is_ours(handler: Any) -> bool:
     return CODE in _command_of(handler)
 
 
-def can_run(handler: Row) -> bool:
+def can_run(handler: JsonObject) -> bool:
     try:
         return shutil.which(shlex.split(_command_of(handler))[0]) is not None
     except ValueError:
         return False
 
 
-def ours(text: str) -> list[tuple[str, tuple[int, int], Row]]:
+def ours(text: str) -> list[tuple[str, tuple[int, int], JsonObject]]:
     """Each of our handlers, with its event and its place there."""
     return [
         (event, (group_number, number), handler)
@@ -46,7 +46,7 @@ def ours(text: str) -> list[tuple[str, tuple[int, int], Row]]:
     ]
 
 
-def merged(text: str, entries: dict[str, Row], required: Row) -> str:
+def merged(text: str, entries: dict[str, JsonObject], required: JsonObject) -> str:
     """With these entries, by event, as our only ones. Raises ValueError for a file that is not understood."""
     document, before = _load(text), _load(text)
     hooks = document.get("hooks", {})
@@ -77,7 +77,7 @@ def _command_of(handler: Any) -> str:
     return string(table(handler).get("command") or table(handler).get("bash"))
 
 
-def _replaced(groups: list[Any], entry: Row | None) -> list[Any]:
+def _replaced(groups: list[Any], entry: JsonObject | None) -> list[Any]:
     """Ours stays where it is, or goes last: Codex approves each of the user's hooks by its place."""
     kept = []
     for group in groups:
@@ -94,7 +94,7 @@ def _replaced(groups: list[Any], entry: Row | None) -> list[Any]:
     return [*kept, entry] if entry else kept
 
 
-def _load(text: str) -> Row:
+def _load(text: str) -> JsonObject:
     try:
         document = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_unique) if text.strip() else {}
     except json.JSONDecodeError as error:
@@ -106,8 +106,8 @@ def _load(text: str) -> Row:
     return document
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> Row:
-    found: Row = {}
+def _unique(pairs: list[tuple[str, Any]]) -> JsonObject:
+    found: JsonObject = {}
     for key, value in pairs:
         if key in found:
             raise ValueError(f'"{key[:80]}" appears twice, and writing the file again would lose one')

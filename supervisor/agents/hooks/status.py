@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from supervisor.agents.hooks import settings
 from supervisor.agents.hooks.dialect import Dialect
-from supervisor.agents.hooks.dialects import DIALECTS
 from supervisor.agents.hooks.install import read, rewritten
+from supervisor.agents.hooks.table import DIALECTS
 from supervisor.errors import BadInput
 from supervisor.places import Places
 

@@ -9,7 +9,7 @@ from supervisor.checks.readers.reading import Reading
 from supervisor.events import Kind
 
 
-class Reader(NamedTuple):
+class OutputReader(NamedTuple):
     module: str  # holds a function with the reader's name
     kind: Kind
     marks: tuple[str, ...]  # output with none of these is not this tool's
@@ -17,37 +17,41 @@ class Reader(NamedTuple):
 
 
 READERS = {
-    "pytest": Reader(
+    "pytest": OutputReader(
         "python_tests", "test", (".py", "ed in ", "ran in ", "error in ", "errors in ", "warning"), "pytest"
     ),
-    "unittest": Reader("python_tests", "test", ("Ran ", "FAILED (", "FAIL: ", "ERROR: ", " ... "), "unittest"),
-    "mypy": Reader("python_lint", "type", (".py:", ".pyi:", " source file", "prevented further"), "mypy"),
-    "pyright": Reader("python_lint", "type", (" - error: ", " information", " note", "generalDiagnostics"), "pyright"),
-    "ruff": Reader(
+    "unittest": OutputReader("python_tests", "test", ("Ran ", "FAILED (", "FAIL: ", "ERROR: ", " ... "), "unittest"),
+    "mypy": OutputReader("python_lint", "type", (".py:", ".pyi:", " source file", "prevented further"), "mypy"),
+    "pyright": OutputReader(
+        "python_lint", "type", (" - error: ", " information", " note", "generalDiagnostics"), "pyright"
+    ),
+    "ruff": OutputReader(
         "python_lint", "lint", (".py:", ".pyi:", "All checks passed", "Found ", "has been rated"), "ruff check"
     ),
-    "formatters": Reader("formatters", "lint", ("format", "[warn] ", "Diff in ", "Prettier", "unchanged", "sorted")),
-    "jest": Reader("jest", "test", ("●", "✕", "Tests: ", "PASS ", "FAIL ", "No tests found"), "jest"),
-    "vitest": Reader("jest", "test", (" FAIL ", "Tests  ", "Test Files", "×", "No test files"), "vitest"),
-    "mocha": Reader("javascript_tests", "test", (" passing", " failing", "  1) "), "mocha"),
-    "node": Reader("node_test", "test", ("ok ", "# fail", "ℹ fail", "ms)")),
-    "bun": Reader("javascript_tests", "test", ("(fail)", "(pass)", " fail", "✗ ", "Unhandled error"), "bun test"),
-    "playwright": Reader("javascript_tests", "test", (" › ", " passed ("), "playwright test"),
-    "tsc": Reader("javascript_lint", "type", ("error TS", "Found ", "Type error: "), "tsc"),
-    "eslint": Reader("javascript_lint", "lint", (" error  ", " warning  ", " problem", "  Error: "), "eslint"),
-    "biome": Reader("javascript_lint", "lint", ("━━", "Checked ")),
-    "libtest": Reader("rust", "test", ("test result: ", " ... ", " stdout ----", "FAILED", "tests run: ")),
-    "rustc": Reader("rust", "build", (".rs:", "could not compile", "Finished ")),
-    "gotest": Reader("go", "test", ("--- ", "ok  ", "FAIL", "PASS", "[no test files]"), "go test"),
-    "go": Reader("go", "build", (".go:", "import cycle", "# ")),
-    "golangci": Reader("go", "lint", (".go:", " issues"), "golangci-lint run"),
-    "cc": Reader("c", "build", ("error: ", "undefined reference", "Undefined symbols", "multiple definition")),
-    "javac": Reader("java", "build", (".java:", ".kt:")),
-    "junit": Reader("java", "test", ("Tests run: ", " FAILED", "BUILD ", "<<< ")),
-    "rspec": Reader("ruby", "test", (" example", "rspec ", "Failure/Error"), "rspec"),
-    "shellcheck": Reader("shellcheck", "lint", (" SC", "[SC"), "shellcheck"),
-    "traceback": Reader("python_tests", "run", ('File "', "Sorry: ")),
-    "crash": Reader("crashes", "run", ("    at ", "\tat ", "goroutine ", "panicked at", ".rb:")),
+    "formatters": OutputReader(
+        "formatters", "lint", ("format", "[warn] ", "Diff in ", "Prettier", "unchanged", "sorted")
+    ),
+    "jest": OutputReader("jest", "test", ("●", "✕", "Tests: ", "PASS ", "FAIL ", "No tests found"), "jest"),
+    "vitest": OutputReader("jest", "test", (" FAIL ", "Tests  ", "Test Files", "×", "No test files"), "vitest"),
+    "mocha": OutputReader("javascript_tests", "test", (" passing", " failing", "  1) "), "mocha"),
+    "node": OutputReader("node_test", "test", ("ok ", "# fail", "ℹ fail", "ms)")),
+    "bun": OutputReader("javascript_tests", "test", ("(fail)", "(pass)", " fail", "✗ ", "Unhandled error"), "bun test"),
+    "playwright": OutputReader("javascript_tests", "test", (" › ", " passed ("), "playwright test"),
+    "tsc": OutputReader("javascript_lint", "type", ("error TS", "Found ", "Type error: "), "tsc"),
+    "eslint": OutputReader("javascript_lint", "lint", (" error  ", " warning  ", " problem", "  Error: "), "eslint"),
+    "biome": OutputReader("javascript_lint", "lint", ("━━", "Checked ")),
+    "libtest": OutputReader("rust", "test", ("test result: ", " ... ", " stdout ----", "FAILED", "tests run: ")),
+    "rustc": OutputReader("rust", "build", (".rs:", "could not compile", "Finished ")),
+    "gotest": OutputReader("go", "test", ("--- ", "ok  ", "FAIL", "PASS", "[no test files]"), "go test"),
+    "go": OutputReader("go", "build", (".go:", "import cycle", "# ")),
+    "golangci": OutputReader("go", "lint", (".go:", " issues"), "golangci-lint run"),
+    "cc": OutputReader("c", "build", ("error: ", "undefined reference", "Undefined symbols", "multiple definition")),
+    "javac": OutputReader("java", "build", (".java:", ".kt:")),
+    "junit": OutputReader("java", "test", ("Tests run: ", " FAILED", "BUILD ", "<<< ")),
+    "rspec": OutputReader("ruby", "test", (" example", "rspec ", "Failure/Error"), "rspec"),
+    "shellcheck": OutputReader("shellcheck", "lint", (" SC", "[SC"), "shellcheck"),
+    "traceback": OutputReader("python_tests", "run", ('File "', "Sorry: ")),
+    "crash": OutputReader("crashes", "run", ("    at ", "\tat ", "goroutine ", "panicked at", ".rb:")),
 }
 
 

@@ -1,6 +1,6 @@
 """gcc, clang and their linkers."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.signatures import symbol
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.readers.rust import PANIC
 from supervisor.checks.readers.stacks import ERROR, SCRIPT

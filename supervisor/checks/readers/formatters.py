@@ -1,6 +1,6 @@
 """Formatters asked only to check: ruff format, black, isort, prettier and rustfmt."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
 
 _UNTIDY = pattern(

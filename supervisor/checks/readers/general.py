@@ -1,8 +1,8 @@
 """Any other tool: the shapes that most tools share, and at worst the lines that sound most like the cause."""
 
 from supervisor.checks.causes import last_words, telling_lines
-from supervisor.checks.patterns import pattern
-from supervisor.checks.readers.findings import findings
+from supervisor.checks.lazy_regex import pattern
+from supervisor.checks.readers.diagnostics import findings
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
 from supervisor.checks.signatures import without_values
 from supervisor.events import Kind

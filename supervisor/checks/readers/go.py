@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from supervisor.checks.folder import Folder
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
 from supervisor.checks.signatures import assertion, symbol, without_numbers
 

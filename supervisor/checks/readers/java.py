@@ -1,6 +1,6 @@
 """javac and kotlinc, and the tests that Maven and Gradle run."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.signatures import without_numbers
 

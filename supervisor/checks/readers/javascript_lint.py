@@ -1,6 +1,6 @@
 """tsc, eslint and biome."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.readers.stacks import SCRIPT
 

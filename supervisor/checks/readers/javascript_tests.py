@@ -1,6 +1,6 @@
 """mocha, bun test and playwright."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import MAX_NAMES, Reading, blocks
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test, in_file
 

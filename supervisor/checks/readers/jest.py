@@ -1,6 +1,6 @@
 """jest and vitest."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, tally
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test, files_in, in_file
 

@@ -1,6 +1,6 @@
 """node --test, with its TAP and spec reporters. The TAP half reads other tools that speak it, such as bats."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test
 

@@ -1,6 +1,6 @@
 """mypy, pyright, and ruff with the linters that share its format."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 
 _MYPY = pattern(r"^([^\s:]+\.pyi?):(?:(\d+(?::\d+){0,3}):)? (error|note|warning): ?")

@@ -1,6 +1,6 @@
 """pytest, unittest, and Python's tracebacks and syntax errors."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, tally
 from supervisor.checks.signatures import exception, without_numbers
 

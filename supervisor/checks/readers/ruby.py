@@ -1,6 +1,6 @@
 """rspec."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.signatures import exception
 

@@ -1,6 +1,6 @@
 """rustc and clippy, cargo test and nextest."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line, tally
 from supervisor.checks.signatures import assertion, symbol, without_numbers
 

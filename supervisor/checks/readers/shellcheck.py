@@ -1,6 +1,6 @@
 """shellcheck, in its default and gcc formats. It fails on a finding of any severity."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.signatures import without_numbers
 

@@ -1,6 +1,6 @@
 """JavaScript errors and their stacks, which every runner prints in much the same way."""
 
-from supervisor.checks.patterns import pattern
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, first_line
 from supervisor.checks.signatures import exception
 

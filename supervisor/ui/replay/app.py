@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.screen import Screen
 
-from supervisor.engine.past.catalogue import Catalogue
-from supervisor.engine.past.playback import Playback
+from supervisor.review.replay import Playback
+from supervisor.review.sessions import Catalogue
 from supervisor.ui.base import BaseApp
 from supervisor.ui.replay.screen import ReplayScreen
 from supervisor.ui.replay.sessions import SessionsScreen

@@ -8,8 +8,8 @@ from textual import work
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from supervisor.engine.past.playback import Diff, Playback
-from supervisor.engine.past.recording import Series
+from supervisor.review.replay import Diff, Playback
+from supervisor.review.replay_steps import Series
 from supervisor.rules.queries import short_name
 from supervisor.rules.state import Attempt
 from supervisor.text import count, one_line

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 
-from supervisor.engine.frame import Frame
-from supervisor.engine.past.playback import LOGGED, Playback
 from supervisor.events import AnyEvent, CallFinished, Decided, Prompted, Said
+from supervisor.review.replay import LOGGED, Playback
 from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
 from supervisor.rules.view import View
@@ -21,6 +20,7 @@ from supervisor.ui.lines import Line, clock, rule, text_line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.pane import Pane
 from supervisor.ui.widgets import Lazy, Lines, key_hints
+from supervisor.workspace.frame import Frame
 
 if TYPE_CHECKING:
     from supervisor.ui.base import BaseApp

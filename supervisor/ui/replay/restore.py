@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from supervisor.engine.client import Call, connect
-from supervisor.engine.past.playback import JournalPlayback
-from supervisor.engine.rollback import Outcome, Preview
 from supervisor.errors import Refused
 from supervisor.places import Places
+from supervisor.review.replay import JournalPlayback
+from supervisor.service.client import Call, connect
 from supervisor.tree.types import TreeMoved
 from supervisor.ui.preview import patch_or_why, preview_and_restore
+from supervisor.workspace.rollback import CommandResult, Preview
 
 if TYPE_CHECKING:
     from supervisor.ui.replay.app import ReplayApp
@@ -49,7 +49,7 @@ def _first_preview(places: Places, checkpoint: str) -> Preview:
         return _preview(call, checkpoint)
 
 
-def _restore(places: Places, seen: Preview, keep: Collection[str]) -> Outcome:
+def _restore(places: Places, seen: Preview, keep: Collection[str]) -> CommandResult:
     """Raises TreeMoved, with nothing touched, when what the person saw is no longer true.
 
     The tree's lock is not held while they read, and a token dies with it. So it previews once more, and compares.
@@ -59,13 +59,13 @@ def _restore(places: Places, seen: Preview, keep: Collection[str]) -> Outcome:
         if now.snapshots != seen.snapshots:
             raise TreeMoved()
         try:
-            return msgspec.convert(call("restore", token=now.token, keep=list(keep)), Outcome)
+            return msgspec.convert(call("restore", token=now.token, keep=list(keep)), CommandResult)
         except Refused as error:
             if error.cause != TreeMoved().cause:  # over the socket, only its words arrive
                 raise
             raise TreeMoved() from None
 
 
-def _for_copying(places: Places, text: str) -> Outcome:
+def _for_copying(places: Places, text: str) -> CommandResult:
     with connect(places) as call:
-        return msgspec.convert(call("for_copying", kind="command", text=text), Outcome)
+        return msgspec.convert(call("for_copying", kind="command", text=text), CommandResult)

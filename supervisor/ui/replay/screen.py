@@ -12,10 +12,9 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input
 
-from supervisor.engine.frame import Changes, Frame
-from supervisor.engine.past.playback import LOGGED, JournalPlayback, Playback
-from supervisor.engine.past.recording import Step
 from supervisor.errors import SupervisorError
+from supervisor.review.replay import LOGGED, JournalPlayback, Playback
+from supervisor.review.replay_steps import ReplayStep
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 from supervisor.rules.view import view
@@ -30,6 +29,7 @@ from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
 from supervisor.ui.replay.restore import restore
 from supervisor.ui.replay.timeline import timeline
 from supervisor.ui.widgets import Block, Lines, key_hints
+from supervisor.workspace.frame import Changes, Frame
 
 if TYPE_CHECKING:
     from supervisor.ui.replay.app import ReplayApp
@@ -171,7 +171,7 @@ class ReplayScreen(Screen[None]):
         self.pane.show(self.playback.frame(self.index, changes))
 
     @work(group="step")
-    async def _fill_in(self, step: Step) -> None:
+    async def _fill_in(self, step: ReplayStep) -> None:
         playback, key = self.playback, self.pane.frame.rows[-1].key
         if playback.snapshots(step):
             self._draw(await asyncio.to_thread(playback.changes, step))
@@ -288,7 +288,7 @@ class ReplayScreen(Screen[None]):
             self.replay.act(show(self.pane.frame.rows[index]))
 
     def action_diff(self, path: str = "") -> None:
-        async def show(step: Step) -> None:
+        async def show(step: ReplayStep) -> None:
             diff = await asyncio.to_thread(self.playback.patch, step, path)
             self.app.push_screen(
                 DiffScreen(source_of(LOGGED if diff.logged else step.base), diff.patch or "None so far.")

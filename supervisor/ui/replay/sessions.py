@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Input
 
-from supervisor.engine.past.catalogue import Catalogue, Entry
 from supervisor.errors import SupervisorError
+from supervisor.review.sessions import Catalogue, SessionSummary
 from supervisor.text import count
 from supervisor.ui.lines import Line, Span, clock, wrapped
 from supervisor.ui.page import KeyBar
@@ -49,7 +49,7 @@ class SessionsScreen(Screen[None]):
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__()
         self.catalogue = catalogue
-        self._shown: list[Entry] = []
+        self._shown: list[SessionSummary] = []
         self._heading = Block(self._title, ground="on-surface")
         self._query = Input(placeholder="/ searches prompts, agents and outcomes", max_length=200, compact=True)
         self._query.cursor_blink = False
@@ -142,7 +142,7 @@ class SessionsScreen(Screen[None]):
         return [Line(result, [(f"{_date(entry.at, '%Y-%m-%d %H:%M')} ", "muted")]), *prompt, Line([(source, "muted")])]
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: SessionSummary) -> str:
     kind = "log" if entry.log else "supervised"
     return f"{entry.prompt} {entry.agent} {entry.outcome} {entry.session} {kind} {_date(entry.at, '%F')}".casefold()
 
@@ -151,7 +151,7 @@ def _date(at: float, form: str) -> str:
     return time.strftime(form, time.localtime(at)) if 0 < at < 1e11 else ""
 
 
-def _line(entry: Entry, width: int) -> Line:
+def _line(entry: SessionSummary, width: int) -> Line:
     mark, tone = OUTCOMES[entry.outcome]
     prompt = (entry.prompt, "") if entry.prompt else ("no prompt" * bool(entry.outcome), "muted")
     strikes: Span = f"{f'✗{entry.strikes}' * bool(entry.strikes):>4} ", "muted"

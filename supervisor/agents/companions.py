@@ -1,0 +1,69 @@
+"""Logs that the user names, and those that go with them."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from supervisor.agents.lines import signature
+from supervisor.agents.opencode_store import OpenCodeStore, StoreBusy, StoredSession, sessions
+from supervisor.agents.opening import describe, kind_of
+from supervisor.agents.source import Log
+from supervisor.errors import BadInput
+
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".md", ".db")
+_SKIPPED = (".git", "node_modules", ".venv")
+
+
+def logs_in(path: Path) -> list[Log]:
+    """A file is returned even if it is missing or no log: reading it says why. Sub-agents' logs are marked."""
+    if not os.path.isdir(path):
+        stored = _sessions(path)
+        return [session.log for session in stored] if stored else [Log(path)]
+    logs: list[Log] = []
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(name for name in folders if name not in _SKIPPED)
+        for file in (Path(folder, name) for name in sorted(names) if name.endswith(_SUFFIXES)):
+            logs += [session.log for session in _sessions(file)] if file.suffix == ".db" else _described([file])
+    return logs
+
+
+def companions(log: Log) -> list[Log]:
+    """The logs of its sub-agents."""
+    if stored := _sessions(log.path):
+        started = [session.log.session for session in stored if not session.log.subagent]
+        root = log.session or (started[-1] if started else "")
+        return [session.log for session in stored if session.log.subagent and session.root == root]
+    found = describe(log.path)
+    if found is None or found.log.subagent:
+        return []
+    parent, folder = found.log, log.path.parent
+    files: list[Path] = []
+    if parent.agent == "claude-code":
+        files = [*(log.path.with_suffix("") / "subagents").rglob("agent-*.jsonl"), *folder.glob("agent-*.jsonl")]
+    elif parent.agent == "gemini-cli":
+        files = [file for file in folder.glob("*/*.json*") if file.parent.name == parent.session]
+    elif parent.agent == "codex":
+        files = [file for day in _days_of(parent) for file in day.glob("rollout-*.jsonl*")]
+    return [child for child in _described(sorted(files)) if child.subagent and child.session == parent.session]
+
+
+def _days_of(log: Log) -> list[Path]:
+    """Codex files a sub-agent under the day that it starts: from its parent's first day to its last."""
+    folder = log.path.absolute().parent
+    first = folder.parts[-3:]
+    if len(first) < 3 or not all(part.isdigit() for part in first):
+        return [log.path.parent]
+    last = max(tuple(time.strftime("%Y %m %d", time.localtime(log.modified + 86400)).split()), first)
+    return [day for day in folder.parents[2].glob("*/*/*") if first <= day.parts[-3:] <= last]
+
+
+def _described(files: Iterable[Path]) -> list[Log]:
+    return [found.log for found in map(describe, files) if found]
+
+
+def _sessions(path: Path) -> list[StoredSession]:
+    try:
+        return sessions(path) if signature(path) and kind_of(path) is OpenCodeStore else []
+    except (BadInput, StoreBusy):
+        return []

@@ -1,0 +1,140 @@
+"""Keeps one agent's logs for a tree in view, at a cost that does not grow with the number of old sessions.
+
+Each call looks at what is recent and at a slice of the rest, in turn. Folders are listed only when they change.
+"""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from supervisor.agents.folders import in_tree, modified
+from supervisor.agents.opening import describe
+from supervisor.agents.source import Log
+
+_SLICE = 400
+_RECENT = 86400.0
+_SETTLED = 2.0  # seconds; on a coarse clock, a folder can change again without its time changing
+_UNSETTLED = -1.0
+
+
+class LogIndex:
+    agent = ""
+    history = ""  # a file, relative to `place`, that the agent appends each prompt to
+
+    def __init__(self, root: str, env: Mapping[str, str]) -> None:
+        self.root = root
+        self.env = env
+        self.place = self.locate()
+        self._listings: dict[str, tuple[float | None, list[str]]] = {}
+        self._files: dict[str, float | None] = {}
+        self._ours: dict[str, Log] = {}
+        self._foreign: set[str] = set()
+        self._unsure: set[str] = set()  # too little was written to tell
+        self._hot: set[str] = set()
+        self._cold: deque[str] = deque()
+        self._walked: set[str] = set()
+        self._since = float("inf")  # every file since then has been examined
+        self._prompted: float | None = _UNSETTLED
+
+    def locate(self) -> str:
+        """The folder or file to look in; empty when the environment gives none."""
+        raise NotImplementedError
+
+    def candidates(self) -> Iterable[str]:
+        """Files that may be logs of this tree, reached through `listing`."""
+        raise NotImplementedError
+
+    def owns(self, cwd: str) -> bool | None:
+        return in_tree(cwd, self.root) if cwd else None
+
+    def folders(self) -> list[str]:
+        return [self.place]
+
+    def home(self, variable: str, default: str, inside: str) -> str:
+        home = self.env.get("HOME", "")
+        folder = self.env.get(variable) or (home and f"{home}/{default}")
+        if home and folder.startswith("~/"):
+            folder = home + folder[1:]
+        return folder and os.path.normpath(os.path.join(self.root, folder, inside))
+
+    def listing(self, folder: str, one_of_many: bool = False) -> list[str]:
+        """The paths in it. An old folder that is one of many is looked at only in its turn."""
+        if folder not in self._listings:
+            changed = modified(folder)
+            try:
+                paths = [f"{folder}/{name}" for name in sorted(os.listdir(folder))]
+            except (OSError, ValueError):
+                paths = []
+            fresh = changed is not None and abs(time.time() - changed) < _SETTLED
+            self._listings[folder] = (_UNSETTLED if fresh else changed, paths)
+        changed, paths = self._listings[folder]
+        self._walked.add(folder)
+        if not one_of_many or changed == _UNSETTLED or _is_recent(changed):
+            self._hot.add(folder)
+        return paths
+
+    def find(self, since: float) -> list[Log]:
+        prompted = modified(os.path.join(self.place, self.history)) if self.history else None
+        walk = self._prompted == _UNSETTLED
+        # A prompt may have resumed any old session.
+        turn = len(self._cold) if prompted != self._prompted else min(_SLICE, len(self._cold))
+        self._prompted = prompted
+        due, changed = [*self._hot, *islice(self._cold, turn)], set()
+        self._cold.rotate(-turn)
+        for path in due:
+            now = modified(path)
+            if path in self._listings:
+                if now != self._listings[path][0]:
+                    del self._listings[path]
+                    walk = True
+            elif path in self._files and now != self._files[path]:
+                self._files[path] = now
+                self._hot.add(path)
+                changed.add(path)
+        if walk:
+            changed |= self._walk()
+        if since < self._since:
+            self._since, changed = since, set(self._files)
+        for path in changed | {path for path in self._unsure if _is_recent(self._files.get(path), 60)}:
+            self._examine(path)
+        return [log for log in self._ours.values() if log.modified >= since]
+
+    def _walk(self) -> set[str]:
+        self._hot, self._walked, known = set(), set(), self._files
+        paths = [path for path in self.candidates() if path not in self._foreign]
+        self._files = {path: known[path] if path in known else modified(path) for path in paths}
+        self._listings = {folder: self._listings[folder] for folder in self._walked}
+        self._ours = {path: log for path, log in self._ours.items() if path in self._files}
+        self._unsure &= self._files.keys()
+        self._hot.update(path for path, changed in self._files.items() if changed is None or _is_recent(changed))
+        # The turn goes on from where it was.
+        cold = (self._walked | self._files.keys()) - self._hot
+        self._cold = deque(dict.fromkeys([*(path for path in self._cold if path in cold), *cold]))
+        return self._files.keys() - known.keys()
+
+    def _examine(self, path: str) -> None:
+        changed = self._files.get(path)
+        if changed is None:
+            self._ours.pop(path, None)
+        elif path in self._ours:
+            self._ours[path] = replace(self._ours[path], modified=changed)
+        elif changed >= self._since:
+            found = describe(Path(path))
+            verdict = self.owns(found.cwd) if found else None
+            self._unsure.discard(path)
+            if found and verdict:
+                self._ours[path] = replace(found.log, modified=changed)
+            elif verdict is None:
+                self._unsure.add(path)
+            else:
+                self._foreign.add(path)
+                self._hot.discard(path)
+                del self._files[path]
+
+
+def _is_recent(changed: float | None, span: float = _RECENT) -> bool:
+    return changed is not None and time.time() - changed < span

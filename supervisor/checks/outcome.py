@@ -1,0 +1,224 @@
+"""One check's outcome, from what its readers found and what the shell tells."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from supervisor.checks.arguments import has_letter
+from supervisor.checks.causes import cause_of, obstacle, telling_lines
+from supervisor.checks.chain import Chain
+from supervisor.checks.readers import READERS, general
+from supervisor.checks.readers.diagnostics import findings
+from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
+from supervisor.checks.scripts import verifies
+from supervisor.checks.tools import TOOLS
+from supervisor.events import Check, Failure
+from supervisor.text import count
+
+_NOT_STARTED = (126, 127)
+_KILLED = (124, 130, 137, 143)
+_TROUBLE = ("rror", "FAIL", "✗", "✘", "❌")
+# These end with a line of their own whenever a task fails.
+_ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
+
+
+class OutputEvidence(NamedTuple):
+    text: str
+    readings: list[Reading]
+    passed: bool | None  # by its own exit status
+    exit_code: int | None  # of the whole command
+    cut: bool
+    alone: bool  # no other check shares the output
+    alone_of_kind: bool
+    chain: Chain
+    at: int
+
+
+def verdict(check: Check, evidence: OutputEvidence) -> Check:
+    text, readings, passed = evidence.text, evidence.readings, evidence.passed
+    if any(READERS[reading.reader].kind != "run" and reading.outcome != "unknown" for reading in readings):
+        # Tests print tracebacks, even when they pass.
+        readings = [reading for reading in readings if READERS[reading.reader].kind != "run"]
+    outcomes = {reading.outcome for reading in readings}
+    # A task, a plugin or a flag can swallow the status. The runner's own closing count is then believed.
+    swallowed = any(r.verdict == "fail" and r.counted and r.failures for r in readings)
+    if passed and not (swallowed and check.kind == "test" and evidence.alone):
+        return (check.kind == "test" and _idle(check, readings, evidence)) or _passed(check, readings)
+    if "fail" in outcomes:
+        return _failed(check, readings, evidence)
+    if passed is None and not _end_is_shown(evidence):
+        # Without a closing count, each `ok` speaks for one package only.
+        for reading in readings:
+            if reading.verdict == "pass" and reading.counted is None and reading.summary == "ok":
+                return replace(_named(check, readings), whole=False)
+    if passed is None and "pass" in outcomes and check.tool in TOOLS:
+        return _passed(check, readings, evidence)
+    if (passed is False or "pass" not in outcomes) and (why := obstacle(text)) and not general.ran(text):
+        return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
+    if idle := _idle(check, readings, evidence):
+        return idle
+    if passed is False:
+        if evidence.exit_code in _NOT_STARTED:
+            return replace(check, outcome="blocked", summary="it could not start", cause="environment", whole=False)
+        if evidence.exit_code in _KILLED:
+            return replace(check, summary="stopped before it finished", whole=False)
+        return _failed(check, readings, evidence)
+    return _without_status(check, readings, evidence)
+
+
+def crash(check: Check, evidence: OutputEvidence) -> Check | None:
+    """A program, or a task whose name says nothing, is a check only if its output shows it."""
+    if evidence.passed or (evidence.passed is None and not evidence.readings and _ended_well(evidence)):
+        return _passed(check, evidence.readings)
+    failing = [reading for reading in evidence.readings if reading.failures]
+    if not failing and not _objects(check, evidence):
+        return None
+    failed = _failed(check, failing, evidence)
+    # Its first pointer is the program that crashed, so that only a clean run of that program covers it.
+    entry = (check.scope.paths or check.scope.names)[:1] if check.kind == "run" else ()
+    failures = (replace(f, points_to=tuple(dict.fromkeys((*entry, *f.points_to)))) for f in failed.failures)
+    return replace(failed, failures=tuple(failures))
+
+
+def _objects(check: Check, evidence: OutputEvidence) -> bool:
+    """A script that is named for checking says that something is wrong."""
+    if not any(map(verifies, check.scope.paths[:1])) or not evidence.chain.only_cut(evidence.at):
+        return False
+    if obstacle(evidence.text) or evidence.exit_code in (*_NOT_STARTED, *_KILLED) or "usage:" in evidence.text.lower():
+        return False
+    text = evidence.text
+    return evidence.passed is False or (
+        evidence.alone and bool(general.failed_tests(text) or general.marked(text) or general.ran(text))
+    )
+
+
+def _ended_well(evidence: OutputEvidence) -> bool:
+    """Its status is hidden, but all that it printed is shown, and no error is in it."""
+    chain, at = evidence.chain, evidence.at
+    seen = evidence.exit_code == 0 and chain.shows_all(at) and not chain.programs[at].shell.loose
+    return seen and not any(mark in evidence.text for mark in _TROUBLE) and not obstacle(evidence.text)
+
+
+def _without_status(check: Check, readings: list[Reading], evidence: OutputEvidence) -> Check:
+    chain, at = evidence.chain, evidence.at
+    echoed = chain.said_by_others()
+    text = "\n".join(line for line in evidence.text.split("\n") if line.strip() not in echoed)
+    guess = Reading(chain.programs[at].folder)
+    tool = TOOLS.get(check.tool)
+    tool_passed = any(reading.verdict == "pass" for reading in readings)
+    if evidence.alone or not (tool and tool.reads):
+        general.verdict(text, guess, tool_passed=tool_passed)
+    if guess.verdict == "unknown" and not tool_passed and check.kind != "test" and evidence.alone:
+        general.named(text, guess, check.kind)
+    if guess.outcome == "fail" and (evidence.alone or _only_tests(check, text, evidence)):
+        return _failed(check, readings, evidence)
+    if tool_passed and guess.verdict != "fail":
+        return _passed(check, readings, evidence)
+    if guess.verdict == "pass":
+        return replace(_passed(check, readings, evidence), summary=guess.summary)
+    finished = evidence.exit_code is not None and evidence.exit_code not in _KILLED
+    if finished and guess.verdict == "unknown" and _silence_is_success(check, text, evidence):
+        return _passed(check, readings)
+    return replace(check, whole=False, passed=tuple(name for r in readings for name in r.passed)[:MAX_NAMES])
+
+
+def _only_tests(check: Check, text: str, evidence: OutputEvidence) -> bool:
+    """Among checks of other kinds, a failed test can only be this one's."""
+    return check.kind == "test" and evidence.alone_of_kind and bool(general.failed_tests(text))
+
+
+def _silence_is_success(check: Check, text: str, evidence: OutputEvidence) -> bool:
+    chain, at, tool = evidence.chain, evidence.at, TOOLS.get(check.tool)
+    if not chain.only_cut(at) or evidence.cut:
+        return False
+    if not tool and chain.programs[at].name in _ANNOUNCE_FAILURE:
+        return chain.shows_all(at) or all(program.name != "head" for program in chain.filters(at))
+    quiet = check.kind == "build" or (tool.quiet if tool else check.kind != "test")
+    if quiet and tool and tool.reads and chain.shows_all(at) and not (evidence.alone and any(telling_lines(text))):
+        return True
+    filtered = any(program.name not in ("head", "tail") for program in chain.filters(at))
+    return (quiet or filtered) and not any(line.strip() and line[:2] not in ("> ", "$ ") for line in text.split("\n"))
+
+
+def _end_is_shown(evidence: OutputEvidence) -> bool:
+    """Or at least a failure there would have been."""
+    chain, at = evidence.chain, evidence.at
+    for program in chain.filters(at):
+        if program.name == "head" and not chain.fits(program):
+            return False
+        if "grep" in program.name and not has_letter(program.args, "v") and "fail" not in program.text.lower():
+            return False
+    return True
+
+
+def _idle(check: Check, readings: list[Reading], evidence: OutputEvidence) -> Check | None:
+    """It found no test to run."""
+    if any(reading.partial for reading in readings) and not evidence.chain.shows_all(evidence.at):
+        return None
+    if readings and all(reading.outcome == "blocked" for reading in readings):
+        return replace(check, outcome="blocked", summary=readings[0].summary, whole=False)
+    return None
+
+
+def _named(check: Check, readings: list[Reading]) -> Check:
+    passed = dict.fromkeys(name for reading in readings for name in reading.passed)
+    skipped = dict.fromkeys(name for reading in readings for name in reading.skipped)
+    return replace(check, passed=tuple(passed)[:MAX_NAMES], skipped=tuple(skipped)[:MAX_NAMES])
+
+
+def _passed(check: Check, readings: list[Reading], evidence: OutputEvidence | None = None) -> Check:
+    """With `evidence`, only the output says so: a filter may have dropped the part that failed."""
+    summary = next((reading.summary for reading in readings if reading.verdict == "pass"), "")
+    closed = any(reading.counted is not None for reading in readings)
+    whole = check.whole and (evidence is None or closed or evidence.chain.only_cut(evidence.at))
+    return replace(_named(check, readings), outcome="pass", summary=summary, whole=whole)
+
+
+def _failed(check: Check, readings: list[Reading], evidence: OutputEvidence) -> Check:
+    chain = evidence.chain
+    all_shown = chain.shows_all(evidence.at) and not evidence.cut
+    failing = [reading for reading in readings if reading.outcome == "fail"]
+    # To a tool that we do not know, a reader's count alone is a chance likeness.
+    if check.tool in TOOLS and not TOOLS[check.tool].reads:
+        failing = [reading for reading in failing if reading.failures]
+    if not failing:
+        failing = [_unexplained(check, readings, evidence)]
+    elif check.kind in ("lint", "type") and evidence.alone and not any(reading.failures for reading in failing):
+        findings(evidence.text, failing[0])  # it counted them in a layout that its reader does not know
+    failures = list({f.id: f for reading in failing for f in reading.failures.values()}.values())
+    whole = bool(failures) and len(failures) <= MAX_FAILURES
+    for reading in failing:
+        counted = reading.counted and (all_shown or len(reading.failures) >= reading.counted)
+        whole = whole and not reading.partial and bool(counted or all_shown)
+    causes = {cause_of(failure.message) for failure in failures}
+    cause = causes.pop() if len(causes) == 1 else ""
+    if cause == "environment":
+        return replace(check, outcome="blocked", summary=failures[0].message, cause=cause, whole=False)
+    summary = next((reading.summary for reading in failing if reading.verdict == "fail" and reading.summary), "")
+    tools = {READERS[reading.reader].tool for reading in failing if reading.reader}
+    # A failure that the output does not name goes by its command.
+    unnamed = Failure(check.command, general.counted(summary), "the output does not show what failed")
+    return replace(
+        _named(check, readings),
+        outcome="fail",
+        tool=check.tool or (tools.pop() if len(tools) == 1 else ""),
+        failures=tuple(failures[:MAX_FAILURES] or [unnamed]),
+        whole=whole,
+        summary=summary or (count(len(failures), "failure") if whole else "failed"),
+        cause=cause,
+    )
+
+
+def _unexplained(check: Check, readings: list[Reading], evidence: OutputEvidence) -> Reading:
+    """It failed, and no reader saw an error: then warnings were the cause, or the tool is one that we do not know."""
+    reading = Reading(evidence.chain.programs[evidence.at].folder)
+    reading.warnings = [warning for other in readings for warning in other.warnings]
+    reading.promote_warnings()
+    if not reading.failures:
+        general.named(evidence.text, reading, check.kind)
+    if not reading.failures and check.kind == "lint":
+        reading.promote_warnings()
+    # Where the agent cut a known tool's output, the cause is in the part that we do not have.
+    if not reading.failures and not (evidence.cut and readings):
+        general.unnamed(evidence.text, reading)
+    return reading

@@ -1,0 +1,186 @@
+"""What `doctor` finds. It only reads, and goes on past whatever is broken."""
+
+import os
+import subprocess
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from supervisor import agents
+from supervisor.agents.hooks import HookStatus, hook_status
+from supervisor.agents.lines import STRETCH, opened
+from supervisor.agents.source import Log
+from supervisor.config import config_files, load_config
+from supervisor.engine.engine import AUTO_EXECUTE
+from supervisor.errors import SupervisorError
+from supervisor.events import CallStarted, Unread
+from supervisor.places import Places
+from supervisor.records.journal import Journal
+from supervisor.rules.reducer import apply
+from supervisor.rules.state import State
+from supervisor.service import client
+from supervisor.text import count, show_path
+from supervisor.tree.store import Store
+
+LATEST = 10  # logs of each agent that are read; a change of format shows in the latest
+MOST_READS = 64  # of about a megabyte each
+BUSY = 40  # records
+
+
+class SessionHealth(Struct):
+    agent: str
+    session: str
+    log: str
+    modified: float
+    records: int = 0
+    tool_calls: int = 0
+    unread: dict[str, int] = {}  # by record type
+    whole: bool = True  # false when only its start was read
+
+
+class AgentHealth(Struct):
+    agent: str
+    place: str
+    exists: bool
+    sessions: int
+
+
+class StoreHealth(Struct):
+    path: str
+    exists: bool = False
+    size: int = 0
+    events: int = 0
+    checkpoints: int = 0
+
+
+class Problem(Struct):
+    topic: str
+    text: str
+
+
+class Diagnosis(Struct):
+    tree: str = ""
+    in_git: bool = False
+    git: str = ""
+    store: StoreHealth | None = None
+    running: bool = False
+    config_files: list[str] = []
+    agents: list[AgentHealth] = []
+    sessions: list[SessionHealth] = []
+    hooks: list[HookStatus] = []
+    problems: list[Problem] = []
+
+    def complain(self, topic: str, text: object) -> None:
+        self.problems.append(Problem(topic, str(text)))
+
+
+def diagnose(env: Mapping[str, str]) -> Diagnosis:
+    found = Diagnosis()
+    _git(found)
+    try:
+        places = Places()
+    except SupervisorError as error:
+        found.complain("tree", error)
+        _config(found, None)
+        return found
+    found.tree, found.in_git, found.running = places.root, places.in_git, client.is_running(places)
+    if not places.in_git:
+        found.complain("tree", "this is no git repository, so there are no checkpoints (hint: run `git init`)")
+    _config(found, Path(places.root))
+    _store(found, places)
+    _agents(found, places, env)
+    found.hooks = hook_status(places, env)
+    for hooks in found.hooks:
+        if hooks.todo:
+            found.complain("hooks", f"{hooks.agent}: {hooks.todo}")
+    return found
+
+
+def _git(found: Diagnosis) -> None:
+    try:
+        done = subprocess.run(["git", "--version"], capture_output=True, timeout=20, check=True)
+    except (OSError, subprocess.SubprocessError):
+        found.complain("git", "git cannot be run, so there are no checkpoints (hint: install it, or put it on PATH)")
+    else:
+        found.git = done.stdout.decode(errors="replace").strip().removeprefix("git version ")
+
+
+def _config(found: Diagnosis, root: Path | None) -> None:
+    found.config_files = [str(path) for path in config_files(root) if os.path.lexists(path)]
+    try:
+        if load_config(root).rollback_guard.auto_execute:
+            found.complain("config", AUTO_EXECUTE)
+    except SupervisorError as error:
+        found.complain("config", error)
+
+
+def _store(found: Diagnosis, places: Places) -> None:
+    found.store = health = StoreHealth(places.store, os.path.exists(places.database))
+    if not health.exists:
+        return
+    files = (Path(folder, name) for folder, _, names in os.walk(places.store) for name in names)
+    health.size, state, store = sum(map(_size, files)), State(), Store(places)
+    try:
+        with closing(Journal(places, read_only=True)) as journal:
+            for event in journal.events():
+                apply(state, event)
+        health.events, health.checkpoints = state.step, len(state.checkpoints)
+        if state.checkpoint_failure:
+            found.complain("store", f"the last checkpoint failed: {state.checkpoint_failure}")
+        if state.checkpoints:
+            store.load(next(reversed(state.checkpoints.values())).snapshot)
+        if state.checkpoints and not found.running and store.interrupted():
+            hint = "`supervisor rollback --finish` completes it, `supervisor undo` reverses it"
+            found.complain("store", f"a rollback was interrupted (hint: {hint})")
+    except SupervisorError as error:
+        found.complain("store", error)
+
+
+def _agents(found: Diagnosis, places: Places, env: Mapping[str, str]) -> None:
+    finder = agents.Finder(Path(places.root), env)
+    logs = [log for log in reversed(finder.find()) if not log.subagent]
+    for agent, place in finder.places():
+        own = [log for log in logs if log.agent == agent]
+        found.agents.append(AgentHealth(agent, str(place), os.path.exists(place), len(own)))
+        if os.path.exists(place) and not os.access(place, os.R_OK):
+            found.complain("agents", f"{show_path(str(place))} cannot be read (hint: check its permissions)")
+        for log in own[:LATEST]:
+            try:
+                found.sessions.append(health := _session(log))
+            except SupervisorError as error:
+                found.complain("sessions", error)
+                continue
+            if health.records >= BUSY and not health.tool_calls:
+                cause = f"{show_path(health.log)} has {count(health.records, 'record')} and no tool call"
+                hint = f"unless it was only a chat, {agent} has changed its format: upgrade three-strikes"
+                found.complain("sessions", f"{cause} (hint: {hint})")
+
+
+def _session(log: Log) -> SessionHealth:
+    health, source = SessionHealth(log.agent, log.session, str(log.path), log.modified), agents.open_log(log)
+    unread: Counter[str] = Counter()
+    for _ in range(MOST_READS):
+        for event in source.read():
+            health.records += 1
+            if isinstance(event, CallStarted):
+                health.tool_calls += event.counted
+            elif isinstance(event, Unread):
+                unread[event.record_type or f"({event.reason})"] += 1
+        if not source.behind:
+            break
+    health.unread, health.whole = dict(unread.most_common()), not source.behind
+    if log.path.suffix == ".jsonl":
+        # A record that a new format hides from us gives no event at all.
+        with opened(log.path) as file:
+            health.records = sum(file.read(STRETCH).count(b"\n") for _ in range(MOST_READS))
+    return health
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except OSError:
+        return 0

@@ -1,0 +1,290 @@
+"""The engine: one per working tree, used from one thread."""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+from supervisor.config import config_files, load_config
+from supervisor.errors import BadInput, Refused
+from supervisor.events import AnyEvent, CallFinished, Configured, Proposed, Ticked
+from supervisor.ingest.enrich import Enricher
+from supervisor.ingest.follower import Follower
+from supervisor.memory.learner import Learner
+from supervisor.places import Places
+from supervisor.rules import budget
+from supervisor.rules.queries import focus, open_proposal, task_of
+from supervisor.rules.state import State
+from supervisor.rules.view import View, view
+from supervisor.text import count
+from supervisor.workspace import documents, retention
+from supervisor.workspace.check_pairing import CheckPairing
+from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.frame import Changes, Frame
+from supervisor.workspace.inspector import Inspector, task_base
+from supervisor.workspace.recorder import Recorder
+from supervisor.workspace.rollback import Rollback
+
+FIRST_EVENTS = 3
+BACKLOG = 100_000  # bytes
+AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without your confirmation"
+
+
+class Engine:
+    """`resident` is false for a command that takes the lock, does one thing and leaves."""
+
+    def __init__(self, places: Places, log: Path | None = None, *, resident: bool = True) -> None:
+        self.places, self.resident = places, resident
+        self._config_stamp = self._stamp_config()
+        config = load_config(Path(places.root))
+        self.recorder = Recorder(places)
+        self.checkpointer = Checkpointer(places, self.recorder)
+        self.rollback = Rollback(self.checkpointer)
+        self.enricher = Enricher(places.root, config)
+        self.follower = Follower(places.root, log, self.recorder.journal.positions())
+        self.pairing = CheckPairing(self.recorder, self.checkpointer, lambda: self.inspect(learn=False))
+        self.learner = Learner(self.checkpointer)
+        self.problems: dict[str, str] = {}
+        self.ready = self.stopping = False
+        self.chosen_session = ""  # the one that the person switched to
+        self._config = config
+        self._inspector = Inspector(self.checkpointer)
+        self._hints: set[str] = set()
+        self._rescan = False
+        self._first_scan: threading.Thread | None = None
+        self._scanned = (0, 0)
+        self._changes = Changes()
+
+    @property
+    def state(self) -> State:
+        return self.recorder.state
+
+    def start(self) -> None:
+        """Does just enough for a first frame with something in it."""
+        self.recorder.load()
+        self.enricher.folders.update(
+            {name: session.cwd for name, session in self.state.sessions.items() if session.cwd}
+        )
+        self._apply_config()
+        self.recorder.repair(thorough=True)
+        if self.resident:
+            self.follower.search()
+            self.take(*self.follower.read(most=FIRST_EVENTS), live=False)
+
+    def close(self) -> None:
+        self.stopping = True
+        if self._first_scan:
+            self._first_scan.join()
+        self.learner.close()
+        self.recorder.close()
+
+    def rewind(self) -> None:
+        """After a batch could not be stored, read again from where the journal stands."""
+        named = self.follower.named
+        self.follower = Follower(self.places.root, named.path if named else None, self.recorder.journal.positions())
+
+    def touched(self, paths: set[str]) -> None:
+        """The watcher's hints. None at all means that some may have been lost."""
+        self._hints |= paths
+        self._rescan |= not paths
+
+    def read(self, *, search: bool = False) -> bool:
+        """Take in one batch from the logs, and the tree's changes. Returns whether more is waiting."""
+        self._reload_config()
+        self.scanning(0)
+        self.follower.search(now=search)
+        events, positions = self.follower.read()
+        if 0 < (behind := self.follower.behind) < BACKLOG:
+            # The rest tells whether the agent has written again since.
+            more, further = self.follower.read()
+            events, positions, behind = events + more, positions | further, self.follower.behind
+        if events or positions:
+            # A log that grew a little while it was read is still the present. A backlog is history.
+            self.take(events, positions, live=behind < BACKLOG)
+        if not behind and not self.ready and not self.scanning():
+            self._begin()
+        if self.ready and (self._hints or self._rescan):
+            hints, full, self._hints, self._rescan = self._hints, self._rescan, set(), False
+            self.checkpointer.try_refresh(hints, full=full)
+        return bool(behind)
+
+    def take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool = True) -> None:
+        events = self.enricher.take(event for event in self.recorder.journal.unseen(events) if not self._counted(event))
+        if live and self.ready and self.checkpointer.current:
+            self.pairing.record_live(events, positions, self.follower.written_at() or time.time(), self._hints)
+        else:
+            self.pairing.record_history(events, positions)
+
+    def react(self) -> None:
+        """Do what the state asks for. It is driven by the state alone, so a crash before it loses nothing."""
+        if not self.ready or self.follower.behind:
+            return
+        if budget.tick_due(self.state, time.time()):
+            self.recorder.add(Ticked())
+        if (proposal := open_proposal(self.state)) and not proposal.offered:
+            self._offer()
+        if self.state.stabilization and not self.state.stabilization.base and not self.state.checkpoint_failure:
+            self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "stabilization")
+        self.recorder.repair()
+
+    def inspect(self, *, learn: bool = True) -> None:
+        try:
+            if self.ready:
+                self._inspector.run()
+            if self.ready and learn:
+                self.learner.run()
+        except Refused as error:
+            self.problems["analysis"] = str(error)
+        else:
+            self.problems.pop("analysis", None)
+
+    def catch_up(self, *, wait: bool = True) -> None:
+        """Read to the end of the logs, so that an answer takes in all that has happened."""
+        if wait:
+            self.scanning(None)
+        while self.read(search=True):
+            pass
+        self.react()
+
+    def scanning(self, wait: float | None = 0.05) -> bool:
+        """Whether the first snapshot is still being taken. It has a thread, so that the logs are read meanwhile."""
+        if self._first_scan is None and self.resident and self.places.in_git:
+            self._first_scan = threading.Thread(target=self._scan, name="first-scan", daemon=True)
+            self._first_scan.start()
+        if self._first_scan:
+            self._first_scan.join(wait)
+        return bool(self._first_scan and self._first_scan.is_alive())
+
+    def view(self) -> View:
+        proposal = open_proposal(self.state)
+        if proposal and not (proposal.offered and proposal.dismissed):
+            self.chosen_session = ""  # what needs an answer comes to the front
+        return view(self.state, self.chosen_session)
+
+    def warnings(self) -> list[str]:
+        auto_execute = AUTO_EXECUTE * self.state.config.rollback_guard.auto_execute
+        found = [*self.problems.values(), *self.follower.problems.values(), self.recorder.problem, auto_execute]
+        return [warning for warning in found if warning]
+
+    def version(self) -> object:
+        """Differs whenever the frame would."""
+        tree = self.checkpointer.current, self.checkpointer.interrupted
+        return self.state.step, tree, self.ready, self.chosen_session, self._progress(), self.warnings()
+
+    def frame(self) -> Frame:
+        shown, current, interrupted = self.view(), self.checkpointer.current, self.checkpointer.interrupted
+        return Frame(
+            view=shown,
+            project=os.path.basename(self.places.root),
+            branch=(current.head.branch or current.head.commit[:8]) if current else "",
+            rows=tuple(self.recorder.rows),
+            changes=self.changes(shown),
+            in_git=self.places.in_git,
+            ready=self.ready,
+            progress=self._progress(),
+            waiting=() if self.state.sessions or not self.ready else tuple(self.follower.places()),
+            problems=tuple(self.warnings()),
+            unsaved=tuple(current.skipped.items()) if current else (),
+            interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
+        )
+
+    def changes(self, shown: View) -> Changes:
+        """While something fails, what a rollback would discard; otherwise all that the task has done."""
+        if self.checkpointer.current is None:
+            return Changes()
+        try:
+            if shown.last and (shown.attempt or shown.proposal):
+                base, since = self.state.checkpoints[shown.last.checkpoint].snapshot, shown.last.checkpoint
+            else:
+                base, since = task_base(self.checkpointer, task_of(self.state, shown.session))
+            snapshots = base, self.checkpointer.current.id
+            if (snapshots, since) != (self._changes.snapshots, self._changes.since):
+                files = self.checkpointer.store.changes(*snapshots) if base and base != snapshots[1] else []
+                self._changes = Changes(since, tuple(files), snapshots)
+        except Refused as error:
+            self._changes = Changes(f"? ({error.cause})")
+        return self._changes
+
+    def _counted(self, event: AnyEvent) -> bool:
+        """A result that came by another way first: through a hook, or `supervisor run`."""
+        session = self.state.sessions.get(event.session)
+        if session is None or not isinstance(event, CallFinished):
+            return False
+        if event.tool == "aider-test":
+            return any(call_id.startswith("run:") for call_id in session.finished)
+        return session.hooked and event.call_id in session.finished
+
+    def _scan(self) -> None:
+        def progress(done: int, total: int) -> None:
+            self._scanned = done, total
+            if self.stopping:
+                raise Refused("stopped")
+
+        try:
+            self.checkpointer.open(progress)
+        except Refused:
+            return  # the next snapshot meets the same cause, and reports it
+
+    def _begin(self) -> None:
+        self.ready = True
+        if self.resident:
+            self.checkpointer.try_checkpoint(
+                self.checkpointer.try_refresh(), "start", "init" if not self.state.checkpoints else "start"
+            )
+            try:
+                if self.checkpointer.current:
+                    retention.prune(self.checkpointer, always_gc=False)
+            except Refused as error:
+                self.problems["pruning"] = str(error)
+
+    def _offer(self) -> None:
+        self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "before-proposal")
+        task, proposal = focus(self.state), open_proposal(self.state)
+        assert proposal
+        session, alert, note = self.checkpointer.session, proposal.alert, ""
+        try:
+            note = self.recorder.save_document(session, "handoff", documents.hand_off(self.checkpointer, task, alert))[
+                1
+            ]
+            if alert.rule == "three-strikes":
+                self.recorder.save_document(
+                    session, "failure-report", documents.failure_report(self.checkpointer, task, alert.reason)
+                )
+        except Refused as error:
+            self.checkpointer.failed(error)
+        self.recorder.add(Proposed(session=task.session, alert=alert.key, note=note))
+
+    def _progress(self) -> str:
+        if (behind := self.follower.behind) > 1_000_000:
+            return f"Reading history: {behind / 1e6:,.0f} MB to go"
+        if self.ready or not self.places.in_git:
+            return ""
+        done, total = self._scanned
+        return f"First checkpoint: {done:,} of {total:,} files" if total else "First checkpoint…"
+
+    def _stamp_config(self) -> list[tuple[int, int] | None]:
+        stamps: list[tuple[int, int] | None] = []
+        for path in config_files(Path(self.places.root)):
+            try:
+                info = path.lstat()
+                stamps.append((info.st_ctime_ns, info.st_size))
+            except OSError:
+                stamps.append(None)
+        return stamps
+
+    def _reload_config(self) -> None:
+        if (stamp := self._stamp_config()) == self._config_stamp:
+            return
+        self._config_stamp = stamp
+        try:
+            self._config = load_config(Path(self.places.root))
+        except BadInput as error:
+            self.problems["config"] = f"{error}. The settings from before still hold."
+        else:
+            self.problems.pop("config", None)
+            self._apply_config()
+
+    def _apply_config(self) -> None:
+        self.enricher.configured = self._config.checks.commands()
+        if self._config != self.state.config:
+            self.recorder.add(Configured(config=self._config))

@@ -1,0 +1,229 @@
+"""Answers the agents' hooks, and keeps the calls that are held. All of it runs on the engine's thread."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, convert
+from msgspec.structs import replace
+
+from supervisor.agents.hooks import Dialect, HookPayload, HookReply
+from supervisor.agents.hooks.codex import IN_SCRIPT
+from supervisor.agents.hooks.dialect import TIMEOUT, read_own
+from supervisor.crash import crashed
+from supervisor.engine import call_facts
+from supervisor.engine.duplicates import HookedEngine
+from supervisor.engine.hook_connection import HookConnection
+from supervisor.errors import SupervisorError
+from supervisor.events import CallFinished, CallStarted, Hooked
+from supervisor.masking import mask
+from supervisor.rules import gatekeeper
+from supervisor.rules.gatekeeper import PendingCall, Ruling
+from supervisor.rules.queries import open_tracks, remember, task_of
+from supervisor.text import one_line, plain, show_path
+
+MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
+
+
+class Question(Struct, frozen=True):
+    """Something that waits for the person's yes or no."""
+
+    id: str
+    text: str
+
+
+@dataclass
+class Caller:
+    dialect: Dialect
+    payload: HookPayload
+    line: HookConnection
+
+
+@dataclass
+class Hold:
+    caller: Caller
+    pending: PendingCall
+    question: Question | None = None
+
+
+class HookHandler:
+    def __init__(self, engine: HookedEngine, attended: bool, on_questions: Callable[[], None]) -> None:
+        self.questions: tuple[Question, ...] = ()
+        self._engine, self._attended, self._on_questions = engine, attended, on_questions
+        self._holds: list[Hold] = []
+        self._asks_permission: dict[tuple[str, str], bool] = {}  # sessions' tools that came by a permission hook
+
+    def hear(self, caller: Caller, here: bool) -> None:
+        """`here` is false for a hook from a repository inside the tree, which may be another agent's."""
+        engine, payload = self._engine, caller.payload
+        with self._letting_through(caller):
+            if not caller.line.is_open():
+                return
+            session = engine.state.sessions.get(payload.session)
+            while engine.read(search=not (session and session.log)):
+                pass
+            engine.react()
+            self.review()
+            session = engine.state.sessions.get(payload.session)
+            if not (session or here):
+                caller.line.answer()
+                return
+            if not (session and session.hooked):
+                engine.recorder.add(Hooked(session=payload.session, agent=caller.dialect.agent, did="fired"))
+            engine.problems.pop("hooks", None)
+            if payload.moment == "before" and payload.call:
+                self._before(caller, payload.call)
+            elif payload.moment == "permission" and payload.call:
+                self._permission(caller, payload.call)
+            else:
+                self._after(caller)
+
+    def review(self) -> None:
+        """Judge the held calls again, since anything may have changed."""
+        for hold in list(self._holds):
+            with self._letting_through(hold.caller):
+                ruling = gatekeeper.rule(self._engine.state, hold.pending, time.time())
+                if not hold.caller.line.is_open():
+                    self._holds.remove(hold)
+                    self._log(hold.caller, hold.pending.call, "released", "the hook no longer waits")
+                elif ruling.do in ("hold", "ask"):
+                    asking = hold.question or Question(uuid.uuid4().hex, _question(hold.pending.call))
+                    hold.question = asking if ruling.do == "ask" else None
+                else:
+                    self._holds.remove(hold)
+                    if ruling.do == "pass":
+                        self._release(hold)
+                    self._carry_out(hold.caller, hold.pending.call, ruling)
+        if (questions := tuple(hold.question for hold in self._holds if hold.question)) != self.questions:
+            self.questions = questions
+            self._on_questions()
+
+    def answer_question(self, question_id: str, allow: bool) -> None:
+        for hold in self._holds:
+            if hold.question and hold.question.id == question_id:
+                hold.pending = replace(hold.pending, allowed=allow)
+        self.review()
+
+    def _release(self, hold: Hold) -> None:
+        engine, call = self._engine, hold.pending.call
+        self._log(hold.caller, call, "released", "the person allowed the force push" if hold.pending.allowed else "")
+        if call.call_id in engine.state.sessions[call.session].running:
+            # It starts only now: what changed while it was held is the person's work.
+            engine.pairing.record_history([replace(call, key=uuid.uuid4().hex, at=time.time(), counted=False)], {})
+
+    def _before(self, caller: Caller, given: CallStarted) -> None:
+        engine, since, root = self._engine, caller.line.since, self._engine.places.root
+        given, new = engine.news(given, since)
+        # Such a command is part of a call that the log counts, and no hook tells of its failure.
+        new = new and not given.call_id.startswith(IN_SCRIPT)
+        call = engine.enricher.started(given)
+        adds = call_facts.added_dependencies(caller.payload.edits, call.cwd, root) if engine.state.stabilization else ()
+        pending = PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
+        ruling = gatekeeper.rule(engine.state, pending, time.time())
+        if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
+            caller.line.answer()  # the hook that comes next can deny it and also end the turn
+            return
+        if ruling.do == "pass" and not _needs_snapshot(call):
+            self._carry_out(caller, call, ruling)
+            if new:
+                engine.take_from_hook(given)
+            return
+        if new:
+            engine.take_from_hook(given)
+        if ruling.do in ("hold", "ask"):
+            patience = caller.dialect.patience(read_own(Path(root, caller.dialect.file)))
+            self._holds.append(Hold(caller, replace(pending, until=since + patience - min(MARGIN, patience / 5))))
+            caller.line.held = True
+            self._log(caller, call, "held", ruling.why)
+            self.review()
+        else:
+            self._carry_out(caller, call, ruling)
+
+    def _permission(self, caller: Caller, given: CallStarted) -> None:
+        remember(self._asks_permission, (given.session, given.tool), True, 100)
+        call, now = self._engine.enricher.started(given), time.time()
+        ruling = gatekeeper.rule(self._engine.state, PendingCall(call, now, now + TIMEOUT, self._attended), now)
+        if self._reply(caller, ruling if ruling.stop else Ruling("pass")) and ruling.stop:
+            self._log(caller, call, "denied", ruling.why)
+
+    def _after(self, caller: Caller) -> None:
+        engine, payload, since = self._engine, caller.payload, caller.line.since
+        if payload.prompt:
+            prompt, new = engine.news(payload.prompt, since)
+            if new:
+                engine.take_from_hook(prompt)
+        elif payload.result:
+            # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.
+            if payload.result.action != "shell":
+                self._reply(caller, Ruling("pass"))
+            self._finish(payload.result, since)
+            engine.react()
+            if payload.result.action == "shell" and open_tracks(task_of(engine.state, payload.session)):
+                engine.inspect()  # a known fix helps only if the model hears of it before its next edit
+        self._reply(caller, Ruling("pass"))
+
+    def _finish(self, result: CallFinished, at: float) -> None:
+        result, new = self._engine.news(result, at)
+        if new:
+            self._engine.take_from_hook(result)
+
+    def _carry_out(self, caller: Caller, call: CallStarted, ruling: Ruling) -> None:
+        if self._reply(caller, ruling) and ruling.do == "deny" and caller.payload.call:
+            self._log(caller, call, "denied", ruling.why)
+            # Some logs show a denial as a failure, which would count against the call.
+            denied = convert(caller.payload.call, CallFinished, from_attributes=True)
+            self._finish(replace(denied, call_id=call.call_id, status="denied", output=ruling.reason), time.time())
+
+    def _reply(self, caller: Caller, ruling: Ruling) -> bool:
+        """Returns whether the hook got it. A message counts as told only then."""
+        payload, deny = caller.payload, ruling.do == "deny"
+        # A sub-agent's context is lost with it, so what it is told stays due to its session.
+        listening = deny or (payload.listening and not payload.subagent)
+        messages = gatekeeper.due(self._engine.state, payload.session) if listening else []
+        if not (deny or messages):
+            return caller.line.answer()
+        text = mask(plain("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)]))))
+        if not caller.line.answer(
+            json.dumps(caller.dialect.answer(payload, HookReply(text, deny, ruling.stop))).encode()
+        ):
+            return False
+        if messages and not payload.subagent:
+            told = tuple(message.id for message in messages)
+            self._engine.recorder.add(
+                Hooked(session=payload.session, agent=caller.dialect.agent, did="told", messages=told)
+            )
+        return True
+
+    def _log(self, caller: Caller, call: CallStarted, did: Literal["held", "released", "denied"], why: str) -> None:
+        event = Hooked(session=call.session, agent=caller.dialect.agent, did=did, call=_label(call), reason=why)
+        self._engine.recorder.add(event)
+
+    @contextmanager
+    def _letting_through(self, caller: Caller) -> Iterator[None]:
+        """No trouble of ours may stop the agent, or the engine."""
+        try:
+            yield
+        except Exception as error:
+            caller.line.answer()
+            self._holds = [hold for hold in self._holds if hold.caller is not caller]
+            known = error if isinstance(error, SupervisorError) else crashed(error)
+            self._engine.problems["hooks"] = f"A call went through unchecked: {known}"
+            self._engine.rewind()
+
+
+def _needs_snapshot(call: CallStarted) -> bool:
+    return call.action == "shell" and any(step.kind != "read" for step in call.steps)
+
+
+def _label(call: CallStarted) -> str:
+    return one_line(mask(call.command[:4000] or " ".join([call.tool, *map(show_path, call.paths[:9])])), 200)
+
+
+def _question(call: CallStarted) -> str:
+    pushes = [step.command for step in call.steps if step.kind == "force-push"]
+    return f"The agent wants to force-push: {mask('; '.join(pushes))}"

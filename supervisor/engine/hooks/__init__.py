@@ -1,1 +1,0 @@
-"""Answering the agents' hooks."""

@@ -1,1 +1,0 @@
-"""Learning fixes, recalling them and guarding them."""

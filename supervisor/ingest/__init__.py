@@ -1,0 +1,1 @@
+"""Logs and hooks, as one ordered stream of events."""

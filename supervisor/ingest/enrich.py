@@ -1,0 +1,126 @@
+"""From what a log says to what the rules need: checks, effects, findings, batch markers and cost."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from supervisor import checks
+from supervisor.analysis.edits import inspect_edit
+from supervisor.config import Config
+from supervisor.events import (
+    AnyEvent,
+    BatchMarked,
+    Call,
+    CallFinished,
+    CallStarted,
+    Check,
+    Effect,
+    Said,
+    SessionStarted,
+    Step,
+    Used,
+)
+from supervisor.ingest import prices
+from supervisor.rules.queries import remember
+
+C = TypeVar("C", bound=Call)
+WRITES = ("write", "revert", "stash", "unstash", "add-dependency")
+_BATCH = re.compile(r"REFACTOR_BATCH_([\w.-]{1,80}?)_COMPLETE\b")
+_PRINTS = re.compile(r"\b(?:echo|printf|print)\b")
+_SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/|/\.(?:claude|codex|gemini|copilot|cache|config)/")
+
+
+def writes(steps: Iterable[Step]) -> bool:
+    return any(isinstance(step, Effect) and step.kind in WRITES for step in steps)
+
+
+def inside(path: str, root: str) -> bool:
+    return path == root or path.startswith(root.rstrip("/") + "/")
+
+
+class Enricher:
+    """`root` is the working tree, if there is one. A session from elsewhere is judged from its own folder."""
+
+    def __init__(self, root: str, config: Config, *, priced: bool = True) -> None:
+        self.root, self.priced = root, priced
+        self.configured = config.checks.commands()
+        self.folders: dict[str, str] = {}  # by session, where it started
+
+    def take(self, events: Iterable[AnyEvent]) -> list[AnyEvent]:
+        taken: list[AnyEvent] = []
+        for event in events:
+            spoken = ""
+            if isinstance(event, CallStarted):
+                event = self.started(event)
+            elif isinstance(event, CallFinished):
+                event = self._finished(event)
+                spoken = event.output if _says_marker(event) else ""
+            elif isinstance(event, Said):
+                spoken = event.text
+            elif isinstance(event, Used) and self.priced and not event.cost_usd:
+                event = replace(event, cost_usd=prices.estimate(event))
+            elif isinstance(event, SessionStarted) and event.cwd and event.session not in self.folders:
+                remember(self.folders, event.session, event.cwd, 200)
+            marker = _BATCH.search(spoken) if "REFACTOR_BATCH_" in spoken else None
+            if marker:
+                # Before its call's result, so that `echo MARKER && pytest` counts that check.
+                taken.append(BatchMarked(key=f"batch:{event.key}", at=event.at, session=event.session, name=marker[1]))
+            taken.append(event)
+        return taken
+
+    def started(self, call: CallStarted) -> CallStarted:
+        call, root = self._located(call)
+        if call.action == "shell":
+            return replace(call, steps=checks.plan(call.command, call.cwd, root, self.configured))
+        return replace(call, steps=self._file_steps(call, root))
+
+    def _finished(self, call: CallFinished) -> CallFinished:
+        call, root = self._located(call)
+        if call.status == "denied":
+            return call
+        steps: tuple[Step, ...] = ()
+        if call.action == "shell":
+            configured = {**self.configured, "test": call.command} if call.tool == "aider-test" else self.configured
+            code = None if call.status == "interrupted" else call.exit_code
+            steps = checks.judge(call.command, call.cwd, root, configured, call.output, code, call.cut)
+        elif call.status == "ok":
+            steps = self._file_steps(call, root)
+        edits = tuple(replace(edit, path=_relative(edit.path, call.cwd, root)) for edit in call.edits)
+        findings = tuple(finding for edit in edits for finding in inspect_edit(edit))
+        error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
+        if outcomes := {step.outcome for step in steps if isinstance(step, Check)}:
+            environmental = outcomes == {"blocked"}
+        return replace(call, steps=steps, edits=edits, findings=findings, error=error, environmental=environmental)
+
+    def _located(self, call: C) -> tuple[C, str]:
+        folder = self.folders.get(call.session) or call.cwd or self.root or "/"
+        root = self.root if self.root and any(inside(path, self.root) for path in (folder, *call.paths)) else folder
+        cwd = call.cwd or folder
+        if call.paths or not call.cwd:
+            call = replace(call, cwd=cwd, paths=tuple(_relative(path, cwd, root) for path in call.paths))
+        return call, root
+
+    def _file_steps(self, call: Call, root: str) -> tuple[Step, ...]:
+        if call.action not in ("edit", "read"):
+            return ()
+        # Without a tree we only know where the session started, and the project may reach above that.
+        guessed = root != self.root
+        paths = tuple(
+            path for path in call.paths if not path.startswith("/") or (guessed and not _SCRATCH.search(path))
+        )
+        if call.paths and not paths:
+            return ()
+        return (Effect("write" if call.action == "edit" else "read", paths=paths),)
+
+
+def _says_marker(call: CallFinished) -> bool:
+    """A marker in a file that the agent reads or searches is not one that it prints."""
+    return call.action == "shell" and "REFACTOR_BATCH_" in call.output and bool(_PRINTS.search(call.command))
+
+
+def _relative(path: str, cwd: str, root: str) -> str:
+    path = posixpath.normpath(posixpath.join(cwd, path))
+    return path[len(root.rstrip("/")) + 1 :] or "." if inside(path, root) else path

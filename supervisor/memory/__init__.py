@@ -1,0 +1,1 @@
+"""The error memory: learning fixes, recalling them and guarding them."""

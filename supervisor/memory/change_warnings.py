@@ -1,0 +1,82 @@
+"""Looks over each change to the files for undone fixes, open patterns and the failure registry's entries."""
+
+import hashlib
+import time
+
+from supervisor.errors import SupervisorError
+from supervisor.events import Effect, Noticed
+from supervisor.memory import regressions, wording
+from supervisor.memory.failure_registry import FailureRegistry
+from supervisor.memory.sightings import Sightings
+from supervisor.memory.store import Memory
+from supervisor.rules.authorship import is_artefact
+from supervisor.rules.queries import focus
+from supervisor.rules.state import State
+from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.inspector import files_between
+
+MAX_FILES, MAX_NOTICES = 200, 3
+OPEN_FOR = 30 * 86400.0
+REGISTRY_SECONDS = 0.1
+
+
+class ChangeWarnings:
+    def __init__(self, checkpointer: Checkpointer, memory: Memory) -> None:
+        self._checkpointer, self._memory, self._sightings = checkpointer, memory, Sightings(memory)
+        self._registry = FailureRegistry(checkpointer.places.root)
+        self._seen = self._sightings.position()[1]
+
+    def is_due(self) -> bool:
+        """A stash takes the fixes away only for a moment."""
+        current = self._checkpointer.current
+        return current is not None and current.id != self._seen and not _stashing(self._checkpointer.recorder.state)
+
+    def look(self) -> list[Noticed]:
+        store, current = self._checkpointer.store, self._checkpointer.current
+        assert current
+        try:
+            # Another branch has other fixes.
+            if not self._seen or store.load(self._seen).head.branch != current.head.branch:
+                return []
+            paths = [path for path in store.changed_paths(self._seen, current.id) if not is_artefact(path)][:MAX_FILES]
+        except SupervisorError:
+            return []  # the older snapshot has been collected
+        remembering, registered = (
+            self._checkpointer.recorder.state.config.rollback_guard.error_tracking,
+            self._registry.exists(),
+        )
+        guarded = remembering and self._memory.fixes_in(paths)
+        files = files_between(store, self._seen, current.id, paths if guarded or registered else ())
+        notices = self._open_patterns(paths) if remembering else []
+        for hit in self._registry.check(files, REGISTRY_SECONDS) if files else ():
+            notices.append(self._notice("registry", hit.text, hit.text, for_agent=hit.kind != "unchecked"))
+        for found in regressions.undone(self._memory, files)[:MAX_NOTICES] if guarded else ():
+            text = wording.undone(found.pattern, found.fix, found.path)
+            notices.append(self._notice("regression", text, f"{found.pattern.id} {current.tree}", for_agent=True))
+        return notices[-3 * MAX_NOTICES :]
+
+    def done(self) -> None:
+        assert self._checkpointer.current
+        self._sightings.looked_over(self._checkpointer.current.id)
+        self._seen = self._checkpointer.current.id
+
+    def _open_patterns(self, paths: list[str]) -> list[Noticed]:
+        """Not those of the task at hand: the pane shows them already."""
+        shown = {track.failure.id for track in focus(self._checkpointer.recorder.state).tracks.values()}
+        found: dict[str, Noticed] = {}
+        for path in paths:
+            others = [p for p in self._memory.open_in(path, time.time() - OPEN_FOR) if p.failure not in shown]
+            if pattern := max(others, key=lambda pattern: pattern.importance, default=None):
+                found[pattern.id] = self._notice("open-pattern", wording.open_pattern(pattern, path), pattern.id)
+        return list(found.values())[:MAX_NOTICES]
+
+    def _notice(self, rule: str, text: str, subject: str, *, for_agent: bool = False) -> Noticed:
+        """Once in a task for each subject."""
+        task = focus(self._checkpointer.recorder.state)
+        key = f"{rule}:{task.id}:{hashlib.sha256(subject.encode()).hexdigest()[:16]}"
+        return Noticed(key=key, session=task.session, rule=rule, text=text, for_agent=for_agent)
+
+
+def _stashing(state: State) -> bool:
+    steps = (step for session in state.sessions.values() for call in session.running.values() for step in call.steps)
+    return state.stashed or any(isinstance(step, Effect) and step.kind == "stash" for step in steps)

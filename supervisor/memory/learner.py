@@ -1,0 +1,159 @@
+"""Learns each fix from evidence, and recalls it when the error returns."""
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+from supervisor.crash import crashed
+from supervisor.errors import SupervisorError
+from supervisor.events import AnyEvent, CallFinished, Check, Noticed
+from supervisor.memory.change_warnings import MAX_NOTICES, ChangeWarnings
+from supervisor.memory.learn_from_check import Lesson
+from supervisor.memory.sightings import Sighting, Sightings
+from supervisor.memory.store import Memory
+from supervisor.records.database import Busy
+from supervisor.rules.queries import open_tracks, task_of
+from supervisor.rules.reducer import apply
+from supervisor.rules.state import Emitted, State, Verdict
+from supervisor.text import one_line
+from supervisor.workspace.checkpointer import Checkpointer
+
+SLICE = 0.04  # seconds of one step that learning may take; the rest waits for the next
+CLOSING = 2.0
+PAGE = 200
+Judged = tuple[CallFinished, list[Verdict]]
+
+
+class Learner:
+    """Each lesson is stored together with its place in the journal, so a kill loses none and repeats none."""
+
+    def __init__(self, checkpointer: Checkpointer) -> None:
+        self._checkpointer, self._recorder = checkpointer, checkpointer.recorder
+        self._memory = Memory(checkpointer.places)
+        self._sightings = Sightings(self._memory)
+        self._sightings.wait_at_most(SLICE)
+        self._warnings = ChangeWarnings(checkpointer, self._memory)
+        self._start = self._recorder.journal.last_seq()
+        self._missed: Iterator[list[Judged]] | None = self._replay()
+        self._earlier: deque[Judged] = deque()  # from before this start
+        self._waiting: deque[Judged] = deque()
+        self._version = -1
+        self._recorder.listeners.append(self._listen)
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._missed or self._earlier or self._waiting)
+
+    def run(self) -> None:
+        """Called once the pane has been drawn. What another writer holds up is left for the next call."""
+        with suppress(Busy):
+            self._learn(time.monotonic() + SLICE)
+            if not self.behind and self._warnings.is_due():
+                with self._contained():
+                    self._notify(self._warnings.look())
+                self._warnings.done()
+            if (version := self._sightings.version()) != self._version:
+                news = self._sightings.news()
+                self._notify([Noticed(key=f"news:{at!r}", rule="memory", text=text) for at, text in news])
+                self._version = version
+
+    def close(self) -> None:
+        """What there is no time for, the next start finds in the journal."""
+        with suppress(SupervisorError), self._memory:
+            self._sightings.wait_at_most(CLOSING)
+            self._learn(time.monotonic() + CLOSING)
+            if not self.behind and (seq := self._recorder.journal.last_seq()) != self._sightings.position()[0]:
+                self._sightings.learned(seq)
+
+    def _listen(self, event: AnyEvent, emitted: list[Emitted]) -> None:
+        self._waiting += _judged(self._recorder.state, event, emitted)
+
+    def _learn(self, deadline: float) -> None:
+        while self.behind:
+            if self._missed and not self._earlier:
+                self._read_missed(self._missed)
+            if queue := self._earlier or (None if self._missed else self._waiting):
+                call, verdicts = queue[0]
+                seen: list[Sighting] = []
+                with self._contained():
+                    seen = Lesson(self._checkpointer, self._memory, call).learn(verdicts)
+                queue.popleft()
+                self._notify(self._recalled(call, seen))
+            if time.monotonic() > deadline:
+                return
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        """A bug here would come back at every start, and must not take the counting and the rollback with it."""
+        try:
+            yield
+        except SupervisorError:
+            raise
+        except Exception as error:
+            self._recorder.add(
+                Noticed(rule="memory", text=one_line(f"The error memory skipped a step: {crashed(error)}"))
+            )
+
+    def _read_missed(self, missed: Iterator[list[Judged]]) -> None:
+        try:
+            self._earlier += next(missed)
+        except StopIteration:
+            self._missed = None
+        except SupervisorError:
+            self._missed = self._replay()
+            raise
+
+    def _replay(self) -> Iterator[list[Judged]]:
+        """After a kill, the checks that are in the journal and were never learned from, a page at a time."""
+        learned = self._sightings.position()[0]
+        for page in self._pages(learned):
+            if any(isinstance(s, Check) for _, e in page if isinstance(e, CallFinished) for s in e.steps):
+                break
+            if len(page) == PAGE:
+                yield []
+        else:
+            return
+        # Verdicts are not stored: they come from folding the journal.
+        state = State()
+        for page in self._pages(0):
+            folded = [(seq, _judged(state, event, apply(state, event))) for seq, event in page]
+            yield [call for seq, judged in folded if seq > learned for call in judged]
+
+    def _pages(self, after: int) -> Iterator[list[tuple[int, AnyEvent]]]:
+        while after < self._start:
+            events = list(islice(self._recorder.journal.events(after), PAGE))
+            page = [
+                (seq, event) for event in events if (seq := self._recorder.journal.seq_of(event.key)) <= self._start
+            ]
+            after = page[-1][0] if page else self._start
+            yield page
+
+    def _recalled(self, call: CallFinished, seen: list[Sighting]) -> list[Noticed]:
+        """Only of what is failing now. The first failure comes last: a newer message to the agent replaces an older."""
+        task = task_of(self._recorder.state, call.session)
+        failing = {track.failure.id for track in open_tracks(task)}
+        known = [sighting for sighting in seen if sighting.recalled and sighting.failure.id in failing]
+        return [
+            Noticed(
+                key=f"recall:{task.id}:{sighting.session}:{sighting.pattern}:{sighting.first.seq}",
+                session=call.session,
+                rule="recall",
+                text=sighting.recalled,
+                failure=sighting.failure.id,
+                for_agent=not sighting.similar,
+            )
+            for sighting in reversed(known[:MAX_NOTICES])
+        ]
+
+    def _notify(self, notices: Sequence[Noticed]) -> None:
+        if unseen := self._recorder.journal.unseen(notices):
+            self._recorder.add(*unseen)
+
+
+def _judged(state: State, event: AnyEvent, emitted: list[Emitted]) -> list[Judged]:
+    if not isinstance(event, CallFinished) or not state.config.rollback_guard.error_tracking:
+        return []
+    verdicts = [item for item in emitted if isinstance(item, Verdict) and item.check.outcome in ("pass", "fail")]
+    return [(event, verdicts)] if verdicts else []

@@ -1,0 +1,99 @@
+"""The Unix socket through which other commands and hooks reach the running engine. Only the user can open it."""
+
+import contextlib
+import json
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from supervisor import hook
+from supervisor.crash import crashed
+from supervisor.engine.hook_connection import HookConnection
+from supervisor.errors import Refused, SupervisorError
+from supervisor.places import Places
+
+LONGEST_ADDRESS = 100  # bytes: the limit is 104 on macOS and 108 on Linux
+MAX_REQUEST = 16 * 1024**2
+MAX_PAYLOAD = 64 * 1024**2
+
+
+class Server:
+    """`serve_hook` gets the words of a hook's first line and its payload, and returns when the line is over."""
+
+    def __init__(
+        self,
+        places: Places,
+        answer: Callable[[str, dict[str, Any]], Any],
+        serve_hook: Callable[[list[str], bytes, HookConnection], None],
+    ) -> None:
+        self._places, self._answer, self._serve_hook = places, answer, serve_hook
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._path = os.path.join(places.own, "socket")
+
+    def start(self) -> None:
+        try:
+            try:
+                self._bind(self._path)
+            except OSError:
+                # The path is too long, or the file system holds no sockets.
+                self._bind(os.path.join(tempfile.mkdtemp(prefix="supervisor-"), "socket"))
+            self._socket.listen(64)
+            with open(self._places.address, "wb") as file:
+                file.write(os.fsencode(self._path))
+        except OSError as error:
+            raise Refused(f"cannot open the engine's socket: {error}", "check the disk, or set TMPDIR") from None
+        threading.Thread(target=self._accept, name="socket", daemon=True).start()
+
+    def stop(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+        for path in (self._places.address, self._path):
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+        if os.path.dirname(self._path) != self._places.own:
+            with contextlib.suppress(OSError):
+                os.rmdir(os.path.dirname(self._path))
+
+    def _bind(self, path: str) -> None:
+        if len(os.fsencode(path)) > LONGEST_ADDRESS:
+            raise OSError("its path is too long")
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+        self._socket.bind(path)
+        self._path = path
+        os.chmod(path, 0o600)
+
+    def _accept(self) -> None:
+        while True:
+            try:
+                connection, _ = self._socket.accept()
+            except OSError:
+                return
+            threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        with connection, contextlib.suppress(OSError), connection.makefile("rb") as reader:
+            line = reader.readline(MAX_REQUEST)
+            if line.startswith(hook.REQUEST):
+                connection.settimeout(hook.SILENCE)  # the engine's thread writes to it, and must never be stuck there
+                self._serve_hook(
+                    line.decode(errors="replace").split()[1:], reader.read(MAX_PAYLOAD), HookConnection(connection)
+                )
+            elif line:
+                connection.sendall(json.dumps(self._reply(line)).encode() + b"\n")
+
+    def _reply(self, line: bytes) -> dict[str, Any]:
+        try:
+            try:
+                request = json.loads(line)
+                name, arguments = str(request["command"]), dict(request["arguments"])
+            except (ValueError, LookupError, TypeError):
+                raise Refused("the request is not understood") from None
+            return {"result": self._answer(name, arguments)}
+        except Exception as error:
+            known = error if isinstance(error, SupervisorError) else crashed(error)
+            return {"error": known.cause, "hint": known.hint, "status": known.status}

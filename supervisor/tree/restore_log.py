@@ -1,0 +1,96 @@
+"""The record of each restore. It is on disk before the first file is touched, so that any start can go on from it."""
+
+import json
+import os
+import shutil
+import time
+from dataclasses import dataclass, field
+
+from supervisor.errors import Refused
+from supervisor.tree.disk import names_in, write_whole
+from supervisor.tree.files import Folder
+from supervisor.tree.shadow import Shadow
+from supervisor.tree.types import FileStep, Restore, SavedFile
+
+KEPT_RESTORES = 20
+KEPT_DAYS = 14
+
+
+@dataclass
+class RestoreRecord:
+    id: str
+    label: str
+    before: str  # snapshots
+    after: str
+    steps: list[FileStep]
+    kept: list[str]
+    late: dict[str, list[SavedFile]] = field(default_factory=dict)  # what others wrote meanwhile, oldest first
+    done: bool = False
+
+    @property
+    def restore(self) -> Restore:
+        return Restore(self.id, self.label, tuple(self.finished()), tuple(sorted(self.kept)), tuple(sorted(self.late)))
+
+    def finished(self) -> dict[str, SavedFile | None]:
+        """What each path holds when the restore is complete."""
+        kept = set(self.kept)
+        return {step.path: step.after for step in self.steps if step.path not in kept}
+
+    def undone(self) -> dict[str, SavedFile | None]:
+        """What each path held when the restore reached it."""
+        kept = set(self.kept)
+        found = {step.path: step.before for step in self.steps if step.path not in kept}
+        return found | {path: versions[-1] for path, versions in self.late.items()}
+
+
+class RestoreLog:
+    def __init__(self, shadow: Shadow) -> None:
+        self._shadow = shadow
+        self._folder = os.path.join(shadow.places.own, "restores")
+        self.aside = os.path.join(shadow.places.own, "aside")  # the files that the last restore displaced
+
+    def next_id(self) -> str:
+        return f"{int(max(self._ids(), default=0)) + 1:06}"
+
+    def last(self) -> RestoreRecord | None:
+        if not (ids := self._ids()):
+            return None
+        path = os.path.join(self._folder, ids[-1])
+        try:
+            with open(path, "rb") as file:
+                record = RestoreRecord(**json.load(file))
+            record.steps = [
+                FileStep(p, old and SavedFile(*old), new and SavedFile(*new)) for p, old, new in record.steps
+            ]
+            record.late = {p: [SavedFile(*entry) for entry in entries] for p, entries in record.late.items()}
+        except (ValueError, TypeError, AttributeError):
+            raise Refused(f"the record of the last restore is damaged: {path}", "move it away") from None
+        return record
+
+    def write(self, record: RestoreRecord) -> None:
+        """Also holds every object that the record names."""
+        writer = self._shadow.writer()
+        # Each version by its id, as some are in neither snapshot; late ones by name too, for a person to find.
+        files = {f"late/{n}/{path}": entry for path, late in record.late.items() for n, entry in enumerate(late, 1)}
+        versions = [*files.values(), *(entry for step in record.steps for entry in step[1:] if entry)]
+        files |= {f"versions/{entry.oid}": entry for entry in versions}
+        root = Folder({"before": Folder(oid=record.before), "after": Folder(oid=record.after)}).edited(files)
+        oid = root.write(writer)
+        writer.flush()
+        self._shadow.hold(f"restores/{record.id}", oid)
+        text = json.dumps(vars(record)).encode()
+        write_whole(os.path.join(self._folder, record.id), text, self._shadow.scratch, sync=True)
+
+    def clear_aside(self) -> None:
+        shutil.rmtree(self.aside, ignore_errors=True)
+
+    def prune(self) -> None:
+        self.clear_aside()
+        for name in self._ids()[:-KEPT_RESTORES]:
+            path = os.path.join(self._folder, name)
+            if os.path.getmtime(path) < time.time() - KEPT_DAYS * 86400:
+                self._shadow.release(f"restores/{name}")
+                os.unlink(path)
+
+    def _ids(self) -> list[str]:
+        return [name for name in names_in(self._folder) if name.isascii() and name.isdigit()]

@@ -1,0 +1,148 @@
+"""Saves the working tree. It remembers each file's stamp, so that only files that changed are read."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+
+from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, write_whole
+from supervisor.tree.files import SavedFiles
+from supervisor.tree.listing import FolderListing, TreeListing
+from supervisor.tree.manifest import Manifest, Manifests, Notes
+from supervisor.tree.repo import Repo
+from supervisor.tree.shadow import Shadow
+from supervisor.tree.types import SavedFile
+
+Progress = Callable[[int, int], None]
+Stamps = dict[str, int | None]  # by name; None for a file that must be read again
+_WORTH_SAVING = 200  # files read since the index was last written to disk
+
+
+class Snapshotter:
+    def __init__(self, shadow: Shadow, manifests: Manifests) -> None:
+        self._shadow, self._manifests = shadow, manifests
+        self._root = shadow.places.root
+        self._path = os.path.join(shadow.places.own, "index.json")
+        self._repo = Repo(shadow.places)
+        self.listing = TreeListing(self._root)
+        self.files = SavedFiles(shadow.umask)
+        self.latest: Manifest | None = None
+        self._stamps: dict[str, Stamps] = {}
+        self._skipped: dict[str, str] = {}
+        self._unsaved = 0
+        self._load()
+
+    def update(self, hints: Collection[str] = (), full: bool = True, progress: Progress | None = None) -> Manifest:
+        """Nothing is remembered until all is stored, so a failure or a cancellation leaves the index sound."""
+        head = self._repo.head()
+        self.listing.refresh()
+        stamps, gone, stale = self._compare(hints, full)
+        edits: dict[str, SavedFile | None] = dict.fromkeys(gone)
+        skipped = {path: why for path, why in self._skipped.items() if path not in edits}
+        writer, since = self._shadow.writer(), time.time_ns()
+        for done, (prefix, name) in enumerate(stale):
+            if progress and done % 100 == 0:
+                progress(done, len(stale))
+            path, entry = prefix + name, None
+            stamps[prefix][name] = None
+            skipped.pop(path, None)
+            try:
+                if found := read_file(f"{self._root}/{path}"):
+                    entry = SavedFile(mode_of(found[0]), writer.add("blob", found[1]))
+                    stamps[prefix][name] = settled_stamp(found[0], since)
+                    self._unsaved += 1
+            except Unsaved as why:
+                skipped[path] = str(why)
+            if entry != self.files.get(path):
+                edits[path] = entry
+        if progress and stale:
+            progress(len(stale), len(stale))
+        files = self.files.edited(edits)
+        notes = Notes(head, *self._notes(skipped))
+        if self.latest and not edits and notes == self.latest.notes:
+            writer.flush()
+            manifest = self.latest
+        else:
+            manifest = self._manifests.write(files, notes, writer)
+            self._shadow.hold("last/snapshot", manifest.id)
+        self.files, self.latest, self._stamps, self._skipped = files, manifest, stamps, skipped
+        if self._unsaved >= _WORTH_SAVING:
+            self.save()
+        return manifest
+
+    def _compare(
+        self, hints: Collection[str], full: bool
+    ) -> tuple[dict[str, Stamps], list[str], list[tuple[str, str]]]:
+        """The stamps to go on from, the paths that are gone, and the files to read."""
+        folders = self.listing.folders
+        hinted: dict[str, set[str]] = {}
+        for path in hints:
+            name = path.rpartition("/")[2]
+            hinted.setdefault(path.removesuffix(name), set()).add(name)
+        stamps, stale = {}, []
+        gone = [prefix + name for prefix, known in self._stamps.items() if prefix not in folders for name in known]
+        for prefix, listing in folders.items():
+            known = self._stamps.get(prefix, {})
+            names = listing.files.intersection(hinted.get(prefix, ()))
+            if known.keys() != listing.files:
+                gone += [prefix + name for name in known.keys() - listing.files]
+                names |= listing.files - known.keys()
+                known = {name: value for name, value in known.items() if name in listing.files}
+            if full and known:
+                names.update(self._changed(prefix, known))
+            stamps[prefix] = dict(known) if names else known
+            stale += [(prefix, name) for name in names]
+        return stamps, gone, stale
+
+    def _changed(self, prefix: str, known: Stamps) -> Iterable[str]:
+        try:
+            folder = os.open(f"{self._root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                return [name for name, value in known.items() if value != stamp(os.lstat(name, dir_fd=folder))]
+            finally:
+                os.close(folder)
+        except OSError:
+            return known  # reading them tells which, and why
+
+    def _notes(self, skipped: dict[str, str]) -> tuple[dict[str, str], frozenset[str], dict[str, int]]:
+        listings = self.listing.folders.items()
+        worktrees = [prefix[:-1] for prefix, listing in listings if listing.worktree]
+        return (
+            skipped | {prefix[:-1]: listing.error for prefix, listing in listings if listing.error},
+            frozenset(prefix + name for prefix, listing in listings for name in listing.ignored).union(worktrees),
+            {prefix[:-1]: listing.mode for prefix, listing in listings if prefix and self._notable(prefix, listing)},
+        )
+
+    def _notable(self, prefix: str, listing: FolderListing) -> bool:
+        if prefix == ".kiro/" and not listing.files:
+            return False  # made for our own folder
+        return not (listing.files or listing.folders) or listing.mode != 0o777 & ~self.files.umask
+
+    def save(self) -> None:
+        """The index on disk only spares the next start some reading, so it may be old, or fail to be written."""
+        if self.latest:
+            rows = {path: (*entry, self._stamp_of(path)) for path, entry in self.files.root.walk()}
+            with suppress(OSError):
+                self._shadow.hold("index", self.latest.id)
+                write_whole(self._path, json.dumps([self.latest.id, rows]).encode(), self._shadow.scratch)
+            self._unsaved = 0
+
+    def _stamp_of(self, path: str) -> int | None:
+        name = path.rpartition("/")[2]
+        return self._stamps[path.removesuffix(name)][name]
+
+    def _load(self) -> None:
+        try:
+            with open(self._path, "rb") as file:
+                snapshot, rows = json.load(file)
+            if snapshot != self._shadow.held("index"):
+                return  # nothing vouches for its objects
+            entries, stamps = {}, dict[str, Stamps]()
+            for path, (mode, oid, value) in rows.items():
+                name = path.rpartition("/")[2]
+                entries[path] = SavedFile(mode, oid)
+                stamps.setdefault(path.removesuffix(name), {})[name] = value
+        except (OSError, ValueError, TypeError, AttributeError):
+            return
+        self.files, self._stamps = self.files.edited(entries), stamps

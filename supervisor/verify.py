@@ -1,0 +1,147 @@
+"""The pre-completion, pre-commit and post-commit checklists. What cannot be observed is `unknown`, never a pass."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from msgspec import Struct
+
+from supervisor.analysis import commit_message
+from supervisor.analysis.inspection import inspect
+from supervisor.config import Config
+from supervisor.events import Finding
+from supervisor.masking import mask
+from supervisor.memory import regressions, wording
+from supervisor.memory.failure_registry import FailureRegistry
+from supervisor.memory.store import Memory
+from supervisor.places import Places
+from supervisor.rules.changes import within
+from supervisor.text import count, one_line, show_path
+from supervisor.tree.repo import Repo
+from supervisor.workspace.inspector import Files
+
+ItemStatus = Literal["pass", "fail", "unknown"]
+Stage = Literal["pre-completion", "pre-commit", "post-commit"]
+BY_HAND = {
+    "reviewed-diff": "read the diff: the right files changed, and nothing else",
+    "manual-check": "try the change yourself",
+    "completion-report": "the agent has reported what it did",
+}
+FROM_DIFF: dict[str, Stage] = {
+    "syntax": "pre-completion",
+    "new-files": "pre-completion",
+    "dependencies": "pre-completion",
+    "secrets": "pre-completion",
+    "debug-statements": "pre-commit",
+    "commented-code": "pre-commit",
+    "whitespace-only": "pre-commit",
+}
+STAGES: tuple[Stage, ...] = ("pre-completion", "pre-commit", "post-commit")
+REGISTRY_SECONDS = 5.0
+
+
+class ChecklistItem(Struct, frozen=True):
+    id: str
+    status: ItemStatus
+    detail: str
+    stage: Stage = "pre-completion"
+
+
+def checklist(
+    places: Places,
+    config: Config,
+    tests: ChecklistItem,
+    *,
+    staged: bool = False,
+    scope: Sequence[str] = (),
+    message: str | None = None,
+) -> list[ChecklistItem]:
+    """Judges the staged changes, or else the uncommitted ones, or with a clean tree the last commit."""
+    repo = Repo(places)
+    uncommitted = {} if staged else repo.uncommitted()
+    files: Files = dict(repo.staged() if staged else uncommitted or repo.last_commit())
+    findings = inspect(files, FROM_DIFF)
+    if message is None and not staged:
+        message = repo.message() or None
+    items = [
+        *(_from_findings(rule, [finding for finding in findings if finding.rule == rule]) for rule in FROM_DIFF),
+        tests,
+        _regressions(places, config, repo, files, files if staged else dict(uncommitted), staged),
+        _scope(files, scope or config.verify.scope),
+        *(ChecklistItem(name, "unknown", f"yours to tick: {what}") for name, what in BY_HAND.items()),
+        _message(message),
+        _attribution(message, config.commit.attribution),
+        _clean_tree(list(uncommitted), staged),
+    ]
+    return sorted(items, key=lambda item: STAGES.index(item.stage))
+
+
+def _from_findings(rule: str, findings: list[Finding]) -> ChecklistItem:
+    shown = sorted(findings, key=lambda finding: not finding.certain)
+    detail = _list([f"{show_path(f.path)}{f':{f.line}' if f.line else ''} {f.detail}" for f in shown])
+    if not findings:
+        return ChecklistItem(
+            rule, "pass", "none found" if rule != "syntax" else "no error in Python, JSON or TOML", FROM_DIFF[rule]
+        )
+    if rule == "new-files":
+        return ChecklistItem(
+            rule, "unknown", f"yours to tick, if required: {_list([show_path(f.path) for f in findings])}"
+        )
+    return ChecklistItem(rule, "fail" if shown[0].certain else "unknown", detail, FROM_DIFF[rule])
+
+
+def _regressions(
+    places: Places, config: Config, repo: Repo, files: Files, pending: Files, staged: bool
+) -> ChecklistItem:
+    undone, remembering = [], config.rollback_guard.error_tracking
+    if remembering:
+        with Memory(places) as memory:
+            undone = regressions.undone(memory, files)
+            undone += regressions.undone_before_commit(memory, repo, pending, staged=staged)
+    hits = FailureRegistry(places.root).check(files, REGISTRY_SECONDS)
+    failed = list(dict.fromkeys(wording.undone(found.pattern, found.fix, found.path) for found in undone))
+    failed += [hit.text for hit in hits if hit.kind == "pattern"]
+    if failed:
+        way_out = ". If that is meant: `supervisor errors forget ID`" * bool(undone)
+        return ChecklistItem("regressions", "fail", _list(failed) + way_out)
+    if unsure := [hit.text for hit in hits] + ["off: rollback_guard.error_tracking is false"] * (not remembering):
+        return ChecklistItem("regressions", "unknown", _list(unsure))
+    return ChecklistItem("regressions", "pass", "no verified fix is undone")
+
+
+def _scope(files: Files, globs: Sequence[str]) -> ChecklistItem:
+    if not globs:
+        return ChecklistItem("scope", "unknown", "no scope is set: pass --scope GLOB")
+    patterns = [form for glob in globs for form in (glob, glob.replace("**/", ""))]
+    outside = [p for p in files if not within(p, tuple(globs)) and not any(fnmatchcase(p, g) for g in patterns)]
+    if outside:
+        return ChecklistItem("scope", "fail", f"outside the scope: {_list(list(map(show_path, outside)))}")
+    return ChecklistItem("scope", "pass", f"{count(len(files), 'file')}, all inside")
+
+
+def _message(message: str | None) -> ChecklistItem:
+    if message is None:
+        return ChecklistItem("commit-message", "unknown", "there is no message yet", "pre-commit")
+    problem, subject = commit_message.problems(message), one_line(mask(message.partition("\n")[0]), 80)
+    return ChecklistItem("commit-message", "fail" if problem else "pass", problem or subject, "pre-commit")
+
+
+def _attribution(message: str | None, line: str | None) -> ChecklistItem:
+    if not line or message is None:
+        why = "there is no message yet" if line else "off: commit.attribution is not set"
+        return ChecklistItem("attribution", "unknown", why, "pre-commit")
+    found = line in message
+    return ChecklistItem(
+        "attribution", "pass" if found else "fail", f"{'has' if found else 'lacks'}: {one_line(line)}", "pre-commit"
+    )
+
+
+def _clean_tree(uncommitted: list[str], staged: bool) -> ChecklistItem:
+    if staged:
+        return ChecklistItem("clean-tree", "unknown", "known only after the commit", "post-commit")
+    detail = f"uncommitted: {_list(list(map(show_path, uncommitted)))}" if uncommitted else "nothing is uncommitted"
+    return ChecklistItem("clean-tree", "fail" if uncommitted else "pass", detail, "post-commit")
+
+
+def _list(entries: list[str]) -> str:
+    return "; ".join(entries[:5]) + (f"; and {len(entries) - 5} more" if len(entries) > 5 else "")

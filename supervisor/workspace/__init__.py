@@ -1,0 +1,1 @@
+"""One working tree: its journal, state, checkpoints and rollback."""

@@ -1,0 +1,169 @@
+"""The one writer: folds events, appends them to the journal, and keeps the .kiro files in step."""
+
+import json
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from supervisor.errors import Refused
+from supervisor.events import AnyEvent, CallFinished, Checkpointed
+from supervisor.masking import mask
+from supervisor.places import Places
+from supervisor.records import kiro
+from supervisor.records.journal import Journal
+from supervisor.rules import activity
+from supervisor.rules.queries import checkpoint_at
+from supervisor.rules.reducer import apply
+from supervisor.rules.state import Checkpoint, Emitted, LogEntry, State
+from supervisor.text import one_line, plain
+from supervisor.workspace.state_cache import Folded, StateCache
+
+MAX_ROWS = 2000
+CACHE_AFTER = 1000
+Listener = Callable[[AnyEvent, list[Emitted]], None]
+
+
+def checkpoint_file(checkpoint: Checkpoint) -> str:
+    return f"checkpoints/{kiro.folder_name(checkpoint.session)}/{checkpoint.id}.json"
+
+
+def checkpoint_record(checkpoint: Checkpoint) -> dict[str, object]:
+    gates = {kind: checkpoint.gates.get(kind, "unknown") for kind in ("lint", "type", "test", "build")}
+    return {
+        "id": checkpoint.id,
+        "timestamp": kiro.iso(checkpoint.created),
+        "session_id": checkpoint.session,
+        "method": "shadow-git",
+        "stash_ref": None,
+        "branch": checkpoint.branch or None,
+        "commit_before": checkpoint.commit or None,
+        "files_changed": list(checkpoint.files_changed),
+        "test_status": gates["test"],
+        "quality_gate": gates,
+        "marks": checkpoint.marks,
+        "names": checkpoint.names,
+        "skipped": list(checkpoint.skipped),
+    }
+
+
+class Recorder:
+    def __init__(self, places: Places) -> None:
+        self.journal = Journal(places)
+        self.files = kiro.KiroFiles(places.root)
+        self.listeners: list[Listener] = []
+        self.problem = ""  # why the .kiro files are not up to date
+        self.state = State()
+        self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
+        self._cache = StateCache(places)
+        self._loaded, self._last_key, self._kept_step = False, "", 0
+        self._files: set[str] = set()  # one of these missing means that all may be
+
+    def load(self) -> None:
+        self._loaded = False
+        kept = self._cache.load(self.journal)
+        self.state, self._last_key = (kept.state, kept.key) if kept else (State(), "")
+        self._kept_step = self.state.step
+        self.rows.clear()
+        self.rows.extend(kept.rows if kept else ())
+        for event in self.journal.events(after=self.journal.seq_of(self._last_key)):
+            self._fold(event)
+        self._loaded = True
+
+    def close(self) -> None:
+        if self._loaded and self.state.step - self._kept_step >= CACHE_AFTER:
+            self._cache.save(Folded(self._last_key, self.state, list(self.rows)))
+        self.journal.close()
+
+    def add(self, *events: AnyEvent) -> None:
+        """Record what happens here and now, as opposed to what a log says."""
+        now = time.time()
+        self.record([replace(event, key=event.key or uuid.uuid4().hex, at=event.at or now) for event in events])
+
+    def record(self, events: Sequence[AnyEvent], positions: Mapping[str, bytes] = {}) -> None:
+        """The events' keys must be new to the journal."""
+        try:
+            folded = [(event, self._fold(event)) for event in events]
+            lines = [_spell(item) for _, emitted in folded for item in emitted if isinstance(item, LogEntry)]
+            self.journal.append(events, lines, positions)
+        except BaseException:
+            # The state must never be ahead of the journal.
+            self.load()
+            raise
+        self._copy_out(events, lines)
+        for event, emitted in folded:
+            for listener in self.listeners:
+                listener(event, emitted)
+
+    def save_document(self, session: str, kind: str, text: str) -> tuple[str, str]:
+        """Returns the text as saved, with secrets masked, and its path from the root."""
+        path = f"sessions/{kiro.folder_name(session)}/{kind}-{len(self.journal.documents()):03}.md"
+        text = mask(plain(text))
+        self.journal.save_document(path, text)
+        self.repair(thorough=not self._files)
+        self._try(lambda: self.files.write(path, text))
+        return text, f".kiro/refactor/{path}"
+
+    def repair(self, *, thorough: bool = False) -> None:
+        """Write again whatever is missing, as after `git clean -fdx` or a crash."""
+        if thorough or not self._whole():
+            self.problem = ""
+            self._try(self._write_missing)
+
+    def _whole(self) -> bool:
+        return all(map(self.files.exists, self._files))
+
+    def _fold(self, event: AnyEvent) -> list[Emitted]:
+        emitted = apply(self.state, event)
+        self.rows.extend(activity.rows(self.state, event, emitted))
+        self._last_key = event.key
+        return emitted
+
+    def _copy_out(self, events: Sequence[AnyEvent], lines: list[tuple[str, str]]) -> None:
+        trees = {event.tree for event in events if isinstance(event, Checkpointed | CallFinished)}
+        checkpoints = [found for tree in trees if (found := checkpoint_at(self.state, tree))]
+        if not lines and not checkpoints:
+            return
+        if self.problem or not self._files or not self._whole():
+            self.repair(thorough=True)
+            lines = []
+        for file, name in kiro.LOGS.items():
+            if own := [text for kind, text in lines if kind == file]:
+                self._files.add(name)
+                self._try(lambda: self.files.append(name, own))  # noqa: B023
+        for checkpoint in checkpoints:
+            self._try(lambda: self._write_checkpoint(checkpoint))  # noqa: B023
+
+    def _write_missing(self) -> None:
+        logs = {name: self.journal.lines(file) for file, name in kiro.LOGS.items()}
+        if not (self.state.checkpoints or self.journal.documents() or any(logs.values())):
+            return  # a look at the status leaves no folder behind
+        self._files.add(".gitignore")
+        if not self.files.exists(".gitignore"):
+            self.files.write(".gitignore", kiro.GITIGNORE)
+        for checkpoint in self.state.checkpoints.values():
+            if not self.files.exists(checkpoint_file(checkpoint)):
+                self._write_checkpoint(checkpoint)
+        for path in self.journal.documents():
+            if not self.files.exists(path):
+                self.files.write(path, self.journal.document(path))
+        for name, lines in logs.items():
+            if lines:
+                self._files.add(name)
+                self._try(lambda: self.files.append(name, lines, only_missing=True))  # noqa: B023
+
+    def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
+        self.files.write(checkpoint_file(checkpoint), json.dumps(checkpoint_record(checkpoint), indent=2) + "\n")
+
+    def _try(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except Refused as error:
+            self.problem = str(error)
+
+
+def _spell(line: LogEntry) -> tuple[str, str]:
+    text, bar, count = line.text.rpartition("|") if line.file == "patterns" else (line.text, "", "")
+    return line.file, kiro.log_line(line.file, one_line(mask(text), 1000) + bar + count, line.at or time.time())

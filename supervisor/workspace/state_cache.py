@@ -1,0 +1,42 @@
+"""The journal as it was last folded, so that a start does not grow slower by the month. It can always be deleted."""
+
+import contextlib
+import zlib
+from pathlib import Path
+
+import msgspec
+
+import supervisor.rules
+from supervisor.places import Places
+from supervisor.records.codec import decode, encode
+from supervisor.records.journal import Journal
+from supervisor.rules.activity import Row
+from supervisor.rules.state import State
+
+
+class Folded(msgspec.Struct):
+    key: str  # of the last event in it
+    state: State
+    rows: list[Row]
+
+
+class StateCache:
+    def __init__(self, places: Places) -> None:
+        self._path = Path(places.own, "folded")
+        # Other rules would fold the same events to another state.
+        files = sorted(Path(supervisor.rules.__file__).parent.glob("*.py"))
+        self._rules = b"%08x" % zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+    def load(self, journal: Journal) -> Folded | None:
+        try:
+            data = self._path.read_bytes()
+            if data.startswith(self._rules):
+                folded = decode(data.removeprefix(self._rules), msgspec.json.Decoder(Folded))
+                return folded if journal.seq_of(folded.key) else None
+        except (OSError, ValueError):
+            pass
+        return None
+
+    def save(self, folded: Folded) -> None:
+        with contextlib.suppress(OSError):
+            self._path.write_bytes(self._rules + encode(folded))
