@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from supervisor import agents
-from supervisor.agents.hooks import HookStatus, hook_status
+from supervisor.agents.hook_status import HookStatus, hook_status
 from supervisor.agents.lines import STRETCH, opened
 from supervisor.agents.source import Log
 from supervisor.config import config_files, load_config
@@ -21,7 +21,7 @@ from supervisor.places import Places
 from supervisor.records.journal import Journal
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import State
-from supervisor.service import client
+from supervisor.service.socket_client import is_running
 from supervisor.text import count, show_path
 from supervisor.tree.store import Store
 
@@ -86,7 +86,7 @@ def diagnose(env: Mapping[str, str]) -> Diagnosis:
         found.complain("tree", error)
         _config(found, None)
         return found
-    found.tree, found.in_git, found.running = places.root, places.in_git, client.is_running(places)
+    found.tree, found.in_git, found.running = places.root, places.in_git, is_running(places)
     if not places.in_git:
         found.complain("tree", "this is no git repository, so there are no checkpoints (hint: run `git init`)")
     _config(found, Path(places.root))

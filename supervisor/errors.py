@@ -22,3 +22,26 @@ class BadInput(SupervisorError):
     """Wrong usage, or input that cannot be read."""
 
     status = BAD_INPUT
+
+
+class TreeMoved(Refused):
+    """The files are no longer what the preview showed. Nothing was touched."""
+
+    def __init__(self, cause: str = "the files changed after the preview", hint: str = "preview again") -> None:
+        super().__init__(cause, hint)
+
+
+class Busy(Refused):
+    """Another process is writing."""
+
+
+class NotRunning(Refused):
+    """No supervisor answers for this tree."""
+
+
+# What an error is still known as after it has crossed the socket.
+KINDS = {kind.__name__: kind for kind in (SupervisorError, Refused, BadInput, TreeMoved, Busy, NotRunning)}
+
+
+def kind_of(error: SupervisorError) -> str:
+    return next(kind.__name__ for kind in type(error).__mro__ if kind in KINDS.values())

@@ -6,7 +6,13 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 import re
 import string
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from supervisor.text import plain
+
+S = TypeVar("S", bound=msgspec.Struct)
 
 MASK = "[masked]"
 _PASSES = 4  # where two secrets touch, masking one can bring the other to light
@@ -255,3 +261,16 @@ def _is_bare_secret(setting: _Setting, kind: str) -> bool:
     ends_line = following in ("", "\n", "\r")
     is_yaml = sign == ": " and starts_line and ends_line and not name.lower().startswith("test")
     return is_yaml and kind != "secret" and value.isalpha() and value.islower() and not re.search("passw|key", value)
+
+
+def masked(value: S) -> S:
+    """With every text in it made plain, and its secrets masked."""
+
+    def walk(item: Any) -> Any:
+        if isinstance(item, str):
+            return mask(plain(item))
+        if isinstance(item, dict):
+            return {key: walk(inner) for key, inner in item.items()}
+        return [walk(inner) for inner in item] if isinstance(item, list | tuple) else item
+
+    return msgspec.convert(walk(msgspec.to_builtins(value)), type(value))

@@ -1,23 +1,132 @@
-"""An edit from a log, as the two texts that each of its hunks shows."""
+"""Unified diffs, parsed. Logs hold bare `@@` lines and hunks that are cut short, which other parsers refuse."""
 
-from typing import NamedTuple
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+Versions = dict[str, tuple[bytes | None, bytes | None]]  # by path, before and after; None where there is no file
+
+_RANGES = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_OLD_NAME = ("--- a/", '--- "a/', "--- /dev/null")
 
 
-class Hunk(NamedTuple):
-    before: str
-    after: str
+@dataclass(slots=True)
+class Hunk:
+    header: str = ""  # its `@@` line; empty for lines that come before any
+    old: range | None = None  # line numbers, from 1, where the header has them
+    new: range | None = None
+    lines: list[str] = field(default_factory=list)  # each after its mark; one with no mark is a remark
+
+    @property
+    def heading(self) -> str:
+        """The function or section that it is in."""
+        return self.header[2:].rpartition("@@")[2].removeprefix(" ").removesuffix("\r")
+
+    @property
+    def before(self) -> str:
+        """The text that it shows of the old file. The heading counts as its first line."""
+        return self._side("+")
+
+    @property
+    def after(self) -> str:
+        return self._side("-")
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line}\n" for line in ([self.header, *self.lines] if self.header else self.lines))
+
+    def _side(self, other: str) -> str:
+        lines = [line[1:].removesuffix("\r") for line in self.lines if not line.startswith((other, "\\"))]
+        return "\n".join([self.heading, *lines] if self.header else lines) + "\n"
 
 
-def hunks(diff: str) -> list[Hunk]:
-    """A hunk's heading names the function or section that it is in, and so counts as its first line."""
-    sides: list[tuple[list[str], list[str]]] = [([], [])]
-    for line in diff.replace("\r\n", "\n").split("\n"):
-        if line.startswith("@@"):
-            sides.append(([], []))
-            line = " " + line[2:].rpartition("@@")[2].removeprefix(" ")
-        before, after = sides[-1]
-        if not line.startswith(("+", "\\")):
-            before.append(line[1:])
-        if not line.startswith(("-", "\\")):
-            after.append(line[1:])
-    return [Hunk("\n".join(before) + "\n", "\n".join(after) + "\n") for before, after in sides if before != after]
+@dataclass(slots=True)
+class FilePatch:
+    path: str = ""  # empty for hunks that come before any file's header
+    kind: Literal["add", "modify", "delete"] = "modify"
+    remarks: list[str] = field(default_factory=list)  # such as a new mode, or that it is binary
+    hunks: list[Hunk] = field(default_factory=list)
+
+    @property
+    def diff(self) -> str:
+        """Its hunks, with no file header."""
+        return "".join(hunk.text for hunk in self.hunks)
+
+
+def parse(patch: str) -> list[FilePatch]:
+    """Any text is accepted, and no line of a hunk is lost."""
+    lines = patch.removesuffix("\n").split("\n") if patch else []
+    files, in_header = [FilePatch()], False
+    for number, line in enumerate(lines):
+        file = files[-1]
+        if line.startswith("diff --git "):
+            files.append(FilePatch(_git_path(line.removeprefix("diff --git "))))
+            in_header = True
+        elif line.startswith("@@"):
+            file.hunks.append(_hunk(line))
+            in_header = False
+        elif in_header:
+            _header_line(file, line)
+            in_header = not line.startswith("+++ ")
+        elif line.startswith(_OLD_NAME) and _opens_file(file, lines[number + 1 : number + 3]):
+            new = lines[number + 1]
+            files.append(FilePatch(_unquoted((line if new == "+++ /dev/null" else new)[4:].rstrip("\t\r"))[2:]))
+            _header_line(files[-1], line)
+            in_header = True
+        else:
+            file.hunks = file.hunks or [Hunk()]
+            file.hunks[-1].lines.append(line)
+    return files if files[0].hunks else files[1:]
+
+
+def changing_hunks(diff: str) -> list[Hunk]:
+    """Of one file's diff."""
+    return [hunk for file in parse(diff) for hunk in file.hunks if hunk.before != hunk.after]
+
+
+def _hunk(header: str) -> Hunk:
+    found = _RANGES.match(header)
+    return Hunk(header, _range(found[1], found[2]), _range(found[3], found[4])) if found else Hunk(header)
+
+
+def _range(start: str, length: str | None) -> range:
+    """A diff numbers an empty range by the line before it; here it starts at the line that would follow."""
+    size = int(length or 1)
+    first = int(start) if size else int(start) + 1
+    return range(first, first + size)
+
+
+def _header_line(file: FilePatch, line: str) -> None:
+    if line.startswith(("new file", "--- /dev/null")):
+        file.kind = "add"
+    elif line.startswith(("deleted file", "+++ /dev/null")):
+        file.kind = "delete"
+    elif not line.startswith(("--- ", "+++ ", "index ")):
+        file.remarks.append(line)
+
+
+def _opens_file(file: FilePatch, following: list[str]) -> bool:
+    """A removed `-- a/…` and an added `++ …` look like a file's header. A hunk that still lacks lines tells."""
+    if not following or not following[0].startswith("+++ "):
+        return False
+    hunk = file.hunks[-1] if file.hunks else None
+    if hunk is None or hunk.old is None or following[-1].startswith("@@"):
+        return True
+    return sum(not line.startswith(("+", "\\")) for line in hunk.lines) >= len(hunk.old)
+
+
+def _git_path(names: str) -> str:
+    """Unless the file was renamed, both halves name it."""
+    old, new = _unquoted(names[: len(names) // 2]), _unquoted(names[len(names) // 2 + 1 :])
+    return new[2:] if old[2:] == new[2:] else names.rpartition(" b/")[2]
+
+
+def _unquoted(name: str) -> str:
+    """Git writes a name with odd characters as a C string."""
+    if len(name) < 2 or name[0] != '"' or name[-1] != '"':
+        return name
+    try:
+        return os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
+    except UnicodeError:
+        return name[1:-1]

@@ -24,6 +24,20 @@ _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", "d
 _SAMPLE_FOLDERS = {"testdata", "fixtures", "__fixtures__", "templates", "template"}
 _GENERATED_ENDINGS = (".min.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", ".gen.go", ".gen.ts", ".generated.ts")
 
+_LOCK_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
+_BUILD_FILES = {"Makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "setup.cfg", "tox.ini", "pytest.ini"}
+_PROSE_SUFFIXES = {"md", "markdown", "rst", "adoc"}
+_PROSE_FOLDERS = {"doc", "docs", "notes"}
+_PROSE_NAME = re.compile(
+    r"(?:readme|licen[cs]e|copying|notice|authors|contribut(?:ors|ing)|change(?:s|log)|history|news|notes?|todo|plan"
+    r"|progress|summary|llms)(?![a-z])",
+    re.IGNORECASE,
+)
+_ARTEFACT = re.compile(
+    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.turbo|htmlcov|coverage|test-results)/"
+    r"|(?:^|/)(?:\.coverage[^/]{0,80}|coverage\.\w{1,8}|junit[^/]{0,80}\.xml|\.eslintcache)$|\.(?:pyc|log|tsbuildinfo|o)$"
+)
+
 
 def file_name(path: str) -> str:
     return path.rpartition("/")[2]
@@ -80,3 +94,44 @@ def is_sample(path: str) -> bool:
 def is_product(path: str) -> bool:
     """The project's own code, without its tests."""
     return is_source(path) and not is_test(path) and not is_foreign(path)
+
+
+def is_artefact(path: str) -> bool:
+    """What a check leaves behind."""
+    return _ARTEFACT.search(path) is not None
+
+
+def is_lock_file(path: str) -> bool:
+    return path.endswith(_LOCK_ENDINGS)
+
+
+def is_prose(path: str) -> bool:
+    """Written for people alone. Any program may read a `.txt`, so that is prose only where its name says so."""
+    ending, name = suffix(path), file_name(path)
+    if is_code(path) or (ending and ending != "txt" and ending not in _PROSE_SUFFIXES):
+        return False
+    if _PROSE_NAME.match(name) and (ending or name.isupper()):
+        return not is_sample(path)
+    if is_test(path) or is_sample(path):
+        return False
+    return ending in _PROSE_SUFFIXES or (ending == "txt" and not _PROSE_FOLDERS.isdisjoint(folders(path)))
+
+
+def is_code(path: str) -> bool:
+    """Source, or what says how to build it. Unlike data, it is never a check's own output."""
+    return is_source(path) or is_manifest(path) or file_name(path) in _BUILD_FILES
+
+
+def bears_on_checks(path: str) -> bool:
+    """A check may read any file, data and settings too, unless it is known not to."""
+    return not is_prose(path) and not is_artefact(path)
+
+
+def invalidates_a_run(path: str) -> bool:
+    """For a file that changes while a check runs. Data that does may be what the check writes."""
+    return is_code(path) and not is_artefact(path)
+
+
+def within(path: str, folders: tuple[str, ...]) -> bool:
+    """No folders at all means the whole tree."""
+    return not folders or any(f in ("", ".", path) or path.startswith(f.rstrip("/") + "/") for f in folders)

@@ -13,12 +13,12 @@ class Places:
             start = os.path.realpath(folder)
         except FileNotFoundError:
             raise BadInput("the current folder no longer exists", "cd into the project") from None
-        self.root, git_dir = _find_git(start)
-        self.in_git = bool(git_dir)
+        root = _find_root(start)
+        self.root, self.in_git = root or start, bool(root)
         if self.root in ("/", os.path.realpath(os.path.expanduser("~"))):
             raise Refused(f"{self.root} is too wide to supervise", "cd into a project's own repository")
-        if git_dir:
-            common = os.path.realpath(os.path.join(git_dir, _first_line(os.path.join(git_dir, "commondir"))))
+        if self.in_git:
+            git_dir, common = git_folders(root)
             self.name = "main" if common == git_dir else f"worktree-{_digest(os.path.basename(git_dir))}"
             self.store = os.path.join(common, "supervisor")
         else:
@@ -41,24 +41,35 @@ class Places:
             raise Refused(f"cannot create {self.store}: {error.strerror}", "it must be writable by you") from None
 
 
-def _find_git(start: str) -> tuple[str, str]:
+def git_folders(root: str) -> tuple[str, str]:
+    """A working tree's own git folder, and the one that it shares with its worktrees."""
+    own = os.path.join(root, ".git")
+    if os.path.isfile(own):
+        own = os.path.join(root, first_line(own).removeprefix("gitdir: "))
+    return os.path.realpath(own), os.path.realpath(os.path.join(own, first_line(os.path.join(own, "commondir"))))
+
+
+def is_linked_worktree(folder: str) -> bool:
+    """Going by its `.git` file, so also when the repository has forgotten it."""
+    linked = os.path.isfile(os.path.join(folder, ".git"))
+    return linked and os.path.basename(os.path.dirname(git_folders(folder)[0])) == "worktrees"
+
+
+def _find_root(start: str) -> str:
+    """Empty outside git."""
     folder = start
-    while True:
-        entry = os.path.join(folder, ".git")
-        if os.path.isfile(entry):
-            entry = os.path.join(folder, _first_line(entry).removeprefix("gitdir: "))
-        if os.path.isfile(os.path.join(entry, "HEAD")):
-            return folder, os.path.realpath(entry)
+    while not os.path.isfile(os.path.join(git_folders(folder)[0], "HEAD")):
         if folder == os.path.dirname(folder):
-            return start, ""
+            return ""
         folder = os.path.dirname(folder)
+    return folder
 
 
-def _first_line(path: str) -> str:
+def first_line(path: str) -> str:
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.readline().rstrip(b"\r\n"))
-    except OSError:
+            return os.fsdecode(file.readline(4096).rstrip(b"\r\n"))
+    except (OSError, ValueError):
         return ""
 
 

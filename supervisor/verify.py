@@ -14,11 +14,11 @@ from supervisor.masking import mask
 from supervisor.memory import regressions, wording
 from supervisor.memory.failure_registry import FailureRegistry
 from supervisor.memory.store import Memory
+from supervisor.patches import Versions
+from supervisor.paths import within
 from supervisor.places import Places
-from supervisor.rules.changes import within
 from supervisor.text import count, one_line, show_path
 from supervisor.tree.repo import Repo
-from supervisor.workspace.inspector import Files
 
 ItemStatus = Literal["pass", "fail", "unknown"]
 Stage = Literal["pre-completion", "pre-commit", "post-commit"]
@@ -59,7 +59,7 @@ def checklist(
     """Judges the staged changes, or else the uncommitted ones, or with a clean tree the last commit."""
     repo = Repo(places)
     uncommitted = {} if staged else repo.uncommitted()
-    files: Files = dict(repo.staged() if staged else uncommitted or repo.last_commit())
+    files: Versions = dict(repo.staged() if staged else uncommitted or repo.last_commit())
     findings = inspect(files, FROM_DIFF)
     if message is None and not staged:
         message = repo.message() or None
@@ -91,7 +91,7 @@ def _from_findings(rule: str, findings: list[Finding]) -> ChecklistItem:
 
 
 def _regressions(
-    places: Places, config: Config, repo: Repo, files: Files, pending: Files, staged: bool
+    places: Places, config: Config, repo: Repo, files: Versions, pending: Versions, staged: bool
 ) -> ChecklistItem:
     undone, remembering = [], config.rollback_guard.error_tracking
     if remembering:
@@ -109,7 +109,7 @@ def _regressions(
     return ChecklistItem("regressions", "pass", "no verified fix is undone")
 
 
-def _scope(files: Files, globs: Sequence[str]) -> ChecklistItem:
+def _scope(files: Versions, globs: Sequence[str]) -> ChecklistItem:
     if not globs:
         return ChecklistItem("scope", "unknown", "no scope is set: pass --scope GLOB")
     patterns = [form for glob in globs for form in (glob, glob.replace("**/", ""))]

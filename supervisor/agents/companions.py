@@ -1,14 +1,14 @@
 """Logs that the user names, and those that go with them."""
 
 import os
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
 from supervisor.agents.lines import signature
-from supervisor.agents.opencode_store import OpenCodeStore, StoreBusy, StoredSession, sessions
+from supervisor.agents.opencode.store import OpenCodeStore, StoreBusy, StoredSession, sessions
 from supervisor.agents.opening import describe, kind_of
 from supervisor.agents.source import Log
+from supervisor.agents.table import AGENTS
 from supervisor.errors import BadInput
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".md", ".db")
@@ -37,25 +37,9 @@ def companions(log: Log) -> list[Log]:
     found = describe(log.path)
     if found is None or found.log.subagent:
         return []
-    parent, folder = found.log, log.path.parent
-    files: list[Path] = []
-    if parent.agent == "claude-code":
-        files = [*(log.path.with_suffix("") / "subagents").rglob("agent-*.jsonl"), *folder.glob("agent-*.jsonl")]
-    elif parent.agent == "gemini-cli":
-        files = [file for file in folder.glob("*/*.json*") if file.parent.name == parent.session]
-    elif parent.agent == "codex":
-        files = [file for day in _days_of(parent) for file in day.glob("rollout-*.jsonl*")]
+    parent, nearby = found.log, AGENTS[found.log.agent].subagent_files
+    files = nearby(parent) if nearby else []
     return [child for child in _described(sorted(files)) if child.subagent and child.session == parent.session]
-
-
-def _days_of(log: Log) -> list[Path]:
-    """Codex files a sub-agent under the day that it starts: from its parent's first day to its last."""
-    folder = log.path.absolute().parent
-    first = folder.parts[-3:]
-    if len(first) < 3 or not all(part.isdigit() for part in first):
-        return [log.path.parent]
-    last = max(tuple(time.strftime("%Y %m %d", time.localtime(log.modified + 86400)).split()), first)
-    return [day for day in folder.parents[2].glob("*/*/*") if first <= day.parts[-3:] <= last]
 
 
 def _described(files: Iterable[Path]) -> list[Log]:

@@ -4,6 +4,8 @@ import os
 import unicodedata
 from pathlib import Path
 
+from supervisor.places import is_linked_worktree
+
 
 def modified(path: str) -> float | None:
     try:
@@ -30,19 +32,12 @@ def in_tree(cwd: str, root: str) -> bool:
     if not composed(f"{folder}/").startswith(f"{root.rstrip('/')}/"):
         return False
     while composed(folder) != root:
-        if _is_linked_worktree(folder):
+        if _is_another_tree(folder):
             return False
         folder = os.path.dirname(folder)
     return True
 
 
-def _is_linked_worktree(folder: str) -> bool:
-    if not os.path.isfile(f"{folder}/.git"):
-        # One that Claude Code made there stays another tree after it is removed.
-        return os.path.dirname(folder).endswith("/.claude/worktrees")
-    try:
-        with open(f"{folder}/.git", "rb") as file:
-            git_dir = os.fsdecode(file.readline(4096).strip().removeprefix(b"gitdir: "))
-    except OSError:
-        return False
-    return os.path.basename(os.path.dirname(git_dir)) == "worktrees"
+def _is_another_tree(folder: str) -> bool:
+    # One that Claude Code made there stays another tree after it is removed.
+    return is_linked_worktree(folder) or os.path.dirname(folder).endswith("/.claude/worktrees")

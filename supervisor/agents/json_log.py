@@ -10,10 +10,10 @@ from typing import IO
 import msgspec
 
 from supervisor.agents.coerce import JsonObject, digest, parse, table
-from supervisor.agents.formats import READERS
 from supervisor.agents.lines import opened, signature, unreadable
 from supervisor.agents.reader import Reader
 from supervisor.agents.source import Log
+from supervisor.agents.table import READERS
 from supervisor.events import AnyEvent
 
 _LARGEST = 256 * 1024 * 1024

@@ -1,7 +1,9 @@
 """Whole lines from a file that may be growing, compressed, or hold a line too long to keep."""
 
+import io
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,35 +49,40 @@ def is_compressed(file: IO[bytes]) -> bool:
 
 def unpacked(path: Path) -> IO[bytes]:
     """The text of a zstd file, from its start."""
-    import io
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
-    import zstandard
-
-    class Stream(io.RawIOBase):
-        """Opens the file for each read, so that a source holds no descriptor between two."""
-
+    class Text(io.RawIOBase):
         def __init__(self) -> None:
-            self.taken = 0
-            self.frames = zstandard.ZstdDecompressor().stream_reader(self, read_across_frames=True)
-
-        def read(self, size: int = -1, /) -> bytes:
-            with open(path, "rb") as file:
-                data = os.pread(file.fileno(), size, self.taken)
-            self.taken += len(data)
-            return data
+            self._frames = zstd.ZstdFile(_Reopened(path))
 
         def readable(self) -> bool:
             return True
 
         def readinto(self, buffer: memoryview, /) -> int:  # type: ignore[override]
             try:
-                data = self.frames.read(len(buffer))
-            except zstandard.ZstdError:
+                return self._frames.readinto1(buffer)
+            except EOFError:
+                return 0  # the rest is not written yet
+            except zstd.ZstdError:
                 raise unreadable(path, "is a damaged zstd file", "test it with zstd -t") from None
-            buffer[: len(data)] = data
-            return len(data)
 
-    return io.BufferedReader(Stream(), 64 * 1024)
+    return io.BufferedReader(Text(), 64 * 1024)
+
+
+class _Reopened(io.RawIOBase):
+    """Opens the file for each read, so that a source holds no descriptor between two."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._taken = path, 0
+
+    def read(self, size: int = -1, /) -> bytes:
+        with open(self._path, "rb") as file:
+            data = os.pread(file.fileno(), size, self._taken)
+        self._taken += len(data)
+        return data
 
 
 def next_lines(file: IO[bytes], final: bool, size: int = STRETCH) -> tuple[list[bytes | None], int, bool]:

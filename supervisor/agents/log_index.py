@@ -6,14 +6,15 @@ Each call looks at what is recent and at a slice of the rest, in turn. Folders a
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from supervisor.agents.folders import in_tree, modified
-from supervisor.agents.opening import describe
-from supervisor.agents.source import Log
+from supervisor.agents.source import Described, Log
+
+Describe = Callable[[Path], Described | None]
 
 _SLICE = 400
 _RECENT = 86400.0
@@ -22,12 +23,12 @@ _UNSETTLED = -1.0
 
 
 class LogIndex:
-    agent = ""
     history = ""  # a file, relative to `place`, that the agent appends each prompt to
 
-    def __init__(self, root: str, env: Mapping[str, str]) -> None:
+    def __init__(self, root: str, env: Mapping[str, str], describe: Describe) -> None:
         self.root = root
         self.env = env
+        self._describe = describe
         self.place = self.locate()
         self._listings: dict[str, tuple[float | None, list[str]]] = {}
         self._files: dict[str, float | None] = {}
@@ -123,7 +124,7 @@ class LogIndex:
         elif path in self._ours:
             self._ours[path] = replace(self._ours[path], modified=changed)
         elif changed >= self._since:
-            found = describe(Path(path))
+            found = self._describe(Path(path))
             verdict = self.owns(found.cwd) if found else None
             self._unsure.discard(path)
             if found and verdict:
@@ -138,3 +139,7 @@ class LogIndex:
 
 def _is_recent(changed: float | None, span: float = _RECENT) -> bool:
     return changed is not None and time.time() - changed < span
+
+
+def ending(paths: Iterable[str], *suffixes: str) -> list[str]:
+    return [path for path in paths if path.endswith(suffixes)]

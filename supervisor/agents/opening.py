@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from supervisor.agents.json_log import JsonLog, is_document, load
 from supervisor.agents.lines import is_compressed, opened, signature, unpacked, unreadable
-from supervisor.agents.opencode_store import MAGIC, OpenCodeStore
+from supervisor.agents.opencode.store import MAGIC, OpenCodeStore
 from supervisor.agents.recognise import recognise
-from supervisor.agents.source import Log, Source
+from supervisor.agents.source import Described, Log, Source
+from supervisor.agents.table import READERS
 from supervisor.agents.tail import Tail
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent
@@ -18,11 +18,6 @@ _KINDS: tuple[type[Tail | JsonLog | OpenCodeStore], ...] = (
     JsonLog,
     OpenCodeStore,
 )  # a position starts with an index here
-
-
-class Described(NamedTuple):
-    log: Log
-    cwd: str  # where it started
 
 
 def open_log(log: Log, position: bytes | None = None) -> Source:
@@ -47,8 +42,7 @@ def describe(path: Path) -> Described | None:
     if found is None:
         return None
     described = _describe(path, found)
-    # Kiro says where a session started in another file, which may be written later.
-    unplaced = described and described.log.agent == "kiro-cli" and not described.cwd
+    unplaced = described and READERS[described.log.agent].placed_later and not described.cwd
     return _describe.__wrapped__(path, found) if unplaced else described
 
 

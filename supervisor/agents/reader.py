@@ -1,12 +1,13 @@
 """What all formats share. A reader's fields are all that it remembers, so saving them saves its place."""
 
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self
 
 import msgspec
 from msgspec import Struct
 
 from supervisor.agents.coerce import JsonObject, amount, digest, salvage
+from supervisor.bounded import remember
 from supervisor.events import (
     Action,
     AnyEvent,
@@ -23,7 +24,6 @@ from supervisor.events import (
 )
 from supervisor.text import show_path
 
-T = TypeVar("T")
 MOST_OPEN = 256  # calls that wait for a result; beyond it the oldest is forgotten
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
@@ -35,12 +35,6 @@ class OpenCall(Struct, omit_defaults=True):
     polls: str = ""  # the running command that this call asks about
 
 
-def remember(memory: dict[str, T], name: str, value: T, most: int = MOST_OPEN) -> None:
-    memory[name] = value
-    if len(memory) > most:
-        del memory[next(iter(memory))]
-
-
 def status_of(exit_code: int | None) -> CallStatus:
     return "unknown" if exit_code is None else "error" if exit_code else "ok"
 
@@ -49,6 +43,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     """Turns one log's records into events, which gather in `out`."""
 
     agent: ClassVar[str]
+    placed_later: ClassVar[bool] = False  # another file, which may be written later, says where a session started
     decoder: ClassVar["msgspec.json.Decoder[Any]"] = msgspec.json.Decoder()
 
     session: str
@@ -194,7 +189,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         return OpenCall(started, edits)
 
     def start(self, opened: OpenCall) -> None:
-        remember(self.calls, opened.call.call_id, opened)
+        remember(self.calls, opened.call.call_id, opened, MOST_OPEN)
         self.out.append(opened.call)
 
     def finish(

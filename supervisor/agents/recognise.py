@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import IO
 
 from supervisor.agents.coerce import JsonObject, parse, table
-from supervisor.agents.formats import READERS
 from supervisor.agents.lines import next_lines, unreadable
 from supervisor.agents.reader import Reader
+from supervisor.agents.table import READERS
 from supervisor.errors import BadInput
 
 _FARTHEST = 16 * 1024 * 1024

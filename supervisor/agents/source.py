@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from supervisor.events import AnyEvent
 
@@ -40,3 +40,8 @@ class Source(Protocol):
 
     def position(self) -> bytes:
         """Opaque: given to `open_log`, reading goes on after the last event returned."""
+
+
+class Described(NamedTuple):
+    log: Log
+    cwd: str  # where it started

@@ -8,11 +8,11 @@ from typing import IO
 
 import msgspec
 
-from supervisor.agents.formats import READERS
 from supervisor.agents.lines import STRETCH, is_compressed, next_lines, opened, signature, unpacked
 from supervisor.agents.reader import Reader
 from supervisor.agents.recognise import recognise
 from supervisor.agents.source import Log
+from supervisor.agents.table import READERS
 from supervisor.events import AnyEvent
 
 _SAMPLE = 512

@@ -10,6 +10,7 @@ from supervisor.analysis.lexing import Code
 from supervisor.events import Finding
 from supervisor.masking import mask
 from supervisor.paths import language
+from supervisor.progress import progress
 from supervisor.text import one_line, plain
 
 MAX_BYTES = 1_000_000
@@ -97,6 +98,7 @@ def cached(function: Callable[[Subject], Result]) -> Callable[[Subject], Result]
     def remembered(subject: Subject) -> Result:
         results = _results(subject.key)
         if function not in results:
+            progress()
             try:
                 results[function] = function(subject)
             except Unreadable as error:

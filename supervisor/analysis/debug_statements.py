@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from supervisor.analysis.change import ChangedFile, finding
-from supervisor.analysis.definitions_by_pattern import without_rust_tests
+from supervisor.analysis.suite_spans import without_rust_tests
 from supervisor.events import Finding
 from supervisor.paths import is_product, language
 

@@ -9,7 +9,7 @@ from supervisor.analysis.suite_changes import follow, gains, losses
 from supervisor.analysis.suite_spans import FINDERS
 from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
-from supervisor.patches import Hunk, hunks
+from supervisor.patches import Hunk, changing_hunks
 from supervisor.paths import language
 
 
@@ -23,8 +23,8 @@ def inspect_edit(edit: Edit) -> list[Finding]:
     if len(edit.diff) > MAX_BYTES:
         return []
     if dependencies.applies(edit.path):
-        return _new_dependencies(edit.path, hunks(edit.diff))
-    return _tests(edit.path, hunks(edit.diff)) if language(edit.path) and holds_tests(edit.path) else []
+        return _new_dependencies(edit.path, changing_hunks(edit.diff))
+    return _tests(edit.path, changing_hunks(edit.diff)) if language(edit.path) and holds_tests(edit.path) else []
 
 
 def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:

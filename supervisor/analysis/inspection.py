@@ -1,6 +1,6 @@
 """Runs rules over changed files. A new rule is one module and one line in the table."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 
 from supervisor.analysis import (
     commented_code,
@@ -14,8 +14,7 @@ from supervisor.analysis import (
 )
 from supervisor.analysis.change import ChangedFile, each_file
 from supervisor.events import Finding
-
-Files = Mapping[str, tuple[bytes | None, bytes | None]]  # path from the root to (before, after); None where absent
+from supervisor.patches import Versions
 
 RULES: dict[str, Callable[[list[ChangedFile]], list[Finding]]] = {
     "new-dependency": dependencies.new,
@@ -34,7 +33,7 @@ RULES: dict[str, Callable[[list[ChangedFile]], list[Finding]]] = {
 }
 
 
-def inspect(files: Files, rules: Collection[str]) -> list[Finding]:
+def inspect(files: Versions, rules: Collection[str]) -> list[Finding]:
     """What these rules find, in the table's order. A misspelt rule is an error, so that it never reads as a pass."""
     if unknown := set(rules) - RULES.keys():
         raise ValueError(f"no such rule: {', '.join(sorted(unknown))}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from supervisor.analysis.change import ChangedFile, Unreadable, Version, both_sides, cached, finding
 from supervisor.analysis.definitions import definitions_of
-from supervisor.analysis.definitions_by_pattern import Definition
+from supervisor.analysis.definitions.model import Definition
 from supervisor.analysis.renames import moves
 from supervisor.events import Finding
 from supervisor.paths import is_product, language

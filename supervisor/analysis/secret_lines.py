@@ -5,7 +5,7 @@ import re
 from supervisor.analysis.change import ChangedFile, finding
 from supervisor.events import Finding
 from supervisor.masking import Secret, find_secrets, looks_random, mask
-from supervisor.paths import is_source, is_test, suffix
+from supervisor.paths import is_prose, is_source, is_test, suffix
 
 _STAND_IN = re.compile(
     r"example|sample|dummy|fake|placeholder|change[_-]?(?:me|this)|your[_-]|redacted|xxx|todo|replace|^test|^my[_-]?[psak]"
@@ -40,7 +40,7 @@ def _is_real(secret: Secret, text: str, path: str) -> bool:
         return True
     if _STAND_IN.search(value):
         return False
-    if is_test(path) or suffix(path) in ("md", "rst", "example", "sample", "template"):
+    if is_test(path) or is_prose(path) or suffix(path) in ("example", "sample", "template"):
         return looks_random(value, 20)
     if (
         not is_source(path)

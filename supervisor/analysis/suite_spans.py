@@ -164,3 +164,13 @@ FINDERS: dict[str, Callable[[Code], Iterator[Span]]] = {
     "java": _java,
     "ruby": _ruby,
 }
+
+
+def without_rust_tests(code: Code) -> str:
+    """The bare code, with the tests that live beside it blanked."""
+    pieces, done = [], 0
+    for span in FINDERS["rust"](code) if code.language == "rust" else ():
+        if span.start >= done:
+            pieces += [code.bare[done : span.start], " " * (span.end - span.start)]
+            done = span.end
+    return "".join([*pieces, code.bare[done:]])

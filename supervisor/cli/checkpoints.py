@@ -6,7 +6,7 @@ from supervisor.cli.output import say, say_json
 from supervisor.cli.status import MARKS
 from supervisor.errors import DONE
 from supervisor.places import Places
-from supervisor.service.client import connect
+from supervisor.service.connect import connect
 from supervisor.text import count, show_path
 
 
@@ -16,8 +16,8 @@ def checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def checkpoint(arguments: argparse.Namespace) -> int:
-    with connect(Places()) as call:
-        saved = call("checkpoint", name=arguments.name)
+    with connect(Places()) as client:
+        saved = client.checkpoint(name=arguments.name)
     if arguments.json:
         say_json(saved)
         return DONE
@@ -32,8 +32,8 @@ def checkpoints_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def checkpoints(arguments: argparse.Namespace) -> int:
-    with connect(Places()) as call:
-        records = call("checkpoints")
+    with connect(Places()) as client:
+        records = client.checkpoints()
     if arguments.json:
         say_json(records)
         return DONE
@@ -54,11 +54,8 @@ def diff_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def diff(arguments: argparse.Namespace) -> int:
-    from supervisor.tree.store import Store
-
-    places = Places()
-    with connect(places) as call:
-        patch = Store(places).patch(*call("compare", first=arguments.first, second=arguments.second))
+    with connect(Places()) as client:
+        patch = client.patch(*client.compare(first=arguments.first, second=arguments.second))
     if patch:
         say(patch.removesuffix("\n"))
     return DONE
@@ -69,8 +66,8 @@ def gc_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def gc(arguments: argparse.Namespace) -> int:
-    with connect(Places()) as call:
-        result = call("gc")
+    with connect(Places()) as client:
+        result = client.gc()
     if arguments.json:
         say_json(result)
     else:

@@ -10,7 +10,7 @@ demo_arguments = theme_argument
 def demo(arguments: argparse.Namespace) -> int:
     require_terminal("run it in one")
     from supervisor.demo.stage import staged
-    from supervisor.ui.launch import run_live
+    from supervisor.ui.live.launch import run_live
 
     with staged() as stage:
         return run_live(stage.places, stage.log, arguments.theme, stage.attach)

@@ -14,6 +14,7 @@ from supervisor.events import AnyEvent
 from supervisor.places import Places
 from supervisor.review.report import alert_record, verdict_record
 from supervisor.rules.state import Alert, Emitted, Notice, Verdict
+from supervisor.service.client import Subscriber
 from supervisor.service.host import Host
 from supervisor.workspace.frame import Frame
 
@@ -40,8 +41,7 @@ def run_headless(places: Places, log: Path | None, exit_on_halt: bool) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: inbox.put(None))
     host = Host(places, log, role="supervisor watch --headless")
-    host.engine.recorder.listeners.append(lambda event, emitted: inbox.put(records(event, emitted)))
-    host.on_frame = host.on_failure = inbox.put
+    host.client.subscribe(Subscriber(inbox.put, lambda event, emitted: inbox.put(records(event, emitted)), inbox.put))
     waiting: deque[Record] = deque(maxlen=100_000)
     ready, halted, said = False, False, set[str]()
     try:

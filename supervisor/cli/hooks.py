@@ -10,13 +10,16 @@ from pathlib import Path
 import msgspec
 
 from supervisor.agents import Finder
-from supervisor.agents.hooks import DIALECTS, Dialect, hook_status, settings
+from supervisor.agents.hook_status import hook_status
+from supervisor.agents.hooks import settings
+from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.hooks.install import Installer, SettingsEdit
+from supervisor.agents.table import DIALECTS
 from supervisor.cli.output import confirm, say, say_json
-from supervisor.errors import DONE, BadInput, Refused
+from supervisor.errors import DONE, BadInput, NotRunning, Refused
 from supervisor.masking import mask
 from supervisor.places import Places
-from supervisor.service import client
+from supervisor.service.socket_client import SocketClient
 from supervisor.text import show_path
 from supervisor.tree.git import Git
 
@@ -100,8 +103,8 @@ def _show(places: Places, change: SettingsEdit) -> None:
 def _status(places: Places, dialects: list[Dialect], as_json: bool) -> None:
     statuses = [status for status in hook_status(places, os.environ) if DIALECTS[status.agent] in dialects]
     try:
-        live = client.ask(places, "status")
-    except client.NotRunning:
+        live = SocketClient(places).status()
+    except NotRunning:
         live = None
     firing = live["agent"] if live and live["hooks"] else ""
     if as_json:

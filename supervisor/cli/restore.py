@@ -2,13 +2,14 @@
 
 import argparse
 import os
-from typing import Any
 
 from supervisor.cli.output import confirm, say
 from supervisor.errors import DONE, BadInput, Refused
 from supervisor.places import Places
-from supervisor.service.client import Call, connect
+from supervisor.service.client import Client
+from supervisor.service.connect import connect
 from supervisor.text import one_line, show_path
+from supervisor.workspace.results import Keeping, Preview, Purpose
 
 VERBS = {"A": "restore", "M": "revert", "D": "delete"}
 ANSWERS = {
@@ -24,8 +25,8 @@ def undo_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def undo(arguments: argparse.Namespace) -> int:
-    with connect(Places()) as call:
-        return _restore(call, call("preview", purpose="undo"), arguments)
+    with connect(Places()) as client:
+        return _restore(client, client.preview("undo"), arguments)
 
 
 def rollback_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +38,10 @@ def rollback_arguments(parser: argparse.ArgumentParser) -> None:
 
 def rollback(arguments: argparse.Namespace) -> int:
     places = Places()
-    purpose = "finish" if arguments.finish else "specific" if arguments.id else "last"
-    paths = [_from_root(places, path) for path in arguments.rest]
-    with connect(places) as call:
-        return _restore(call, call("preview", purpose=purpose, target=arguments.id, paths=paths), arguments)
+    purpose: Purpose = "finish" if arguments.finish else "specific" if arguments.id else "last"
+    paths = tuple(_from_root(places, path) for path in arguments.rest)
+    with connect(places) as client:
+        return _restore(client, client.preview(purpose, arguments.id, paths, keeping="none"), arguments)
 
 
 def decide_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,54 +55,51 @@ def decide_arguments(parser: argparse.ArgumentParser) -> None:
 
 def decide(arguments: argparse.Namespace) -> int:
     answer = arguments.answer
-    with connect(Places()) as call:
-        if answer != "extend" and not call("status")["proposal"]:
+    with connect(Places()) as client:
+        if answer != "extend" and not client.status()["proposal"]:
             raise Refused("there is no open proposal", "`supervisor rollback` works without one")
         if answer not in (*ANSWERS, "escalate", "tell"):
-            preview = (
-                call("preview", purpose="last")
-                if answer == "last"
-                else call("preview", purpose="specific", target=answer)
-            )
-            return _restore(call, preview, arguments, keep_outside=not arguments.all)
+            keeping: Keeping = "none" if arguments.all else "never-edited"
+            if answer == "last":
+                return _restore(client, client.preview("last", keeping=keeping), arguments)
+            return _restore(client, client.preview("specific", answer, keeping=keeping), arguments)
         if arguments.dry_run:
             raise BadInput("--dry-run goes with a rollback")
-        outcome = call("answer", choice=answer, text=arguments.text)
-    say(ANSWERS.get(answer) or f"{outcome['note'].rstrip()}\n\nFor the agent, and saved in {outcome['note_file']}")
+        result = client.answer(choice=answer, text=arguments.text)
+    say(ANSWERS.get(answer) or f"{result.note.rstrip()}\n\nFor the agent, and saved in {result.note_file}")
     return DONE
 
 
-def _restore(call: Call, preview: dict[str, Any], arguments: argparse.Namespace, keep_outside: bool = False) -> int:
-    keep = [file["path"] for file in preview["files"] if keep_outside and file["outside"] and not file["edited"]]
-    _show(preview, set(keep))
-    if keep:
+def _restore(client: Client, preview: Preview, arguments: argparse.Namespace) -> int:
+    _show(preview)
+    if preview.kept:
         say("Files that the agent never edited are kept; --all rolls them back too.")
     if arguments.dry_run:
         return DONE
-    if preview["files"]:
+    if preview.files:
         confirm("Go ahead?", arguments.yes)
-    outcome = call("restore", token=preview["token"], keep=keep)
-    say(f"{outcome['summary']}." + " `supervisor undo` reverses it." * bool(preview["files"]))
-    if outcome["note_file"]:
-        say(f"A note for the agent is in {outcome['note_file']}")
+    result = client.restore(token=preview.token, keep=preview.kept)
+    say(f"{result.summary}." + " `supervisor undo` reverses it." * bool(preview.files))
+    if result.note_file:
+        say(f"A note for the agent is in {result.note_file}")
     return DONE
 
 
-def _show(preview: dict[str, Any], keep: set[str]) -> None:
-    say(f"{preview['title']}: {preview['cost'] if preview['files'] else 'the files are already the same'}")
-    for warning in preview["warnings"]:
+def _show(preview: Preview) -> None:
+    say(f"{preview.title}: {preview.cost if preview.files else 'the files are already the same'}")
+    for warning in preview.warnings:
         say(f"! {one_line(warning, 500)}")
-    for file in preview["files"]:
-        verb = "keep" if file["path"] in keep else VERBS[file["status"]]
+    for file in preview.files:
+        verb = "keep" if file.path in preview.kept else VERBS[file.status]
         remarks = [
-            f"+{file['added']} -{file['removed']}",
-            file["note"],
-            "changed outside the agent's calls" * file["outside"],
+            f"+{file.added} -{file.removed}",
+            file.note,
+            "changed outside the agent's calls" * file.outside,
         ]
-        say(f"  {verb:8}{show_path(file['path'])}  ({', '.join(filter(None, remarks))})")
-    for path, why in preview["untouched"].items():
+        say(f"  {verb:8}{show_path(file.path)}  ({', '.join(filter(None, remarks))})")
+    for path, why in preview.untouched.items():
         say(f"  {'leave':8}{show_path(path)}  ({why})")
-    for command in preview["advice"]:
+    for command in preview.advice:
         say(f"To take the commits back as well, run: {command}")
 
 

@@ -3,18 +3,17 @@
 import argparse
 import contextlib
 import os
-import selectors
 import shlex
 import signal
-import subprocess
 import sys
+from collections.abc import Callable
 
 from supervisor.cli.output import complain
 from supervisor.errors import BadInput
 from supervisor.places import Places
-from supervisor.service.client import connect
-
-KEPT = 512 * 1024  # of the output's head, and of its tail
+from supervisor.service.check_run import CheckRun
+from supervisor.service.client import Client
+from supervisor.service.connect import connect
 
 
 def run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,18 +26,20 @@ def run(arguments: argparse.Namespace) -> int:
     words = arguments.rest
     if not words:
         raise BadInput("no command was given", "supervisor run -- pytest -q")
-    tree = _tell("before_check")
+    tree = _tell(lambda client: client.before_check())
     output, code = _tee(words)
     if tree is not None:
-        facts = {"command": shlex.join(words), "cwd": os.path.realpath("."), "output": output, "kind": arguments.kind}
-        _tell("after_check", tree=tree, exit_code=code if code >= 0 else None, **facts)
+        command, exit_code = shlex.join(words), code if code >= 0 else None
+        _tell(
+            lambda client: client.after_check(tree, command, os.path.realpath("."), output, exit_code, arguments.kind)
+        )
     return code if code >= 0 else 128 - code
 
 
-def _tell(name: str, **arguments: object) -> object:
+def _tell(request: Callable[[Client], str]) -> str | None:
     try:
-        with connect(Places()) as call:
-            return call(name, **arguments)
+        with connect(Places()) as client:
+            return request(client)
     except Exception as error:
         complain(f"this check is not counted: {error}")
         return None
@@ -46,27 +47,20 @@ def _tell(name: str, **arguments: object) -> object:
 
 def _tee(words: list[str]) -> tuple[str, int]:
     try:
-        child = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        running = CheckRun(words)
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         text = f"{words[0]}: {'command not found' if missing else error.strerror}"
         complain(text)
         return text, 127 if missing else 126
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to the child too
-    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    head, tail = bytearray(), bytearray()
-    with child, selectors.DefaultSelector() as selector:
-        assert child.stdout and child.stderr
-        selector.register(child.stdout, selectors.EVENT_READ, sys.stdout.buffer)
-        selector.register(child.stderr, selectors.EVENT_READ, sys.stderr.buffer)
-        # A server that the check left behind may hold the pipes open for ever.
-        while selector.get_map() and ((ready := selector.select(0.2)) or child.poll() is None):
-            for key, _ in ready:
-                if not (data := os.read(key.fd, 65536)):
-                    selector.unregister(key.fileobj)
-                with contextlib.suppress(BrokenPipeError):
-                    key.data.write(data)
-                    key.data.flush()
-                (head if len(head) < KEPT else tail).extend(data)
-                del tail[:-KEPT]
-    return (head + tail).decode(errors="replace"), child.returncode
+    signal.signal(signal.SIGTERM, lambda *_: running.child.terminate())
+    code = running.wait(_pass_on)
+    return running.output(), code
+
+
+def _pass_on(data: bytes, is_error: bool) -> None:
+    stream = sys.stderr.buffer if is_error else sys.stdout.buffer
+    with contextlib.suppress(BrokenPipeError):
+        stream.write(data)
+        stream.flush()

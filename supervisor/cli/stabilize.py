@@ -7,7 +7,7 @@ from supervisor.cli.output import confirm, say, say_json
 from supervisor.cli.status import MARKS
 from supervisor.errors import DONE, BadInput
 from supervisor.places import Places
-from supervisor.service.client import connect
+from supervisor.service.connect import connect
 from supervisor.text import show_path
 
 
@@ -24,12 +24,12 @@ def stabilize(arguments: argparse.Namespace) -> int:
     if arguments.tasks is not None and arguments.tasks < 1:
         raise BadInput("--tasks must be 1 or more")
     reason = arguments.reason or " ".join(arguments.words)
-    with connect(Places()) as call:
-        unmet = call("stabilize", change="status")["unmet"] if arguments.change == "off" else []
+    with connect(Places()) as client:
+        unmet = client.stabilize(change="status")["unmet"] if arguments.change == "off" else []
         # In a script, the command is its own confirmation. It is logged as an override either way.
         if unmet and sys.stdin.isatty():
             confirm(f"Not met: {', '.join(unmet)}. Leave early?", arguments.yes)
-        record = call("stabilize", change=arguments.change, reason=reason, tasks=arguments.tasks)
+        record = client.stabilize(change=arguments.change, reason=reason, tasks=arguments.tasks)
     if arguments.json:
         say_json(record)
     elif not record["stabilizing"]:

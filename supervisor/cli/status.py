@@ -6,7 +6,8 @@ from typing import Any
 from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE
 from supervisor.places import Places
-from supervisor.service import client, status_cache
+from supervisor.service import status_cache
+from supervisor.service.connect import connect
 from supervisor.text import one_line
 
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~"}
@@ -22,8 +23,8 @@ def status(arguments: argparse.Namespace) -> int:
     places = Places()
     record = status_cache.load(places)
     if record is None:
-        with client.connect(places) as call:
-            record = call("status")
+        with connect(places) as client:
+            record = client.status()
     if arguments.json:
         say_json(record)
     else:

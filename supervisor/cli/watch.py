@@ -42,6 +42,6 @@ def watch(arguments: argparse.Namespace) -> int:
         Host(places, log, role="a live view").stop()
         require_terminal("use `supervisor watch --headless`")
     gc.disable()  # all that the imports make stays, so collecting meanwhile only delays the first paint
-    from supervisor.ui.launch import run_live
+    from supervisor.ui.live.launch import run_live
 
     return run_live(places, log, arguments.theme)

@@ -15,7 +15,7 @@ from supervisor.errors import Refused, SupervisorError
 from supervisor.events import AnyEvent, Decided
 from supervisor.places import Places
 from supervisor.rules.state import Emitted
-from supervisor.service.host import Host
+from supervisor.service.client import Client, Subscriber
 
 
 class DemoStage:
@@ -27,25 +27,25 @@ class DemoStage:
         self.thread: threading.Thread | None = None
         self._choice = ""
 
-    def attach(self, host: Host) -> None:
-        host.engine.recorder.listeners.append(self._on_event)
-        self.thread = threading.Thread(target=self._play, args=(host,), name="demo", daemon=True)
+    def attach(self, client: Client) -> None:
+        client.subscribe(Subscriber(on_event=self._on_event))
+        self.thread = threading.Thread(target=self._play, args=(client,), name="demo", daemon=True)
         self.thread.start()
 
     def _on_event(self, event: AnyEvent, emitted: list[Emitted]) -> None:
         if isinstance(event, Decided) and event.choice != "dismiss":
             self._choice = event.choice
 
-    def _play(self, host: Host) -> None:
+    def _play(self, client: Client) -> None:
         def answer() -> str:
             # A real agent waits only when hooks hold it. This one always does, so that there is time to read.
-            while host.submit(lambda commands: commands.status()).result()["proposal"]:
+            while client.status()["proposal"]:
                 self.actor.think()
             choice, self._choice = self._choice, ""
             return choice
 
         with contextlib.suppress(Stopped, SupervisorError):
-            host.submit(lambda _: host.engine.catch_up()).result()
+            client.catch_up()
             play(self.actor, answer)
 
 

@@ -11,7 +11,7 @@ from supervisor.checks.folder import Folder
 from supervisor.checks.programs import programs
 from supervisor.config import config_files
 from supervisor.events import CallStarted, Edit, Effect
-from supervisor.patches import hunks
+from supervisor.patches import changing_hunks
 
 
 def added_dependencies(edits: tuple[Edit, ...], cwd: str, root: str) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ def changes_config(call: CallStarted, root: str) -> bool:
 
 def _applied(edit: Edit, text: str) -> str | None:
     """The file after the edit; None if the edit does not fit it."""
-    pieces = hunks(edit.diff)
+    pieces = changing_hunks(edit.diff)
     if edit.kind == "add":
         return "".join(piece.after for piece in pieces)
     for piece in pieces:

@@ -1,233 +1,193 @@
-"""All that a front end can ask of the engine. Each method runs on the engine's thread."""
+"""All that a front end can ask of the engine. Each method runs on the engine's thread.
+
+`session` says which task a command is for. Empty means the task that most needs attention.
+"""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
-
-from supervisor.config import config_files
 from supervisor.engine import direct_checks
 from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabilized
-from supervisor.places import Places
 from supervisor.rules import agent_messages, stabilization
-from supervisor.rules.queries import focus, open_proposal
-from supervisor.rules.state import Checkpoint
-from supervisor.rules.view import view
-from supervisor.service import status_cache
-from supervisor.service.client import Call
+from supervisor.rules.queries import open_proposal, task_of
+from supervisor.rules.state import Checkpoint, Task
 from supervisor.text import one_line
 from supervisor.verify import ChecklistItem
 from supervisor.workspace import documents, retention
+from supervisor.workspace.frame import Frame
 from supervisor.workspace.recorder import checkpoint_record
-from supervisor.workspace.rollback import CommandResult, Preview, Purpose
-
-Answer = Literal["manual", "escalate", "tell", "mute", "dismiss", "extend"]
+from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
 
 
 class Commands:
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self._engine, self._workspace, self._checkpointer = engine, engine.workspace, engine.checkpointer
+
+    def catch_up(self) -> None:
+        self._engine.catch_up()
 
     def status(self) -> dict[str, Any]:
         engine = self._engine
         engine.catch_up(wait=False)
         if not engine.resident and engine.state.gates:
-            engine.checkpointer.try_refresh()  # a gate is stale once the files differ
-        interrupted = engine.checkpointer.store.interrupted() if engine.places.in_git else None
+            self._checkpointer.try_refresh()  # a gate is stale once the files differ
+        interrupted = self._workspace.store.interrupted() if engine.places.in_git else None
         extras = {
             "running": engine.resident,
             "checkpoints": engine.places.in_git,
             "interrupted": interrupted is not None,
         }
-        return status_record(view(engine.state)) | extras | {"warnings": engine.warnings()}
+        return status_record(engine.view()) | extras | {"warnings": engine.warnings()}
 
-    def show_session(self, session: str) -> None:
-        self._engine.chosen_session = session
+    def frame(self, session: str = "") -> Frame:
+        return self._engine.frame(session)
 
     def evidence(self, key: str) -> AnyEvent | None:
-        return self._engine.recorder.journal.evidence(key)
+        return self._workspace.evidence(key)
 
-    def request(self) -> None:
+    def request(self, session: str = "") -> None:
         self._engine.catch_up(wait=False)
-        self._engine.recorder.add(Requested(session=self._engine.chosen_session))
+        self._workspace.record(Requested(session=self._task(session).session))
         self._engine.react()
 
-    def answer(self, choice: Answer, text: str = "") -> CommandResult:
+    def answer(self, choice: Answer, text: str = "", session: str = "") -> CommandResult:
         """The answers that change no file."""
-        engine = self._engine
-        engine.catch_up(wait=False)
-        task, outcome = focus(engine.state), CommandResult("")
-        if choice == "extend" and not engine.state.spending.halted:
+        self._engine.catch_up(wait=False)
+        state, task, result = self._workspace.state, self._task(session), CommandResult("")
+        if choice == "extend" and not state.spending.halted:
             raise Refused("the budget is not spent")
-        if choice != "extend" and open_proposal(engine.state) is None:
+        if choice != "extend" and open_proposal(state, task) is None:
             raise Refused("there is no open proposal", "`supervisor rollback` works without one")
         if choice == "escalate":
-            command = one_line(engine.state.config.rollback_guard.escalation_command)
-            brief, path = self._save("escalation-brief", documents.brief(engine.checkpointer, task))
-            outcome, text = (
-                CommandResult("Escalated", f"{command} {brief}".lstrip(), path),
-                documents.short_brief(task, path),
-            )
+            command = one_line(state.config.rollback_guard.escalation_command)
+            saved = self._save(task, "Escalated", "escalation-brief", documents.brief(self._workspace, task))
+            result = CommandResult(saved.summary, f"{command} {saved.note}".lstrip(), saved.note_file)
+            text = documents.short_brief(task, saved.note_file)
         elif choice == "tell":
             if not (text := one_line(text, 2000)):
                 raise BadInput("there is nothing to tell the agent", "give one line of text")
-            outcome = CommandResult(
-                "Told", *self._save("line", f"{OUR_PREFIX} {agent_messages.told_by_user(task, text)}")
-            )
-        engine.recorder.add(Decided(session=task.session, choice=choice, text=text))
-        return outcome
+            result = self._save(task, "Told", "line", f"{OUR_PREFIX} {agent_messages.told_by_user(task, text)}")
+        self._workspace.record(Decided(session=task.session, choice=choice, text=text))
+        return result
 
-    def failure_report(self) -> str:
-        task, proposal = focus(self._engine.state), open_proposal(self._engine.state)
+    def answer_question(self, question_id: str, allow: bool) -> None:
+        self._engine.questions.answer(question_id, allow)
+
+    def failure_report(self, session: str = "") -> str:
+        task = self._task(session)
+        proposal = open_proposal(self._workspace.state, task)
         reason = proposal.alert.reason if proposal else "The attempts so far"
-        return documents.failure_report(self._engine.checkpointer, task, reason)
+        return documents.failure_report(self._workspace, task, reason)
 
-    def fresh_prompt(self) -> CommandResult:
-        return CommandResult(
-            "Prompt for a fresh session", *self._save("fresh-prompt", documents.fresh_prompt(focus(self._engine.state)))
-        )
+    def fresh_prompt(self, session: str = "") -> CommandResult:
+        task = self._task(session)
+        return self._save(task, "Prompt for a fresh session", "fresh-prompt", documents.fresh_prompt(task))
 
-    def checkpoint(self, name: str = "") -> dict[str, object]:
+    def checkpoint(self, name: str = "", session: str = "") -> dict[str, Any]:
         self._engine.catch_up()
-        snapshot = self._engine.checkpointer.refresh()
-        checkpoint = self._engine.checkpointer.checkpoint(snapshot, "request", name)
+        snapshot = self._checkpointer.refresh()
+        checkpoint = self._checkpointer.checkpoint(snapshot, "request", name, self._task(session).session)
         return {"id": checkpoint.id, "skipped": list(snapshot.skipped), "why_skipped": snapshot.skipped}
 
     def checkpoints(self) -> list[dict[str, Any]]:
-        self._engine.checkpointer.require_git()
-        return [checkpoint_record(checkpoint) for checkpoint in self._engine.state.checkpoints.values()]
+        self._workspace.require_git()
+        return [checkpoint_record(checkpoint) for checkpoint in self._workspace.state.checkpoints.values()]
 
     def history(self) -> tuple[list[Checkpoint], str]:
         """Copies, since another thread will draw them; and the snapshot of the files as they are."""
         self._engine.catch_up()
-        current = self._engine.checkpointer.refresh()
-        return copy.deepcopy(list(self._engine.state.checkpoints.values())), current.id
+        current = self._checkpointer.refresh()
+        return copy.deepcopy(list(self._workspace.state.checkpoints.values())), current.id
 
-    def compare(self, first: str = "", second: str = "") -> tuple[str, str]:
+    def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
         """The two snapshots that `diff` means."""
-        engine = self._engine
-        engine.catch_up()
-        current = engine.checkpointer.refresh()
-        before = engine.checkpointer.find(first).snapshot if first else engine.rollback.default_snapshot()
-        return before, engine.checkpointer.find(second).snapshot if second else current.id
-
-    def preview(self, purpose: Purpose, target: str = "", paths: tuple[str, ...] = ()) -> Preview:
         self._engine.catch_up()
-        return self._engine.rollback.preview(purpose, target, paths)
+        current, find = self._checkpointer.refresh(), self._workspace.find_checkpoint
+        before = find(first).snapshot if first else self._engine.rollback.default_snapshot(self._task(session))
+        return before, find(second).snapshot if second else current.id
 
-    def preview_put_back(self) -> Preview:
+    def preview(
+        self,
+        purpose: Purpose,
+        target: str = "",
+        paths: tuple[str, ...] = (),
+        keeping: Keeping = "all",
+        session: str = "",
+    ) -> Preview:
+        self._engine.catch_up()
+        return self._engine.rollback.preview(self._task(session), purpose, target, paths, keeping)
+
+    def preview_put_back(self, session: str = "") -> Preview:
         """The files of the failing tests that were removed, as they were when those tests last failed."""
         self._engine.catch_up()
-        state = self._engine.state
-        task = focus(state)
-        trees = [t for track in task.tracks.values() if track.failure.id in task.removed for t in track.seen_trees]
-        target = next((state.checkpoint_of[tree] for tree in trees if tree in state.checkpoint_of), "")
+        state, task = self._workspace.state, self._task(session)
         if not task.removed:
             raise Refused("no failing test was removed")
-        return self._engine.rollback.preview("specific", target, {finding.path for finding in task.removed.values()})
+        trees = [t for track in task.tracks.values() if track.failure.id in task.removed for t in track.seen_trees]
+        target = next((state.checkpoint_of[tree] for tree in trees if tree in state.checkpoint_of), "")
+        paths = {finding.path for finding in task.removed.values()}
+        return self._engine.rollback.preview(task, "specific", target, paths, "none")
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
+        """It is for the task that its preview was for."""
         self._engine.catch_up()
-        outcome = self._engine.rollback.restore(token, keep, violation)
+        result = self._engine.rollback.restore(token, keep, violation)
         self._engine.react()
-        return outcome
+        return result
 
     def gc(self) -> dict[str, int]:
         self._engine.catch_up()
-        self._engine.checkpointer.open()
-        pruned, freed = retention.prune(self._engine.checkpointer, always_gc=True)
-        return {"pruned": pruned, "freed_bytes": freed, "bytes": self._engine.checkpointer.store.size()}
+        self._checkpointer.open()
+        pruned, freed = retention.prune(self._workspace, self._checkpointer, always_gc=True)
+        return {"pruned": pruned, "freed_bytes": freed, "bytes": self._workspace.store.size()}
 
-    def stabilize(
-        self, change: Literal["on", "off", "approve", "waive", "status"], reason: str = "", tasks: int | None = None
-    ) -> dict[str, Any]:
+    def stabilize(self, change: StabilizationChange, reason: str = "", tasks: int | None = None) -> dict[str, Any]:
         engine = self._engine
         engine.catch_up()
-        engine.checkpointer.try_refresh()
+        self._checkpointer.try_refresh()
         engine.inspect()
         if change in ("approve", "waive") and engine.state.stabilization is None:
             raise Refused("stabilization is off")
         if change == "waive" and reason not in {finding.id for finding in stabilization.violations(engine.state)}:
-            raise BadInput(
-                f"there is no violation {one_line(reason)}", "`supervisor stabilize status --json` has the ids"
-            )
+            hint = "`supervisor stabilize status --json` has the ids"
+            raise BadInput(f"there is no violation {one_line(reason)}", hint)
         if change != "status":
-            engine.recorder.add(
-                Stabilized(change=change, reason=reason if change == "waive" else one_line(reason), tasks=tasks)
-            )
+            reason = reason if change == "waive" else one_line(reason)
+            self._workspace.record(Stabilized(change=change, reason=reason, tasks=tasks))
             engine.react()
         return stabilization_record(engine.view())
 
-    def directive(self) -> CommandResult:
-        mode = self._engine.state.stabilization
+    def directive(self, session: str = "") -> CommandResult:
+        mode = self._workspace.state.stabilization
         text = f"{OUR_PREFIX} {stabilization.directive(mode.tasks_left if mode else None)}"
-        return CommandResult("Directive", *self._save("directive", text))
+        return self._save(self._task(session), "Directive", "directive", text)
 
-    def for_copying(self, kind: str, text: str) -> CommandResult:
-        return CommandResult(kind, *self._save(kind, text))
+    def for_copying(self, kind: str, text: str, session: str = "") -> CommandResult:
+        return self._save(self._task(session), kind, kind, text)
 
     def tests_item(self) -> ChecklistItem:
-        self._engine.checkpointer.require_git()
+        self._workspace.require_git()
         self._engine.catch_up()
-        self._engine.checkpointer.try_refresh()
-        criterion = stabilization.gate_criterion(self._engine.state, "test", "")
-        return ChecklistItem(
-            "tests", "unknown" if criterion.outcome == "blocked" else criterion.outcome, criterion.detail
-        )
+        self._checkpointer.try_refresh()
+        found = stabilization.gate_criterion(self._workspace.state, "test", "")
+        return ChecklistItem("tests", "unknown" if found.outcome == "blocked" else found.outcome, found.detail)
 
-    def before_check(self, by_agent: bool = True) -> str:
-        return direct_checks.before_check(self._engine, by_agent)
+    def before_check(self, by_agent: bool = True, session: str = "") -> str:
+        self._engine.catch_up()
+        return direct_checks.before_check(self._engine, self._task(session), by_agent)
 
     def after_check(
-        self, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str = "test"
+        self, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str, session: str = ""
     ) -> str:
-        return direct_checks.after_check(self._engine, tree, command, cwd, output, exit_code, kind)
+        return direct_checks.after_check(self._engine, self._task(session), tree, command, cwd, output, exit_code, kind)
 
-    def _save(self, kind: str, text: str) -> tuple[str, str]:
-        return self._engine.recorder.save_document(self._engine.checkpointer.session, kind, text)
+    def _task(self, session: str) -> Task:
+        if session and session not in self._workspace.state.sessions:
+            raise Refused(f"the session {one_line(session, 80)} is no longer known", "look at the present one")
+        return task_of(self._workspace.state, session)
 
-
-def dispatch(commands: Commands, name: str, arguments: dict[str, Any]) -> Any:
-    method = None if name.startswith("_") else getattr(commands, name, None)
-    if method is None:
-        raise Refused(
-            f"the running supervisor does not know `{one_line(name, 40)}`", "it is another version: restart it"
-        )
-    return msgspec.to_builtins(method(**arguments))
-
-
-@contextmanager
-def in_process(places: Places) -> Iterator[Call]:
-    """For a command that holds the tree's lock."""
-    status_cache.forget(places)
-    engine = Engine(places, resident=False)
-    commands = Commands(engine)
-
-    def call(name: str, /, **arguments: object) -> Any:
-        if name != "status":
-            status_cache.forget(places)
-            return dispatch(commands, name, arguments)
-        # Stamped before the logs are read, so that what arrives meanwhile spoils the copy.
-        engine.follower.search(now=True)
-        watched = [
-            *engine.follower.folders(),
-            *(log.path for log in engine.follower.logs),
-            *config_files(Path(places.root)),
-        ]
-        sources = status_cache.stamps(map(str, watched))
-        status = commands.status()
-        status_cache.save(places, status, sources)
-        return status
-
-    try:
-        engine.start()
-        yield call
-        engine.inspect()
-    finally:
-        engine.close()
+    def _save(self, task: Task, summary: str, kind: str, text: str) -> CommandResult:
+        return CommandResult(summary, *self._workspace.save_document(task, kind, text))

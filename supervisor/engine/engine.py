@@ -1,29 +1,33 @@
 """The engine: one per working tree, used from one thread."""
 
-import os
+import contextvars
 import threading
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from supervisor.config import config_files, load_config
+from supervisor.engine.questions import Questions
 from supervisor.errors import BadInput, Refused
-from supervisor.events import AnyEvent, CallFinished, Configured, Proposed, Ticked
+from supervisor.events import AnyEvent, Configured, Proposed, Ticked
+from supervisor.ingest.duplicates import Duplicates, Repeatable
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.follower import Follower
 from supervisor.memory.learner import Learner
 from supervisor.places import Places
+from supervisor.progress import progress
 from supervisor.rules import budget
-from supervisor.rules.queries import focus, open_proposal, task_of
-from supervisor.rules.state import State
+from supervisor.rules.queries import focus, open_proposal
+from supervisor.rules.state import Alert, State, Task
 from supervisor.rules.view import View, view
-from supervisor.text import count
 from supervisor.workspace import documents, retention
 from supervisor.workspace.check_pairing import CheckPairing
 from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.frame import Changes, Frame
-from supervisor.workspace.inspector import Inspector, task_base
-from supervisor.workspace.recorder import Recorder
+from supervisor.workspace.frame import Frame, FrameMaker
+from supervisor.workspace.inspector import Inspector
 from supervisor.workspace.rollback import Rollback
+from supervisor.workspace.workspace import Workspace
 
 FIRST_EVENTS = 3
 BACKLOG = 100_000  # bytes
@@ -37,51 +41,52 @@ class Engine:
         self.places, self.resident = places, resident
         self._config_stamp = self._stamp_config()
         config = load_config(Path(places.root))
-        self.recorder = Recorder(places)
-        self.checkpointer = Checkpointer(places, self.recorder)
-        self.rollback = Rollback(self.checkpointer)
+        self.workspace = workspace = Workspace(places)
+        self.checkpointer = Checkpointer(workspace)
+        self.rollback = Rollback(workspace, self.checkpointer)
+        self.duplicates = Duplicates()
+        self.questions = Questions()
         self.enricher = Enricher(places.root, config)
-        self.follower = Follower(places.root, log, self.recorder.journal.positions())
-        self.pairing = CheckPairing(self.recorder, self.checkpointer, lambda: self.inspect(learn=False))
-        self.learner = Learner(self.checkpointer)
+        self.follower = Follower(places.root, log, self.workspace.journal.positions())
+        self.pairing = CheckPairing(workspace, self.checkpointer, lambda: self.inspect(learn=False))
+        self.learner = Learner(workspace)
         self.problems: dict[str, str] = {}
         self.ready = self.stopping = False
-        self.chosen_session = ""  # the one that the person switched to
         self._config = config
-        self._inspector = Inspector(self.checkpointer)
+        self._inspector = Inspector(workspace)
         self._hints: set[str] = set()
         self._rescan = False
         self._first_scan: threading.Thread | None = None
         self._scanned = (0, 0)
-        self._changes = Changes()
+        self._frames = FrameMaker(workspace)
 
     @property
     def state(self) -> State:
-        return self.recorder.state
+        return self.workspace.state
 
     def start(self) -> None:
         """Does just enough for a first frame with something in it."""
-        self.recorder.load()
+        self.workspace.recorder.load()
         self.enricher.folders.update(
             {name: session.cwd for name, session in self.state.sessions.items() if session.cwd}
         )
         self._apply_config()
-        self.recorder.repair(thorough=True)
+        self.workspace.recorder.repair(thorough=True)
         if self.resident:
             self.follower.search()
-            self.take(*self.follower.read(most=FIRST_EVENTS), live=False)
+            self._take(*self.follower.read(most=FIRST_EVENTS), live=False)
 
     def close(self) -> None:
         self.stopping = True
         if self._first_scan:
             self._first_scan.join()
         self.learner.close()
-        self.recorder.close()
+        self.workspace.recorder.close()
 
     def rewind(self) -> None:
         """After a batch could not be stored, read again from where the journal stands."""
         named = self.follower.named
-        self.follower = Follower(self.places.root, named.path if named else None, self.recorder.journal.positions())
+        self.follower = Follower(self.places.root, named.path if named else None, self.workspace.journal.positions())
 
     def touched(self, paths: set[str]) -> None:
         """The watcher's hints. None at all means that some may have been lost."""
@@ -90,6 +95,7 @@ class Engine:
 
     def read(self, *, search: bool = False) -> bool:
         """Take in one batch from the logs, and the tree's changes. Returns whether more is waiting."""
+        progress()
         self._reload_config()
         self.scanning(0)
         self.follower.search(now=search)
@@ -100,7 +106,7 @@ class Engine:
             events, positions, behind = events + more, positions | further, self.follower.behind
         if events or positions:
             # A log that grew a little while it was read is still the present. A backlog is history.
-            self.take(events, positions, live=behind < BACKLOG)
+            self._take(events, positions, live=behind < BACKLOG)
         if not behind and not self.ready and not self.scanning():
             self._begin()
         if self.ready and (self._hints or self._rescan):
@@ -108,24 +114,22 @@ class Engine:
             self.checkpointer.try_refresh(hints, full=full)
         return bool(behind)
 
-    def take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool = True) -> None:
-        events = self.enricher.take(event for event in self.recorder.journal.unseen(events) if not self._counted(event))
-        if live and self.ready and self.checkpointer.current:
-            self.pairing.record_live(events, positions, self.follower.written_at() or time.time(), self._hints)
-        else:
-            self.pairing.record_history(events, positions)
+    def take_from_hook(self, event: Repeatable, *, in_script: bool = False) -> None:
+        """For an event that `duplicates` has found to be new."""
+        self._record([event], {}, live=True)
+        self.duplicates.expect(event, in_script=in_script)
 
     def react(self) -> None:
         """Do what the state asks for. It is driven by the state alone, so a crash before it loses nothing."""
         if not self.ready or self.follower.behind:
             return
         if budget.tick_due(self.state, time.time()):
-            self.recorder.add(Ticked())
+            self.workspace.record(Ticked())
         if (proposal := open_proposal(self.state)) and not proposal.offered:
-            self._offer()
+            self._offer(focus(self.state), proposal.alert)
         if self.state.stabilization and not self.state.stabilization.base and not self.state.checkpoint_failure:
             self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "stabilization")
-        self.recorder.repair()
+        self.workspace.recorder.repair()
 
     def inspect(self, *, learn: bool = True) -> None:
         try:
@@ -140,88 +144,69 @@ class Engine:
 
     def catch_up(self, *, wait: bool = True) -> None:
         """Read to the end of the logs, so that an answer takes in all that has happened."""
-        if wait:
-            self.scanning(None)
+        while wait and self.scanning():
+            pass
         while self.read(search=True):
             pass
         self.react()
 
-    def scanning(self, wait: float | None = 0.05) -> bool:
+    def scanning(self, wait: float = 0.05) -> bool:
         """Whether the first snapshot is still being taken. It has a thread, so that the logs are read meanwhile."""
         if self._first_scan is None and self.resident and self.places.in_git:
-            self._first_scan = threading.Thread(target=self._scan, name="first-scan", daemon=True)
+            scan = contextvars.copy_context().run  # so that its progress counts as the engine's
+            self._first_scan = threading.Thread(target=scan, args=(self._scan,), name="first-scan", daemon=True)
             self._first_scan.start()
         if self._first_scan:
             self._first_scan.join(wait)
         return bool(self._first_scan and self._first_scan.is_alive())
 
-    def view(self) -> View:
-        proposal = open_proposal(self.state)
-        if proposal and not (proposal.offered and proposal.dismissed):
-            self.chosen_session = ""  # what needs an answer comes to the front
-        return view(self.state, self.chosen_session)
+    def view(self, session: str = "") -> View:
+        return view(self.state, session)
 
     def warnings(self) -> list[str]:
         auto_execute = AUTO_EXECUTE * self.state.config.rollback_guard.auto_execute
-        found = [*self.problems.values(), *self.follower.problems.values(), self.recorder.problem, auto_execute]
+        found = [
+            *self.problems.values(),
+            *self.follower.problems.values(),
+            self.workspace.recorder.problem,
+            auto_execute,
+        ]
         return [warning for warning in found if warning]
 
     def version(self) -> object:
         """Differs whenever the frame would."""
-        tree = self.checkpointer.current, self.checkpointer.interrupted
-        return self.state.step, tree, self.ready, self.chosen_session, self._progress(), self.warnings()
+        tree = self.workspace.current, self.workspace.interrupted
+        return self.state.step, tree, self.ready, self.questions.open, self._progress(), self.warnings()
 
-    def frame(self) -> Frame:
-        shown, current, interrupted = self.view(), self.checkpointer.current, self.checkpointer.interrupted
-        return Frame(
-            view=shown,
-            project=os.path.basename(self.places.root),
-            branch=(current.head.branch or current.head.commit[:8]) if current else "",
-            rows=tuple(self.recorder.rows),
-            changes=self.changes(shown),
-            in_git=self.places.in_git,
+    def frame(self, session: str = "") -> Frame:
+        return replace(
+            self._frames.frame(session),
             ready=self.ready,
             progress=self._progress(),
             waiting=() if self.state.sessions or not self.ready else tuple(self.follower.places()),
             problems=tuple(self.warnings()),
-            unsaved=tuple(current.skipped.items()) if current else (),
-            interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
+            questions=self.questions.open,
         )
 
-    def changes(self, shown: View) -> Changes:
-        """While something fails, what a rollback would discard; otherwise all that the task has done."""
-        if self.checkpointer.current is None:
-            return Changes()
-        try:
-            if shown.last and (shown.attempt or shown.proposal):
-                base, since = self.state.checkpoints[shown.last.checkpoint].snapshot, shown.last.checkpoint
-            else:
-                base, since = task_base(self.checkpointer, task_of(self.state, shown.session))
-            snapshots = base, self.checkpointer.current.id
-            if (snapshots, since) != (self._changes.snapshots, self._changes.since):
-                files = self.checkpointer.store.changes(*snapshots) if base and base != snapshots[1] else []
-                self._changes = Changes(since, tuple(files), snapshots)
-        except Refused as error:
-            self._changes = Changes(f"? ({error.cause})")
-        return self._changes
+    def _take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool) -> None:
+        unseen = self.workspace.journal.unseen(events)
+        self._record(self.duplicates.from_logs(self.state, unseen, live=live or self.ready), positions, live=live)
 
-    def _counted(self, event: AnyEvent) -> bool:
-        """A result that came by another way first: through a hook, or `supervisor run`."""
-        session = self.state.sessions.get(event.session)
-        if session is None or not isinstance(event, CallFinished):
-            return False
-        if event.tool == "aider-test":
-            return any(call_id.startswith("run:") for call_id in session.finished)
-        return session.hooked and event.call_id in session.finished
+    def _record(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool) -> None:
+        events = self.enricher.take(events)
+        if live and self.ready and self.workspace.current:
+            self.pairing.record_live(events, positions, self.follower.written_at() or time.time(), self._hints)
+        else:
+            self.pairing.record_history(events, positions)
 
     def _scan(self) -> None:
-        def progress(done: int, total: int) -> None:
+        def on_count(done: int, total: int) -> None:
             self._scanned = done, total
             if self.stopping:
                 raise Refused("stopped")
 
         try:
-            self.checkpointer.open(progress)
+            self.checkpointer.open(on_count)
         except Refused:
             return  # the next snapshot meets the same cause, and reports it
 
@@ -232,27 +217,21 @@ class Engine:
                 self.checkpointer.try_refresh(), "start", "init" if not self.state.checkpoints else "start"
             )
             try:
-                if self.checkpointer.current:
-                    retention.prune(self.checkpointer, always_gc=False)
+                if self.workspace.current:
+                    retention.prune(self.workspace, self.checkpointer, always_gc=False)
             except Refused as error:
                 self.problems["pruning"] = str(error)
 
-    def _offer(self) -> None:
+    def _offer(self, task: Task, alert: Alert) -> None:
+        workspace, note = self.workspace, ""
         self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "before-proposal")
-        task, proposal = focus(self.state), open_proposal(self.state)
-        assert proposal
-        session, alert, note = self.checkpointer.session, proposal.alert, ""
         try:
-            note = self.recorder.save_document(session, "handoff", documents.hand_off(self.checkpointer, task, alert))[
-                1
-            ]
-            if alert.rule == "three-strikes":
-                self.recorder.save_document(
-                    session, "failure-report", documents.failure_report(self.checkpointer, task, alert.reason)
-                )
+            note = workspace.save_document(task, "handoff", documents.hand_off(workspace, task, alert))[1]
+            if alert.kind.halts == "task":
+                workspace.save_document(task, "failure-report", documents.failure_report(workspace, task, alert.reason))
         except Refused as error:
             self.checkpointer.failed(error)
-        self.recorder.add(Proposed(session=task.session, alert=alert.key, note=note))
+        workspace.record(Proposed(session=task.session, alert=alert.key, note=note))
 
     def _progress(self) -> str:
         if (behind := self.follower.behind) > 1_000_000:
@@ -287,4 +266,4 @@ class Engine:
     def _apply_config(self) -> None:
         self.enricher.configured = self._config.checks.commands()
         if self._config != self.state.config:
-            self.recorder.add(Configured(config=self._config))
+            self.workspace.record(Configured(config=self._config))

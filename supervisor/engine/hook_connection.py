@@ -1,4 +1,4 @@
-"""The line to one waiting hook: heartbeats while the engine lives, and then one answer."""
+"""The connection to one waiting hook: heartbeats while the engine lives, and then one answer."""
 
 import socket
 import threading
@@ -26,7 +26,7 @@ class HookConnection:
         return self._send(hook.ANSWER + output + b"\n", last=True)
 
     def wait(self, engine_lives: Callable[[bool], bool]) -> None:
-        """On the connection's own thread, until the line is over."""
+        """On the connection's own thread, until it is over."""
         while not self._over.wait(BEAT_EVERY):
             if engine_lives(self.held):
                 self.is_open()

@@ -3,45 +3,39 @@
 import json
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct, convert
+from msgspec import convert
 from msgspec.structs import replace
 
-from supervisor.agents.hooks import Dialect, HookPayload, HookReply
-from supervisor.agents.hooks.codex import IN_SCRIPT
-from supervisor.agents.hooks.dialect import TIMEOUT, read_own
+from supervisor.agents.hooks.dialect import TIMEOUT, Dialect, HookPayload, HookReply, read_own
+from supervisor.bounded import remember
 from supervisor.crash import crashed
 from supervisor.engine import call_facts
-from supervisor.engine.duplicates import HookedEngine
+from supervisor.engine.engine import Engine
 from supervisor.engine.hook_connection import HookConnection
 from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
+from supervisor.ingest.duplicates import T
 from supervisor.masking import mask
 from supervisor.rules import gatekeeper
 from supervisor.rules.gatekeeper import PendingCall, Ruling
-from supervisor.rules.queries import open_tracks, remember, task_of
+from supervisor.rules.queries import open_tracks, task_of
 from supervisor.text import one_line, plain, show_path
+from supervisor.workspace.frame import Question
 
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
-
-
-class Question(Struct, frozen=True):
-    """Something that waits for the person's yes or no."""
-
-    id: str
-    text: str
 
 
 @dataclass
 class Caller:
     dialect: Dialect
     payload: HookPayload
-    line: HookConnection
+    connection: HookConnection
 
 
 @dataclass
@@ -52,9 +46,8 @@ class Hold:
 
 
 class HookHandler:
-    def __init__(self, engine: HookedEngine, attended: bool, on_questions: Callable[[], None]) -> None:
-        self.questions: tuple[Question, ...] = ()
-        self._engine, self._attended, self._on_questions = engine, attended, on_questions
+    def __init__(self, engine: Engine, attended: bool) -> None:
+        self._engine, self._attended = engine, attended
         self._holds: list[Hold] = []
         self._asks_permission: dict[tuple[str, str], bool] = {}  # sessions' tools that came by a permission hook
 
@@ -62,7 +55,7 @@ class HookHandler:
         """`here` is false for a hook from a repository inside the tree, which may be another agent's."""
         engine, payload = self._engine, caller.payload
         with self._letting_through(caller):
-            if not caller.line.is_open():
+            if not caller.connection.is_open():
                 return
             session = engine.state.sessions.get(payload.session)
             while engine.read(search=not (session and session.log)):
@@ -71,10 +64,10 @@ class HookHandler:
             self.review()
             session = engine.state.sessions.get(payload.session)
             if not (session or here):
-                caller.line.answer()
+                caller.connection.answer()
                 return
             if not (session and session.hooked):
-                engine.recorder.add(Hooked(session=payload.session, agent=caller.dialect.agent, did="fired"))
+                engine.workspace.record(Hooked(session=payload.session, agent=caller.dialect.agent, did="fired"))
             engine.problems.pop("hooks", None)
             if payload.moment == "before" and payload.call:
                 self._before(caller, payload.call)
@@ -87,8 +80,10 @@ class HookHandler:
         """Judge the held calls again, since anything may have changed."""
         for hold in list(self._holds):
             with self._letting_through(hold.caller):
+                if hold.question:
+                    hold.pending = replace(hold.pending, allowed=self._engine.questions.answers.get(hold.question.id))
                 ruling = gatekeeper.rule(self._engine.state, hold.pending, time.time())
-                if not hold.caller.line.is_open():
+                if not hold.caller.connection.is_open():
                     self._holds.remove(hold)
                     self._log(hold.caller, hold.pending.call, "released", "the hook no longer waits")
                 elif ruling.do in ("hold", "ask"):
@@ -99,15 +94,7 @@ class HookHandler:
                     if ruling.do == "pass":
                         self._release(hold)
                     self._carry_out(hold.caller, hold.pending.call, ruling)
-        if (questions := tuple(hold.question for hold in self._holds if hold.question)) != self.questions:
-            self.questions = questions
-            self._on_questions()
-
-    def answer_question(self, question_id: str, allow: bool) -> None:
-        for hold in self._holds:
-            if hold.question and hold.question.id == question_id:
-                hold.pending = replace(hold.pending, allowed=allow)
-        self.review()
+        self._engine.questions.ask(hold.question for hold in self._holds if hold.question)
 
     def _release(self, hold: Hold) -> None:
         engine, call = self._engine, hold.pending.call
@@ -117,16 +104,16 @@ class HookHandler:
             engine.pairing.record_history([replace(call, key=uuid.uuid4().hex, at=time.time(), counted=False)], {})
 
     def _before(self, caller: Caller, given: CallStarted) -> None:
-        engine, since, root = self._engine, caller.line.since, self._engine.places.root
-        given, new = engine.news(given, since)
+        engine, since, root = self._engine, caller.connection.since, self._engine.places.root
+        given, new = self._news(given, since)
         # Such a command is part of a call that the log counts, and no hook tells of its failure.
-        new = new and not given.call_id.startswith(IN_SCRIPT)
+        new = new and not caller.dialect.is_in_script(given.call_id)
         call = engine.enricher.started(given)
         adds = call_facts.added_dependencies(caller.payload.edits, call.cwd, root) if engine.state.stabilization else ()
         pending = PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
         ruling = gatekeeper.rule(engine.state, pending, time.time())
         if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
-            caller.line.answer()  # the hook that comes next can deny it and also end the turn
+            caller.connection.answer()  # the hook that comes next can deny it and also end the turn
             return
         if ruling.do == "pass" and not _needs_snapshot(call):
             self._carry_out(caller, call, ruling)
@@ -138,7 +125,7 @@ class HookHandler:
         if ruling.do in ("hold", "ask"):
             patience = caller.dialect.patience(read_own(Path(root, caller.dialect.file)))
             self._holds.append(Hold(caller, replace(pending, until=since + patience - min(MARGIN, patience / 5))))
-            caller.line.held = True
+            caller.connection.held = True
             self._log(caller, call, "held", ruling.why)
             self.review()
         else:
@@ -152,32 +139,37 @@ class HookHandler:
             self._log(caller, call, "denied", ruling.why)
 
     def _after(self, caller: Caller) -> None:
-        engine, payload, since = self._engine, caller.payload, caller.line.since
+        engine, payload, since = self._engine, caller.payload, caller.connection.since
         if payload.prompt:
-            prompt, new = engine.news(payload.prompt, since)
+            prompt, new = self._news(payload.prompt, since)
             if new:
                 engine.take_from_hook(prompt)
         elif payload.result:
             # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.
             if payload.result.action != "shell":
                 self._reply(caller, Ruling("pass"))
-            self._finish(payload.result, since)
+            self._finish(caller, payload.result, since)
             engine.react()
             if payload.result.action == "shell" and open_tracks(task_of(engine.state, payload.session)):
                 engine.inspect()  # a known fix helps only if the model hears of it before its next edit
         self._reply(caller, Ruling("pass"))
 
-    def _finish(self, result: CallFinished, at: float) -> None:
-        result, new = self._engine.news(result, at)
+    def _finish(self, caller: Caller, result: CallFinished, at: float) -> None:
+        result, new = self._news(result, at)
         if new:
-            self._engine.take_from_hook(result)
+            self._engine.take_from_hook(result, in_script=caller.dialect.is_in_script(result.call_id))
+
+    def _news(self, event: T, at: float) -> tuple[T, bool]:
+        return self._engine.duplicates.from_hook(self._engine.state.sessions[event.session], event, at)
 
     def _carry_out(self, caller: Caller, call: CallStarted, ruling: Ruling) -> None:
         if self._reply(caller, ruling) and ruling.do == "deny" and caller.payload.call:
             self._log(caller, call, "denied", ruling.why)
             # Some logs show a denial as a failure, which would count against the call.
             denied = convert(caller.payload.call, CallFinished, from_attributes=True)
-            self._finish(replace(denied, call_id=call.call_id, status="denied", output=ruling.reason), time.time())
+            self._finish(
+                caller, replace(denied, call_id=call.call_id, status="denied", output=ruling.reason), time.time()
+            )
 
     def _reply(self, caller: Caller, ruling: Ruling) -> bool:
         """Returns whether the hook got it. A message counts as told only then."""
@@ -186,22 +178,22 @@ class HookHandler:
         listening = deny or (payload.listening and not payload.subagent)
         messages = gatekeeper.due(self._engine.state, payload.session) if listening else []
         if not (deny or messages):
-            return caller.line.answer()
+            return caller.connection.answer()
         text = mask(plain("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)]))))
-        if not caller.line.answer(
+        if not caller.connection.answer(
             json.dumps(caller.dialect.answer(payload, HookReply(text, deny, ruling.stop))).encode()
         ):
             return False
         if messages and not payload.subagent:
             told = tuple(message.id for message in messages)
-            self._engine.recorder.add(
+            self._engine.workspace.record(
                 Hooked(session=payload.session, agent=caller.dialect.agent, did="told", messages=told)
             )
         return True
 
     def _log(self, caller: Caller, call: CallStarted, did: Literal["held", "released", "denied"], why: str) -> None:
         event = Hooked(session=call.session, agent=caller.dialect.agent, did=did, call=_label(call), reason=why)
-        self._engine.recorder.add(event)
+        self._engine.workspace.record(event)
 
     @contextmanager
     def _letting_through(self, caller: Caller) -> Iterator[None]:
@@ -209,7 +201,7 @@ class HookHandler:
         try:
             yield
         except Exception as error:
-            caller.line.answer()
+            caller.connection.answer()
             self._holds = [hold for hold in self._holds if hold.caller is not caller]
             known = error if isinstance(error, SupervisorError) else crashed(error)
             self._engine.problems["hooks"] = f"A call went through unchecked: {known}"

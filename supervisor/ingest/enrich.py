@@ -8,7 +8,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from supervisor import checks
+from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
 from supervisor.analysis.edits import inspect_edit
+from supervisor.bounded import remember
 from supervisor.config import Config
 from supervisor.events import (
     AnyEvent,
@@ -24,13 +26,12 @@ from supervisor.events import (
     Used,
 )
 from supervisor.ingest import prices
-from supervisor.rules.queries import remember
 
 C = TypeVar("C", bound=Call)
 WRITES = ("write", "revert", "stash", "unstash", "add-dependency")
 _BATCH = re.compile(r"REFACTOR_BATCH_([\w.-]{1,80}?)_COMPLETE\b")
 _PRINTS = re.compile(r"\b(?:echo|printf|print)\b")
-_SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/|/\.(?:claude|codex|gemini|copilot|cache|config)/")
+_TEMPORARY = ("/tmp/", "/var/folders/")
 
 
 def writes(steps: Iterable[Step]) -> bool:
@@ -83,7 +84,7 @@ class Enricher:
             return call
         steps: tuple[Step, ...] = ()
         if call.action == "shell":
-            configured = {**self.configured, "test": call.command} if call.tool == "aider-test" else self.configured
+            configured = {**self.configured, "test": call.command} if call.tool in TEST_TOOLS else self.configured
             code = None if call.status == "interrupted" else call.exit_code
             steps = checks.judge(call.command, call.cwd, root, configured, call.output, code, call.cut)
         elif call.status == "ok":
@@ -108,12 +109,15 @@ class Enricher:
             return ()
         # Without a tree we only know where the session started, and the project may reach above that.
         guessed = root != self.root
-        paths = tuple(
-            path for path in call.paths if not path.startswith("/") or (guessed and not _SCRATCH.search(path))
-        )
+        paths = tuple(path for path in call.paths if not path.startswith("/") or (guessed and not _is_scratch(path)))
         if call.paths and not paths:
             return ()
         return (Effect("write" if call.action == "edit" else "read", paths=paths),)
+
+
+def _is_scratch(path: str) -> bool:
+    own = (*HOME_FOLDERS, ".cache", ".config")
+    return path.removeprefix("/private").startswith(_TEMPORARY) or any(f"/{folder}/" in path for folder in own)
 
 
 def _says_marker(call: CallFinished) -> bool:

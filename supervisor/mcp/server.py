@@ -16,7 +16,7 @@ from supervisor.crash import crashed
 from supervisor.errors import BadInput, SupervisorError
 from supervisor.memory import claims
 from supervisor.places import Places
-from supervisor.service import client
+from supervisor.service.connect import connect
 from supervisor.text import one_line
 
 LEARNING = """This repository's memory of errors, shared by every agent and session.
@@ -35,8 +35,8 @@ def _learn(arguments: dict[str, Any]) -> Any:
 
 
 def _status(arguments: dict[str, Any]) -> Any:
-    with client.connect(Places()) as call:
-        return call("status")
+    with connect(Places()) as client:
+        return client.status()
 
 
 def _schema(kind: type) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from supervisor.memory import regressions, wording
 from supervisor.memory.failure_registry import FailureRegistry
 from supervisor.memory.sightings import Sightings
 from supervisor.memory.store import Memory
-from supervisor.rules.authorship import is_artefact
+from supervisor.paths import is_artefact
 from supervisor.rules.queries import focus
 from supervisor.rules.state import State
-from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.inspector import files_between
+from supervisor.workspace.workspace import Workspace
 
 MAX_FILES, MAX_NOTICES = 200, 3
 OPEN_FOR = 30 * 86400.0
@@ -21,32 +20,34 @@ REGISTRY_SECONDS = 0.1
 
 
 class ChangeWarnings:
-    def __init__(self, checkpointer: Checkpointer, memory: Memory) -> None:
-        self._checkpointer, self._memory, self._sightings = checkpointer, memory, Sightings(memory)
-        self._registry = FailureRegistry(checkpointer.places.root)
+    def __init__(self, workspace: Workspace, memory: Memory) -> None:
+        self._workspace, self._memory, self._sightings = workspace, memory, Sightings(memory)
+        self._registry = FailureRegistry(workspace.places.root)
         self._seen = self._sightings.position()[1]
 
     def is_due(self) -> bool:
         """A stash takes the fixes away only for a moment."""
-        current = self._checkpointer.current
-        return current is not None and current.id != self._seen and not _stashing(self._checkpointer.recorder.state)
+        current = self._workspace.current
+        return current is not None and current.id != self._seen and not _stashing(self._workspace.state)
 
     def look(self) -> list[Noticed]:
-        store, current = self._checkpointer.store, self._checkpointer.current
+        store, current = self._workspace.store, self._workspace.current
         assert current
         try:
             # Another branch has other fixes.
             if not self._seen or store.load(self._seen).head.branch != current.head.branch:
                 return []
-            paths = [path for path in store.changed_paths(self._seen, current.id) if not is_artefact(path)][:MAX_FILES]
+            paths = [path for path in self._workspace.changed_paths(self._seen, current.id) if not is_artefact(path)][
+                :MAX_FILES
+            ]
         except SupervisorError:
             return []  # the older snapshot has been collected
         remembering, registered = (
-            self._checkpointer.recorder.state.config.rollback_guard.error_tracking,
+            self._workspace.state.config.rollback_guard.error_tracking,
             self._registry.exists(),
         )
         guarded = remembering and self._memory.fixes_in(paths)
-        files = files_between(store, self._seen, current.id, paths if guarded or registered else ())
+        files = self._workspace.files_between(self._seen, current.id, paths if guarded or registered else ())
         notices = self._open_patterns(paths) if remembering else []
         for hit in self._registry.check(files, REGISTRY_SECONDS) if files else ():
             notices.append(self._notice("registry", hit.text, hit.text, for_agent=hit.kind != "unchecked"))
@@ -56,13 +57,13 @@ class ChangeWarnings:
         return notices[-3 * MAX_NOTICES :]
 
     def done(self) -> None:
-        assert self._checkpointer.current
-        self._sightings.looked_over(self._checkpointer.current.id)
-        self._seen = self._checkpointer.current.id
+        assert self._workspace.current
+        self._sightings.looked_over(self._workspace.current.id)
+        self._seen = self._workspace.current.id
 
     def _open_patterns(self, paths: list[str]) -> list[Noticed]:
         """Not those of the task at hand: the pane shows them already."""
-        shown = {track.failure.id for track in focus(self._checkpointer.recorder.state).tracks.values()}
+        shown = {track.failure.id for track in focus(self._workspace.state).tracks.values()}
         found: dict[str, Noticed] = {}
         for path in paths:
             others = [p for p in self._memory.open_in(path, time.time() - OPEN_FOR) if p.failure not in shown]
@@ -72,7 +73,7 @@ class ChangeWarnings:
 
     def _notice(self, rule: str, text: str, subject: str, *, for_agent: bool = False) -> Noticed:
         """Once in a task for each subject."""
-        task = focus(self._checkpointer.recorder.state)
+        task = focus(self._workspace.state)
         key = f"{rule}:{task.id}:{hashlib.sha256(subject.encode()).hexdigest()[:16]}"
         return Noticed(key=key, session=task.session, rule=rule, text=text, for_agent=for_agent)
 

@@ -3,21 +3,20 @@
 import time
 import uuid
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from supervisor.config import load_config
 from supervisor.errors import BadInput, Refused
-from supervisor.masking import mask
+from supervisor.masking import mask, masked
 from supervisor.memory.model import TWO_STRIKES, FailedAttempt, Pattern, Solution, pattern_id
 from supervisor.memory.sightings import Sightings
 from supervisor.memory.store import Memory
 from supervisor.places import Places
 from supervisor.text import count, one_line, plain
 
-S = TypeVar("S", bound=Struct)
 NAME, LINE, TEXT, STEPS = 200, 2000, 20_000, 50
 NEEDS = {"report": ("errorSignature",), "solve": ("patternId", "solution"), "fail": ("patternId",)}
 
@@ -67,19 +66,6 @@ class Reply(Struct, omit_defaults=True, rename="camel"):
     flaky: bool = False
     failed_attempts: tuple[str, ...] = ()
     similar: tuple[Near, ...] = ()
-
-
-def masked(value: S) -> S:
-    """With every text in it made plain, and its secrets masked."""
-
-    def walk(item: Any) -> Any:
-        if isinstance(item, str):
-            return mask(plain(item))
-        if isinstance(item, dict):
-            return {key: walk(inner) for key, inner in item.items()}
-        return [walk(inner) for inner in item] if isinstance(item, list | tuple) else item
-
-    return msgspec.convert(walk(msgspec.to_builtins(value)), type(value))
 
 
 def require_tracking(places: Places) -> None:

@@ -7,8 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from supervisor.errors import BadInput
-from supervisor.masking import mask
-from supervisor.memory.claims import masked
+from supervisor.masking import mask, masked
 from supervisor.memory.model import PatternRecord, pattern_id
 from supervisor.memory.store import Memory
 from supervisor.text import one_line

@@ -13,10 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from supervisor.masking import mask
+from supervisor.patches import Versions
+from supervisor.paths import within
 from supervisor.rules.agent_messages import quote
-from supervisor.rules.changes import within
 from supervisor.text import one_line, show_path
-from supervisor.workspace.inspector import Files
 
 REGISTRY = ".guardrails/failure-registry.jsonl"
 MAX_BYTES, MAX_PATTERN, MAX_REPEATS = 2**20, 1000, 20_000
@@ -54,7 +54,7 @@ class FailureRegistry:
     def exists(self) -> bool:
         return os.path.lexists(self._path)
 
-    def check(self, files: Files, seconds: float) -> list[Hit]:
+    def check(self, files: Versions, seconds: float) -> list[Hit]:
         """What there is no time for is reported as unchecked."""
         deadline = time.monotonic() + seconds
         entries, hits = self._read()

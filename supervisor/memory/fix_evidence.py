@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,14 +24,13 @@ from supervisor.events import (
 )
 from supervisor.masking import mask
 from supervisor.memory.model import FixDiff
-from supervisor.memory.sightings import Point, Sighting, Sightings
-from supervisor.paths import is_product, is_test
-from supervisor.rules.authorship import is_artefact
-from supervisor.rules.changes import within
+from supervisor.memory.sightings import Point, Sighting
+from supervisor.patches import parse
+from supervisor.paths import is_artefact, is_product, is_test, within
 from supervisor.rules.covers import names_test
+from supervisor.rules.endings import Signs, Why, why_it_ended
 from supervisor.text import one_line, plain
-from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.inspector import files_between
+from supervisor.workspace.workspace import Workspace
 
 MAX_EVENTS, MAX_FILES, MAX_DIFF = 2000, 20, 20_000
 OUTSIDE_FILES = ("install", "add-dependency", "migration", "data")
@@ -40,18 +38,16 @@ CHANGING = ("write", *OUTSIDE_FILES)
 
 
 class Ending(Struct, frozen=True):
-    """`back` is a rollback, `stashed` one that will be undone, and `removed` a test deleted or skipped."""
-
-    why: Literal["fixed", "flaky", "back", "stashed", "removed", "unknown"]
-    change: FixDiff = FixDiff()
+    why: Why
+    change: FixDiff = FixDiff()  # of a fix
     words: str = ""
 
 
 class FixEvidence:
     """For one call. What it works out is shared by the failures of that call."""
 
-    def __init__(self, checkpointer: Checkpointer, sightings: Sightings) -> None:
-        self._checkpointer, self._sightings, self._state = checkpointer, sightings, checkpointer.recorder.state
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._state = workspace, workspace.state
         self._events: dict[tuple[int, int], list[AnyEvent] | None] = {}
         self._changes: dict[tuple[str, str, tuple[str, ...]], FixDiff] = {}
         self._removals: dict[tuple[str, str], list[Finding]] = {}
@@ -61,9 +57,7 @@ class FixEvidence:
         wanted = before, after, tuple(keys)
         if wanted not in self._changes:
             edits = self._tree_edits(before, after)
-            calls = [
-                e for e in map(self._checkpointer.recorder.journal.evidence, wanted[2]) if isinstance(e, CallFinished)
-            ]
+            calls = [e for e in map(self._workspace.evidence, wanted[2]) if isinstance(e, CallFinished)]
             unseen = CHANGING if edits is None else OUTSIDE_FILES
             commands = [e.command or c.command for c in calls if not c.edits for e in _effects(c) if e.kind in unseen]
             if edits is None:
@@ -72,50 +66,54 @@ class FixEvidence:
             self._changes[wanted] = FixDiff(_stored(edits), named[-MAX_FILES:])
         return self._changes[wanted]
 
-    def ending(self, sighting: Sighting, check: Check, point: Point) -> Ending:
-        """`check` is the covering check that passed, at `point`."""
-        whole = self._ending(sighting, check, point)
-        if whole.why == "fixed" and sighting.gone:
+    def ending(self, sighting: Sighting, check: Check, point: Point, tried: Sequence[FixDiff], back: bool) -> Ending:
+        """`check` is the covering check that passed, at `point`. `back` says that counting took it for a way back."""
+        signs, change, words = self._signs(sighting, check, point)
+        if why_it_ended(signs) == "fixed" and sighting.gone:
             # What came after it had stopped failing was for the other failures.
-            own = self._ending(sighting, check, sighting.gone)
-            return own if own.why == "fixed" else Ending("unknown" if own.why in ("flaky", "stashed") else own.why)
-        return whole
+            signs, change, words = self._signs(sighting, check, sighting.gone)
+            signs = Signs() if signs.stashed else signs._replace(unchanged=False)
+        # A rollback by hand, which without tree hashes only the diffs can show.
+        taken_back = signs.changed and not change.commands and has_effect(*tried) and not has_effect(*tried, change)
+        why = why_it_ended(signs._replace(went_back=signs.went_back or back or (taken_back and not signs.removed)))
+        return Ending(why, change, words) if why == "fixed" else Ending(why)
 
-    def _ending(self, sighting: Sighting, check: Check, end: Point) -> Ending:
+    def _signs(self, sighting: Sighting, check: Check, end: Point) -> tuple[Signs, FixDiff, str]:
+        """With what changed, and the agent's words for it. It stops at the first sign that settles the matter."""
         events, start = self._between(sighting.last.seq, end.seq), sighting.last.tree
         if events is None:
-            return Ending("unknown")
+            return Signs(), FixDiff(), ""
         stashes = [e.kind for event in events for e in _effects(event) if e.kind in ("stash", "unstash")]
-        if stashes[-1:] == ["stash"]:
-            return Ending("stashed")
-        if self._is_older(end.tree, sighting):
-            return Ending("back")
+        signs = Signs(stashed=stashes[-1:] == ["stash"], went_back=self._is_older(end.tree, sighting))
+        if any(signs):
+            return signs, FixDiff(), ""
         if (again := _back_at_first_failure(events, sighting)) is not None:
             events, start = events[again:], sighting.first.tree
         calls = [e for e in events if isinstance(e, CallFinished) and any(s.kind in CHANGING for s in _effects(e))]
         change = self.change(start, end.tree, [call.key for call in calls[-50:]])
-        if _rolled_back(events, change, bool(start and end.tree)):
-            return Ending("back")
-        if sighting.failure.id not in check.passed and self._removed(sighting, start, end.tree, calls):
-            return Ending("removed")
-        if change.edits or change.commands:
-            return Ending("fixed", change, _words(events, calls))
+        signs = Signs(
+            went_back=_rolled_back(events, change, bool(start and end.tree)),
+            removed=sighting.failure.id not in check.passed and self._removed(sighting, start, end.tree, calls),
+            changed=bool(change.edits or change.commands),
+        )
+        if any(signs):
+            return signs, change, _words(events, calls)
         if start and end.tree:
-            unchanged = end.tree in (start, sighting.last.tree_after) or self._tree_edits(start, end.tree) == []
+            same_files = end.tree in (start, sighting.last.tree_after) or self._tree_edits(start, end.tree) == []
         else:
             touched = (path for event in events if isinstance(event, TreeChanged) for path in event.touched)
-            unchanged = all(map(is_artefact, touched)) and not any(map(_hands_over, events))
-        flaky = unchanged and not calls and not any(map(_builds, events[:-1])) and end.command == sighting.last.command
-        return Ending("flaky" if flaky else "unknown")
+            same_files = all(map(is_artefact, touched)) and not any(map(_hands_over, events))
+        same_run = not calls and not any(map(_builds, events[:-1])) and end.command == sighting.last.command
+        return Signs(unchanged=same_files and same_run), change, ""
 
     def _between(self, start: int, end: int) -> list[AnyEvent] | None:
         """Up to the check at `end`, without what its call did afterwards. None where it is too much to be one fix."""
         if (start, end) not in self._events:
-            events = list(islice(self._checkpointer.recorder.journal.events(after=start), min(end - start, MAX_EVENTS)))
+            events = list(islice(self._workspace.journal.events(after=start), min(end - start, MAX_EVENTS)))
             # Other worktrees take numbers in between.
-            while events and self._checkpointer.recorder.journal.seq_of(events[-1].key) > end:
+            while events and self._workspace.journal.seq_of(events[-1].key) > end:
                 events.pop()
-            last = events[-1] if events and self._checkpointer.recorder.journal.seq_of(events[-1].key) == end else None
+            last = events[-1] if events and self._workspace.journal.seq_of(events[-1].key) == end else None
             if isinstance(last, CallFinished):
                 checks = [number for number, step in enumerate(last.steps) if isinstance(step, Check)]
                 events[-1] = replace(last, steps=last.steps[: checks[-1]])
@@ -128,21 +126,21 @@ class FixEvidence:
         return bool(passed and failed and tree != sighting.last.tree and kept[passed].created < kept[failed].created)
 
     def _snapshots(self, *trees: str) -> list[str]:
-        ids = [self._state.checkpoint_of.get(tree) for tree in trees]
-        return [self._state.checkpoints[name].snapshot for name in ids if name] if all(ids) else []
+        snapshots = [self._workspace.snapshot_of(tree) for tree in trees]
+        return snapshots if all(snapshots) else []
 
     def _tree_edits(self, before: str, after: str) -> list[Edit] | None:
         if not (snapshots := self._snapshots(before, after)):
             return None
-        store, (old, new) = self._checkpointer.store, snapshots
+        old, new = snapshots
         try:
-            paths = [path for path in store.changed_paths(old, new) if not is_artefact(path)]
+            paths = [path for path in self._workspace.changed_paths(old, new) if not is_artefact(path)]
             paths = sorted(paths, key=lambda path: not is_product(path))[:MAX_FILES]
-            parts = f"\n{store.patch(old, new, paths)}".split("\ndiff --git ") if paths else []
+            files = parse(self._workspace.patch(old, new, paths)) if paths else []
         except SupervisorError:
             return None
-        by_header = {part.partition("\n")[0]: part for part in parts}
-        return [_edit(path, by_header.get(f"a/{path} b/{path}", "")) for path in paths]
+        edits = {file.path: Edit(file.path, file.kind, file.diff) for file in files}
+        return [edits.get(path) or Edit(path) for path in paths]
 
     def _removed(self, sighting: Sighting, before: str, after: str, calls: list[CallFinished]) -> bool:
         failure = sighting.failure
@@ -165,10 +163,12 @@ class FixEvidence:
         if (before, after) not in self._removals:
             if not (snapshots := self._snapshots(before, after)):
                 return None
-            store, (old, new) = self._checkpointer.store, snapshots
+            old, new = snapshots
             try:
-                paths = sorted(store.changed_paths(old, new), key=lambda path: (path != own, not is_test(path)))
-                files = files_between(store, old, new, paths[: 5 * MAX_FILES])
+                paths = sorted(
+                    self._workspace.changed_paths(old, new), key=lambda path: (path != own, not is_test(path))
+                )
+                files = self._workspace.files_between(old, new, paths[: 5 * MAX_FILES])
             except SupervisorError:
                 return None
             self._removals[before, after] = list(inspect(files, ("test-removed",)))
@@ -238,13 +238,6 @@ def _words(events: Sequence[AnyEvent], calls: list[CallFinished]) -> str:
     """What the agent said last before its first edit is its reasoning."""
     before = events[: events.index(calls[0])] if calls else ()
     return next((one_line(mask(e.text[:5000]), 600) for e in reversed(before) if isinstance(e, Said)), "")
-
-
-def _edit(path: str, patch: str) -> Edit:
-    header, marker, hunks = patch.partition("\n@@")
-    kind: Literal["add", "modify", "delete"]
-    kind = "add" if "\nnew file" in header else "delete" if "\ndeleted file" in header else "modify"
-    return Edit(path, kind, marker[1:] + hunks)
 
 
 def _stored(edits: list[Edit]) -> tuple[Edit, ...]:

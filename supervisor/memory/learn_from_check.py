@@ -7,17 +7,16 @@ from msgspec.structs import replace
 
 from supervisor.checks.signatures import without_numbers
 from supervisor.events import CallFinished, Check, Failure
-from supervisor.masking import mask
+from supervisor.masking import mask, masked
 from supervisor.memory import wording
-from supervisor.memory.claims import masked
-from supervisor.memory.fix_evidence import Ending, FixEvidence, has_effect
+from supervisor.memory.fix_evidence import Ending, FixEvidence
 from supervisor.memory.model import FailedAttempt, Pattern, Solution, pattern_id
 from supervisor.memory.sightings import Point, Sighting, Sightings
 from supervisor.memory.store import Memory
 from supervisor.rules.covers import covers, is_unnamed, same_failure
 from supervisor.rules.state import Verdict
 from supervisor.text import one_line, plain
-from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.workspace import Workspace
 
 MAX_FAILURES = 50  # of one check: beyond that they share a cause
 MAX_FILES = 20
@@ -27,13 +26,13 @@ MAX_NEAR = 3  # the failures of one check for which near matches are sought
 class Lesson:
     """Git is asked first and the database written afterwards, so that other writers never wait for git."""
 
-    def __init__(self, checkpointer: Checkpointer, memory: Memory, call: CallFinished) -> None:
-        self._checkpointer, self._memory, self._call = checkpointer, memory, call
+    def __init__(self, workspace: Workspace, memory: Memory, call: CallFinished) -> None:
+        self._workspace, self._memory, self._call = workspace, memory, call
         self._sightings = Sightings(memory)
-        self._evidence = FixEvidence(checkpointer, self._sightings)
-        self._point = Point(checkpointer.recorder.journal.seq_of(call.key), call.tree, call.tree_after, _command(call))
+        self._evidence = FixEvidence(workspace)
+        self._point = Point(workspace.journal.seq_of(call.key), call.tree, call.tree_after, _command(call))
         self._at = min(call.at, time.time()) if call.at > 0 else time.time()
-        session = checkpointer.recorder.state.sessions.get(call.session)
+        session = workspace.state.sessions.get(call.session)
         self._agent = one_line(mask(session.agent)) if session and session.agent else "agent"
 
     def learn(self, verdicts: list[Verdict]) -> list[Sighting]:
@@ -67,19 +66,12 @@ class Lesson:
         for verdict in verdicts:
             if verdict.check.outcome != "pass" or not _covers(verdict.check, sighting):
                 continue
-            ending = self._evidence.ending(sighting, verdict.check, self._point)
-            cleared = any(track.failure.id == sighting.failure.id for track in verdict.cleared)
-            if ending.why == "stashed":
-                return None
-            back = (verdict.back and not cleared) or (ending.why == "fixed" and self._takes_back(sighting, ending))
-            return verdict.check, Ending("back") if back else ending
+            pattern = self._memory.find(sighting.pattern)
+            tried = [attempt.change for attempt in self._memory.attempts(pattern, sighting.attempts)] if pattern else []
+            back = verdict.back and not any(track.failure.id == sighting.failure.id for track in verdict.cleared)
+            ending = self._evidence.ending(sighting, verdict.check, self._point, tried, back)
+            return None if ending.why == "stashed" else (verdict.check, ending)
         return None
-
-    def _takes_back(self, sighting: Sighting, ending: Ending) -> bool:
-        """A rollback by hand, which without tree hashes only the diffs can show."""
-        pattern = self._memory.find(sighting.pattern)
-        tried = [attempt.change for attempt in self._memory.attempts(pattern, sighting.attempts)] if pattern else []
-        return not ending.change.commands and has_effect(*tried) and not has_effect(*tried, ending.change)
 
     def _close(self, sighting: Sighting, check: Check, ending: Ending) -> None:
         self._sightings.drop(sighting)
@@ -89,7 +81,7 @@ class Lesson:
         if ending.why == "flaky":
             pattern.status, pattern.flaky = "flaky", True
         elif ending.why == "fixed":
-            current, change = self._checkpointer.current, ending.change
+            current, change = self._workspace.current, ending.change
             solution = Solution(
                 verified=True,
                 at=self._at,
@@ -97,7 +89,7 @@ class Lesson:
                 text=ending.words or wording.describe(change),
                 steps=(one_line(mask(check.command or self._call.command), 1000),),
                 change=change,
-                tree=self._checkpointer.places.name,
+                tree=self._workspace.places.name,
                 branch=plain(current.head.branch) if current else "",
             )
             self._memory.solve(pattern, solution)

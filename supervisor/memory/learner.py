@@ -7,18 +7,17 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from supervisor.crash import crashed
-from supervisor.errors import SupervisorError
+from supervisor.errors import Busy, SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Check, Noticed
 from supervisor.memory.change_warnings import MAX_NOTICES, ChangeWarnings
 from supervisor.memory.learn_from_check import Lesson
 from supervisor.memory.sightings import Sighting, Sightings
 from supervisor.memory.store import Memory
-from supervisor.records.database import Busy
 from supervisor.rules.queries import open_tracks, task_of
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Emitted, State, Verdict
 from supervisor.text import one_line
-from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.workspace import Workspace
 
 SLICE = 0.04  # seconds of one step that learning may take; the rest waits for the next
 CLOSING = 2.0
@@ -29,18 +28,18 @@ Judged = tuple[CallFinished, list[Verdict]]
 class Learner:
     """Each lesson is stored together with its place in the journal, so a kill loses none and repeats none."""
 
-    def __init__(self, checkpointer: Checkpointer) -> None:
-        self._checkpointer, self._recorder = checkpointer, checkpointer.recorder
-        self._memory = Memory(checkpointer.places)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._memory = Memory(workspace.places)
         self._sightings = Sightings(self._memory)
         self._sightings.wait_at_most(SLICE)
-        self._warnings = ChangeWarnings(checkpointer, self._memory)
-        self._start = self._recorder.journal.last_seq()
+        self._warnings = ChangeWarnings(workspace, self._memory)
+        self._start = self._workspace.journal.last_seq()
         self._missed: Iterator[list[Judged]] | None = self._replay()
         self._earlier: deque[Judged] = deque()  # from before this start
         self._waiting: deque[Judged] = deque()
         self._version = -1
-        self._recorder.listeners.append(self._listen)
+        workspace.recorder.listeners.append(self._listen)
 
     @property
     def behind(self) -> bool:
@@ -64,11 +63,11 @@ class Learner:
         with suppress(SupervisorError), self._memory:
             self._sightings.wait_at_most(CLOSING)
             self._learn(time.monotonic() + CLOSING)
-            if not self.behind and (seq := self._recorder.journal.last_seq()) != self._sightings.position()[0]:
+            if not self.behind and (seq := self._workspace.journal.last_seq()) != self._sightings.position()[0]:
                 self._sightings.learned(seq)
 
     def _listen(self, event: AnyEvent, emitted: list[Emitted]) -> None:
-        self._waiting += _judged(self._recorder.state, event, emitted)
+        self._waiting += _judged(self._workspace.state, event, emitted)
 
     def _learn(self, deadline: float) -> None:
         while self.behind:
@@ -78,7 +77,7 @@ class Learner:
                 call, verdicts = queue[0]
                 seen: list[Sighting] = []
                 with self._contained():
-                    seen = Lesson(self._checkpointer, self._memory, call).learn(verdicts)
+                    seen = Lesson(self._workspace, self._memory, call).learn(verdicts)
                 queue.popleft()
                 self._notify(self._recalled(call, seen))
             if time.monotonic() > deadline:
@@ -92,7 +91,7 @@ class Learner:
         except SupervisorError:
             raise
         except Exception as error:
-            self._recorder.add(
+            self._workspace.record(
                 Noticed(rule="memory", text=one_line(f"The error memory skipped a step: {crashed(error)}"))
             )
 
@@ -123,16 +122,16 @@ class Learner:
 
     def _pages(self, after: int) -> Iterator[list[tuple[int, AnyEvent]]]:
         while after < self._start:
-            events = list(islice(self._recorder.journal.events(after), PAGE))
+            events = list(islice(self._workspace.journal.events(after), PAGE))
             page = [
-                (seq, event) for event in events if (seq := self._recorder.journal.seq_of(event.key)) <= self._start
+                (seq, event) for event in events if (seq := self._workspace.journal.seq_of(event.key)) <= self._start
             ]
             after = page[-1][0] if page else self._start
             yield page
 
     def _recalled(self, call: CallFinished, seen: list[Sighting]) -> list[Noticed]:
         """Only of what is failing now. The first failure comes last: a newer message to the agent replaces an older."""
-        task = task_of(self._recorder.state, call.session)
+        task = task_of(self._workspace.state, call.session)
         failing = {track.failure.id for track in open_tracks(task)}
         known = [sighting for sighting in seen if sighting.recalled and sighting.failure.id in failing]
         return [
@@ -148,8 +147,8 @@ class Learner:
         ]
 
     def _notify(self, notices: Sequence[Noticed]) -> None:
-        if unseen := self._recorder.journal.unseen(notices):
-            self._recorder.add(*unseen)
+        if unseen := self._workspace.journal.unseen(notices):
+            self._workspace.record(*unseen)
 
 
 def _judged(state: State, event: AnyEvent, emitted: list[Emitted]) -> list[Judged]:

@@ -13,16 +13,13 @@ from msgspec import Struct
 from supervisor.masking import MASK
 from supervisor.memory.model import Pattern, Solution
 from supervisor.memory.store import Memory
-from supervisor.patches import hunks
-from supervisor.paths import is_foreign, is_test
-from supervisor.rules.changes import PROSE
+from supervisor.patches import Versions, changing_hunks
+from supervisor.paths import is_foreign, is_lock_file, is_prose, is_test
 from supervisor.text import plain
 from supervisor.tree.disk import Unsaved, read_file
 from supervisor.tree.repo import Repo
-from supervisor.workspace.inspector import Files
 
 UNCOMMITTED_FOR = 30 * 86400.0
-LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _LAYOUT = str.maketrans("'", '"', " \t,;")
 _COMMENT = re.compile(r"#(?![\[a-z])|//|/\*|\* |-- ")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//) ")
@@ -67,7 +64,7 @@ class FileFix:
         self._blocks = [run for sign, run in runs if sign == "+"]
         self._added = {line for line, times in net.items() if times > 0 and _WORD.search(line)}
         self._removed = {line for line, times in net.items() if times < 0 and _WORD.search(line)}
-        self._broken = [_code(path, hunk.before.split("\n")[1:]) for hunk in hunks(diffs[0])]
+        self._broken = [_code(path, hunk.before.split("\n")[1:]) for hunk in changing_hunks(diffs[0])]
 
     def missing(self, text: Text) -> set[str]:
         whole = {line for block in self._blocks if text.has("".join(block)) for line in block}
@@ -90,7 +87,7 @@ class FileFix:
         return any(lines and text.has("".join(lines)) for lines in self._broken)
 
 
-def undone(memory: Memory, files: Files) -> list[Undone]:
+def undone(memory: Memory, files: Versions) -> list[Undone]:
     """Lines that moved to another of these files are still there."""
     text = cache(_text)
     found = []
@@ -105,7 +102,7 @@ def undone(memory: Memory, files: Files) -> list[Undone]:
     return found
 
 
-def undone_before_commit(memory: Memory, repo: Repo, files: Files, *, staged: bool) -> list[Undone]:
+def undone_before_commit(memory: Memory, repo: Repo, files: Versions, *, staged: bool) -> list[Undone]:
     """Fixes that were made on this branch and lost again, which a diff against the last commit cannot show."""
     head, found = repo.head(), []
 
@@ -136,7 +133,7 @@ def undone_before_commit(memory: Memory, repo: Repo, files: Files, *, staged: bo
 
 def _guarded(fix: Solution) -> dict[str, FileFix]:
     """Its code; its tests only if it changed nothing else."""
-    paths = [path for path in fix.change.paths if not path.endswith(PROSE + LOCK_FILES) and not is_foreign(path)]
+    paths = [path for path in fix.change.paths if not (is_prose(path) or is_lock_file(path) or is_foreign(path))]
     paths = [path for path in paths if not is_test(path)] or paths
     return {path: FileFix(path, [edit.diff for edit in fix.change.edits if edit.path == path]) for path in paths}
 

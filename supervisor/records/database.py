@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from supervisor.errors import BadInput, Refused
+from supervisor.errors import BadInput, Busy, Refused
 from supervisor.places import Places
 
 APPLICATION_ID = 0x53555056
@@ -46,10 +46,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 )
 FORMAT = len(MIGRATIONS)
 _creating = threading.Lock()
-
-
-class Busy(Refused):
-    """Another process is writing."""
 
 
 def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:

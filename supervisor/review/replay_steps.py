@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor import events
+from supervisor.agents.table import BOOKKEEPING_TOOLS
 from supervisor.events import AnyEvent, CallFinished, Checkpointed, Decided, Failure, TreeChanged
 from supervisor.review.replay_edits import LoggedEdits
 from supervisor.rules import activity
@@ -69,7 +70,7 @@ class Recording:
             return
         if isinstance(event, CallFinished):
             self._edits[task_of(state, event.session).id].add(event)
-        if rows := activity.rows(state, event, emitted) or _own_rows(event):
+        if rows := activity.rows(state, event, emitted, BOOKKEEPING_TOOLS) or _own_rows(event):
             self.rows += rows
             self.steps.append(self._step(event.session, event.at))
             self._mark(rows, emitted, task_of(state, event.session))

@@ -90,7 +90,7 @@ class Totals(Struct):
         self.calls += review.calls
         self.checks += len(review.checks)
         self.alerts += len(review.alarms)
-        self.halts += sum(alarm.alert.rule == "three-strikes" for alarm in review.alarms)
+        self.halts += sum(alarm.alert.kind.halts == "task" for alarm in review.alarms)
         self.judged += len(judged)
         self.first_attempt += sum(task.result == "first-attempt" for task in judged)
         self.attempts += sum(task.attempts for task in judged)

@@ -8,7 +8,6 @@ from supervisor.review.report_model import Proof, Spent, TaskResult, TaskReview
 from supervisor.rules.budget import LONGEST_GAP
 from supervisor.rules.state import Alert, Task, Verdict
 
-STUCK_RULES = ("same-error", "three-strikes")
 Tokens = tuple[int, ...]  # input, output, cache read, cache write
 _NONE: Tokens = (0, 0, 0, 0)
 
@@ -89,7 +88,7 @@ class Tally:
             self._first_struck.pop(track.failure.id, None)
 
     def on_alert(self, alert: Alert) -> None:
-        if alert.rule not in STUCK_RULES:
+        if not alert.kind.stuck:
             return
         now = self._meter.reading()
         starts = [self._first_struck.get(failure.id, now) for failure in alert.failures]

@@ -44,7 +44,7 @@ def as_text(review: Review) -> Iterator[Styled]:
             yield f"  {_evidence(task, one_line)}", "dim"
         told: set[str] = set()
         for alarm in alarms.get(number, ()):
-            yield f"  ▲ {_headline(alarm, one_line)}", "red" if alarm.alert.rule == "three-strikes" else "yellow"
+            yield f"  ▲ {_headline(alarm, one_line)}", "red" if alarm.alert.kind.halts == "task" else "yellow"
             yield from ((f"    {'  ' * depth}{line}", "dim" * depth) for depth, line in _why(alarm, told, one_line))
 
 

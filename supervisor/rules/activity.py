@@ -1,5 +1,6 @@
 """The activity: a row for each event that a person would want to see go by."""
 
+from collections.abc import Container
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,6 @@ from supervisor.text import count, one_line, show_path
 
 Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
 RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "alert", "notice", "decision"]
-UNSHOWN = ("exec", "wait", "write_stdin", "BashOutput", "TaskOutput", "TodoWrite", "update_plan")
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?"}
 TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted"}
 
@@ -32,8 +32,8 @@ def short_id(checkpoint_id: str) -> str:
     return checkpoint_id.removeprefix("checkpoint-")
 
 
-def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
-    """For an event that has just been applied."""
+def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Container[str]) -> list[Row]:
+    """For an event that has just been applied. `bookkeeping` names the tools that get no row."""
     found: list[Row] = []
 
     def add(kind: RowKind, mark: str, text: str, detail: str = "", tone: Tone = "text") -> None:
@@ -57,7 +57,7 @@ def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
                 add("call", "·", label, f"exit {event.exit_code}" if event.exit_code else event.status, "muted")
             elif written:
                 add("edit", "✎", ", ".join(map(show_path, written[:9])))
-            elif not _only_looks(event):
+            elif not _only_looks(event, bookkeeping):
                 add("call", "·", label, tone="muted")
         case events.Checkpointed() if state.checkpoints[event.id].created == event.at or event.reason == "request":
             add("checkpoint", "◆", f"checkpoint {short_id(event.id)}", tone="muted")
@@ -73,18 +73,18 @@ def rows(state: State, event: Event, emitted: list[Emitted]) -> list[Row]:
         case events.Hooked() if event.did in ("held", "released", "denied"):
             add("notice", "‖", event.call, event.did, "warn")
     for item in emitted:
-        if isinstance(item, Alert) and item.rule not in ("manual", "retry-cap"):
-            add("alert", "▲", item.reason, tone="fail" if item.rule in ("three-strikes", "budget") else "warn")
+        if isinstance(item, Alert) and item.kind.row:
+            add("alert", "▲", item.reason, tone="fail" if item.kind.halts else "warn")
         elif isinstance(item, Notice):
             add("notice", "△", item.text, tone="warn")
     return found
 
 
-def _only_looks(call: CallFinished) -> bool:
+def _only_looks(call: CallFinished, bookkeeping: Container[str]) -> bool:
     """Reading, to-do lists, and the scripts and polls that carry other calls would drown the rest."""
     if call.action == "shell":
         return bool(call.steps) and all(step.kind == "read" for step in call.steps)
-    return call.action == "read" or call.tool in UNSHOWN
+    return call.action == "read" or call.tool in bookkeeping
 
 
 def _result(verdict: Verdict) -> str:

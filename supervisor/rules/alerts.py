@@ -1,26 +1,9 @@
-"""Raising and closing alerts, and the other ways in which rules speak up."""
-
-from msgspec.structs import replace
+"""Closing alerts, and the quieter ways in which rules speak up: notices, and messages for the agent."""
 
 from supervisor.events import OUR_PREFIX, Event
-from supervisor.rules.state import Alert, Message, Notice, Proposal, State, Task
+from supervisor.rules.state import Message, Notice, State, Task
 
 MAX_NOTICES = 20
-
-
-def raise_alert(state: State, alert: Alert, event: Event) -> Alert:
-    alert = replace(alert, key=event.key, at=event.at or state.now, call_id=getattr(event, "call_id", ""))
-    state.emitted.append(alert)
-    state.log(f"Triggered: {alert.reason}", alert.at)
-    return alert
-
-
-def propose(state: State, task: Task, alert: Alert) -> None:
-    """There is one dialog: it is updated in place, but a halt is never replaced by something less."""
-    if state.unattended or (task.halted and task.proposal and task.proposal.alert.rank < alert.rank):
-        return
-    if state.config.rollback_guard.enabled or alert.rule == "manual":
-        task.proposal = Proposal(alert)
 
 
 def close(state: State, task: Task, why: str, at: float) -> None:

@@ -1,24 +1,14 @@
 """Whose change was it? One that no call of an agent accounts for may be the person's."""
 
-import re
-
+from supervisor.bounded import remember
 from supervisor.events import CallFinished, Effect, TreeChanged
-from supervisor.rules.changes import within
-from supervisor.rules.queries import remember
+from supervisor.paths import is_artefact, within
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Claim, State, Task
 
 # A log's times trail the files: an edit can land before its call is written down.
 BEFORE, AFTER = 1.0, 0.5
 MAX_PATHS = 20_000
-_ARTEFACT = re.compile(
-    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.turbo|htmlcov|coverage|test-results)/"
-    r"|(?:^|/)(?:\.coverage[^/]{0,80}|coverage\.\w{1,8}|junit[^/]{0,80}\.xml|\.eslintcache)$|\.(?:pyc|log|tsbuildinfo|o)$"
-)
-
-
-def is_artefact(path: str) -> bool:
-    """What a check leaves behind."""
-    return _ARTEFACT.search(path) is not None
 
 
 def on_tree(state: State, event: TreeChanged) -> None:
@@ -31,7 +21,7 @@ def on_tree(state: State, event: TreeChanged) -> None:
             remember(state.unclaimed, path, [*state.unclaimed.get(path, [])[-7:], at], MAX_PATHS)
 
 
-def on_result(state: State, call: CallFinished) -> None:
+def on_result(state: State, task: Task, call: CallFinished) -> None:
     for step in call.steps if call.status != "denied" else ():
         if isinstance(step, Effect) and step.kind in (
             "write",
@@ -74,3 +64,6 @@ def _accounts_for(claim: Claim, path: str, at: float, unwatched: bool) -> bool:
     if claim.window is None or (unwatched and claim.paths):
         return bool(claim.paths) and unwatched
     return claim.window[0] - BEFORE <= at <= claim.window[1] + AFTER
+
+
+RULE = Rule({TreeChanged: on_tree}, before_steps=on_result)

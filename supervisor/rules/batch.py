@@ -2,6 +2,7 @@
 
 from supervisor.events import BatchMarked
 from supervisor.rules.queries import short_name, task_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task, Verdict
 
 
@@ -22,3 +23,6 @@ def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
     name, task.batch = task.batch, ""
     reason = f"{check.kind.capitalize()} failure after batch {name}: {short_name(failures[0])}"
     return Alert("batch-failed", reason, 1, failures)
+
+
+RULE = Rule({BatchMarked: on_marker}, judge=judge)

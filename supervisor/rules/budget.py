@@ -2,10 +2,12 @@
 
 from msgspec import Struct
 
-from supervisor.events import CallStarted, Event, Prompted, Ticked, Used
+from supervisor.events import CallFinished, CallStarted, Configured, Event, Prompted, Said, Ticked, TurnEnded, Used
 from supervisor.rules import alerts
 from supervisor.rules.queries import task_of
-from supervisor.rules.state import Alert, Proposal, Spending, State
+from supervisor.rules.raising import raise_alert
+from supervisor.rules.rule import Rule
+from supervisor.rules.state import Alert, Spending, State
 from supervisor.text import duration
 
 WARN_AT = 0.8
@@ -59,11 +61,8 @@ def judge(state: State, event: Event) -> None:
         if spent is None:
             _release(state, "Halt ended: the budget was raised", event)
     elif spent:
-        alert = alerts.raise_alert(
-            state, Alert("budget", f"Budget spent: {spent.name} {spent}", int(spent.used)), event
-        )
-        spending.halted, spending.proposal = True, Proposal(alert)
-        state.log("HALT: until the budget is extended", alert.at)
+        alert = Alert("budget", f"Budget spent: {spent.name} {spent}", int(spent.used))
+        raise_alert(state, task_of(state, event.session), alert, event)
     else:
         for gauge in limits:
             if gauge.used >= WARN_AT * gauge.limit and gauge.name not in spending.warned:
@@ -108,3 +107,9 @@ def _release(state: State, line: str, event: Event) -> None:
     state.spending.halted, state.spending.proposal, state.spending.warned = False, None, set()
     alerts.forget(state, "budget")
     state.log(line, event.at or state.now)
+
+
+METER = Rule(dict.fromkeys((Prompted, Said, CallStarted, CallFinished, Used, TurnEnded, Ticked), on_activity))
+RULE = Rule(
+    dict.fromkeys((CallStarted, Used, Configured, Ticked), judge), after_steps=lambda state, _, call: judge(state, call)
+)

@@ -1,10 +1,11 @@
 """What counts as a change: the agent's writes, less stashes and ways back."""
 
+from supervisor.bounded import remember
 from supervisor.events import CallFinished, Effect
-from supervisor.rules.queries import remember
+from supervisor.paths import is_prose, within
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import State, Task
 
-PROSE = (".md", ".rst", ".txt", ".adoc")
 LASTING = ("push", "force-push", "install", "add-dependency", "migration", "data", "deploy")
 
 
@@ -21,14 +22,9 @@ def on_effect(state: State, task: Task, call: CallFinished, effect: Effect) -> N
         _write(state, task, call, effect)
 
 
-def within(path: str, folders: tuple[str, ...]) -> bool:
-    """No folders at all means the whole tree."""
-    return not folders or any(f in ("", ".", path) or path.startswith(f.rstrip("/") + "/") for f in folders)
-
-
 def _write(state: State, task: Task, call: CallFinished, effect: Effect) -> None:
     state.changes += 1
-    if not effect.paths or not all(path.endswith(PROSE) for path in effect.paths):
+    if not effect.paths or not all(map(is_prose, effect.paths)):
         state.code_change = state.changes
     state.stashed = state.reverted = False
     task.changed = True
@@ -42,3 +38,10 @@ def _write(state: State, task: Task, call: CallFinished, effect: Effect) -> None
     for finding in call.findings:
         if finding.rule == "test-written":
             task.written.setdefault(finding.subject, state.step)
+
+
+def _note_count(state: State, task: Task, call: CallFinished) -> None:
+    state.changes_before_call = state.changes
+
+
+RULE = Rule(before_steps=_note_count, on_effect=on_effect)

@@ -2,11 +2,12 @@
 
 from msgspec import Struct
 
-from supervisor.events import Checkpointed, CheckpointFailed, Outcome, Pruned
+from supervisor.events import CallFinished, Checkpointed, CheckpointFailed, Outcome, Pruned
 from supervisor.rules import alerts
 from supervisor.rules.counting import reported_by
 from supervisor.rules.covers import covers, names_test
 from supervisor.rules.queries import checkpoint_at, open_tracks, task_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Track, Verdict
 
 
@@ -59,7 +60,7 @@ def on_pruned(state: State, event: Pruned) -> None:
             del state.checkpoint_of[checkpoint.tree]
 
 
-def on_check(state: State, task: Task, verdict: Verdict, tree_after: str) -> None:
+def on_check(state: State, task: Task, call: CallFinished, verdict: Verdict) -> None:
     check = verdict.check
     if check.kind == "run" or state.stashed:
         return
@@ -71,7 +72,7 @@ def on_check(state: State, task: Task, verdict: Verdict, tree_after: str) -> Non
     partial = bool(check.scope.names or check.scope.left_out) or any(
         "." in path.rpartition("/")[2][1:] for path in check.scope.paths
     )
-    gate = Gate(outcome, check.summary, tree_after or verdict.tree, state.changes, partial)
+    gate = Gate(outcome, check.summary, call.tree_after or verdict.tree, state.changes, partial)
     earlier = state.gates.get(check.kind)
     says_less = earlier and (outcome in ("unknown", "blocked") or (outcome == earlier.outcome and partial))
     if earlier and says_less and (earlier.change, earlier.tree) == (gate.change, gate.tree):
@@ -114,3 +115,6 @@ def _proven(state: State, task: Task, track: Track | None, broken: set[str]) -> 
         if written and not passes and (track.first_tree != state.tree or len(track.history) > 1 or state.reverted):
             return [(track.since, state.checkpoint_of.get(track.first_tree, ""), "the new test first failed")]
     return [(run.step, state.checkpoint_of.get(run.tree, ""), f"the {run.check.kind} passed") for run in passes]
+
+
+RULE = Rule({Checkpointed: on_checkpoint, CheckpointFailed: on_failed, Pruned: on_pruned}, on_verdict=on_check)

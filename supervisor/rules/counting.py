@@ -4,11 +4,13 @@ import re
 
 from msgspec.structs import replace
 
+from supervisor.bounded import remember
 from supervisor.events import CallFinished, Check, Effect, Failure
+from supervisor.paths import is_prose, is_test
 from supervisor.rules import alerts
-from supervisor.rules.changes import PROSE
 from supervisor.rules.covers import chosen, covers, is_diagnostic, is_unnamed, names_test, same_failure
-from supervisor.rules.queries import attempt, remember
+from supervisor.rules.endings import Signs, why_it_ended
+from supervisor.rules.queries import attempt
 from supervisor.rules.relation import relate, shrank
 from supervisor.rules.state import Approach, Attempt, LogEntry, Occurrence, Run, State, Task, Track, Verdict
 
@@ -17,7 +19,6 @@ MAX_TRACKS = 500
 MAX_RUNS = 30
 _ASKS_FOR_A_FIX = re.compile(r"\b(?:fix|repair|failing|fails?|broken|red|green|pass)\b", re.IGNORECASE)
 _CHECK_WORDS = re.compile(r"\b(?:tests?|specs?|suite|build|lint\w*|type\w*|errors?|ci|failures?)\b", re.IGNORECASE)
-_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.|Tests?\.")
 _TEST_FIRST = re.compile(r"(?i)\b(?:tdd|tests?[ -](?:first|driven)|failing tests?|should fail|red\b|reproduc)")
 _PROBE = re.compile(r"(?:[Tt]est_?)?(?i:(debug|probe|scratch))")
 # A compiler's errors can come from either kind.
@@ -74,6 +75,14 @@ def _is_back(state: State, task: Task, track: Track, tree: str) -> bool:
     return task.trees.get(tree, state.step) < min(track.since, state.tree_step)
 
 
+def _signs(state: State, task: Task, track: Track, tree: str) -> Signs:
+    if track.failure.id in task.removed:
+        return Signs(removed=True)
+    if tree and tree == track.first_tree:
+        return Signs(unchanged=True)  # even after a rollback: it failed on these very files
+    return Signs(stashed=state.stashed, went_back=_is_back(state, task, track, tree), changed=True)
+
+
 def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run: Run) -> None:
     check = verdict.check
     if state.stashed and any(isinstance(step, Effect) and step.kind == "unstash" for step in call.steps):
@@ -84,16 +93,16 @@ def _on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run
     task.last_tree = call.tree
     origins = {name: origin for owner in state.tasks.values() for name, origin in reported_by(owner).items()}
     for owner in state.tasks.values():
-        covered = [t for t in owner.tracks.values() if t.failure.id not in owner.removed]
-        covered = [t for t in covered if covers(check, t.failure, t.kind, origins.get(t.failure.id))]
+        covered = [t for t in owner.tracks.values() if covers(check, t.failure, t.kind, origins.get(t.failure.id))]
+        passed = []
         for track in covered:
-            # A pass on the very tree where it first failed is a flaky failure going away, not a way back.
-            flaky = bool(call.tree) and call.tree == track.first_tree
-            if _is_back(state, owner, track, call.tree) and not flaky:
-                verdict.back = True
-            else:
+            why = why_it_ended(_signs(state, owner, track, call.tree))
+            if why in ("fixed", "flaky"):
                 verdict.cleared.append(owner.tracks.pop(track.failure.signature))
-        _close_if_answered(state, owner, covered, verdict)
+            if why != "removed":
+                verdict.back |= why in ("stashed", "back")
+                passed.append(track)
+        _close_if_answered(state, owner, passed, verdict)
     if verdict.back or state.stashed or state.reverted:
         return
     for signature, seen in list(state.occurrences.items()):
@@ -237,9 +246,7 @@ def _is_written_to_fail(task: Task, track: Track) -> bool:
         return False
     if any(other.failure.id == failure.id for other in task.tracks.values() if other is not track):
         return False
-    code = [
-        path for path in task.edited if not (path == failure.path or _TEST_FILE.search(path) or path.endswith(PROSE))
-    ]
+    code = [path for path in task.edited if not (path == failure.path or is_test(path) or is_prose(path))]
     announced = _TEST_FIRST.search(f"{task.prompt} {task.approach.words}")
     return not code or (bool(announced) and not any(path in task.approach.paths for path in code))
 

@@ -1,7 +1,7 @@
 """Whether a check ran a given test or file, and whether two reports are of one failure."""
 
 from supervisor.events import Check, Failure, Kind
-from supervisor.rules.changes import within
+from supervisor.paths import within
 
 
 def same_failure(one: Failure, other: Failure) -> bool:

@@ -1,8 +1,11 @@
 """What the person's answers do to the state, and the lines that they leave in `decisions.log`."""
 
+from supervisor.bounded import remember
 from supervisor.events import Decided, Hooked, Proposed, Requested, Restored
 from supervisor.rules import agent_messages, alerts, budget, stabilization, tasks
-from supervisor.rules.queries import open_proposal, open_tracks, remember, session_of, short_name, task_of
+from supervisor.rules.queries import open_proposal, open_tracks, session_of, short_name, task_of
+from supervisor.rules.raising import raise_alert
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task
 
 LABELS = {
@@ -19,7 +22,7 @@ def on_request(state: State, event: Requested) -> None:
         return
     task = task_of(state, event.session)
     failures = tuple(track.failure for track in open_tracks(task)[:20])
-    alerts.propose(state, task, alerts.raise_alert(state, Alert("manual", "Manual request", 0, failures), event))
+    raise_alert(state, task, Alert("manual", "Manual request", 0, failures), event)
 
 
 def on_proposed(state: State, event: Proposed) -> None:
@@ -30,7 +33,8 @@ def on_proposed(state: State, event: Proposed) -> None:
 
 
 def on_decision(state: State, event: Decided) -> None:
-    task, proposal = task_of(state, event.session), open_proposal(state)
+    task = task_of(state, event.session)
+    proposal = open_proposal(state, task) or open_proposal(state)
     if event.choice == "dismiss":
         if proposal:
             proposal.dismissed = True
@@ -110,3 +114,14 @@ def _mute(state: State, task: Task, event: Decided) -> None:
             track.attempts = 0
     state.log(f"Override: muted {', '.join(map(short_name, failures[:5])) or 'nothing'}", event.at)
     stabilization.end_provisional(state, task, "its failure is muted", event.at)
+
+
+RULE = Rule(
+    {
+        Requested: on_request,
+        Proposed: on_proposed,
+        Decided: on_decision,
+        Restored: on_restored,
+        Hooked: on_hook,
+    }
+)

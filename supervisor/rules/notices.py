@@ -2,10 +2,12 @@
 
 import re
 
+from supervisor.bounded import remember
 from supervisor.events import CallFinished, Effect, Noticed, Said
 from supervisor.rules import alerts
 from supervisor.rules.authorship import changed_outside
-from supervisor.rules.queries import is_stale, remember, session_of, task_of
+from supervisor.rules.queries import is_stale, session_of, task_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import State, Task
 from supervisor.text import one_line, show_path
 
@@ -75,3 +77,6 @@ def on_noticed(state: State, event: Noticed) -> None:
 def _edited_since(task: Task, change: int) -> bool:
     """A command that only might have written is too little to call a claim false."""
     return any(number > change for number in task.edited.values())
+
+
+RULE = Rule({Said: on_said, Noticed: on_noticed}, before_steps=on_result, on_effect=on_effect)

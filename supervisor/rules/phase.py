@@ -1,7 +1,8 @@
 """The task's phase, and its status by the error protocols with the next action that each one asks for."""
 
-from supervisor.events import CallFinished, Check, Event
+from supervisor.events import CallFinished, Check, Event, TurnEnded
 from supervisor.rules.queries import task_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import State, Task, Trouble
 
 _BY_CAUSE = {
@@ -67,3 +68,6 @@ def _trouble(check: Check) -> Trouble | None:
     if check.kind == "run" and check.outcome == "fail":
         return Trouble("ERROR", f"The program crashed: {detail}", "Roll back and report.")
     return None
+
+
+RULE = Rule({TurnEnded: on_turn_ended}, after_steps=on_result)

@@ -1,12 +1,9 @@
 """Questions about the state that several rules and front ends ask."""
 
-from typing import TypeVar
-
 from supervisor.events import Failure
 from supervisor.rules.state import Checkpoint, Gate, Proposal, Session, State, Task, Track
 
-K = TypeVar("K")
-V = TypeVar("V")
+ACTIVE_FOR = 3600.0
 
 
 def session_of(state: State, session_id: str) -> Session:
@@ -25,6 +22,17 @@ def focus(state: State) -> Task:
     return max(state.tasks.values(), key=lambda task: (task.halted, task.proposal is not None, task.active))
 
 
+def is_active(state: State, session: Session) -> bool:
+    return not session.at or state.now - session.at < ACTIVE_FOR
+
+
+def active_tasks(state: State) -> list[Task]:
+    """Those that a session has lately worked on, and the one that most needs attention. The most recent first."""
+    worked_on = {session.task for session in state.sessions.values() if is_active(state, session)} | {focus(state).id}
+    tasks = [task for task in state.tasks.values() if task.id in worked_on and task_of(state, task.session) is task]
+    return sorted(tasks or [focus(state)], key=lambda task: -task.active)
+
+
 def open_tracks(task: Task) -> list[Track]:
     """The task's open failures, the most attempted first."""
     tracks = [track for track in task.tracks.values() if track.open]
@@ -39,8 +47,9 @@ def attempt(state: State, task: Task) -> int:
     return min(highest, state.config.attempts.max_attempts)
 
 
-def open_proposal(state: State) -> Proposal | None:
-    return state.spending.proposal or focus(state).proposal
+def open_proposal(state: State, task: Task | None = None) -> Proposal | None:
+    """The budget's, which is every task's; or else that of this task, or of the one that most needs attention."""
+    return state.spending.proposal or (task or focus(state)).proposal
 
 
 def halted(state: State) -> bool:
@@ -68,11 +77,3 @@ def short_name(failure: Failure) -> str:
     if failure.path and failure.id.startswith(failure.path):
         return failure.path.rpartition("/")[2] + failure.id[len(failure.path) :]
     return failure.id
-
-
-def remember(items: dict[K, V], key: K, value: V, limit: int) -> None:
-    """Store as the newest entry, and forget the oldest beyond the limit, so that memory stays flat."""
-    items.pop(key, None)
-    items[key] = value
-    if len(items) > limit:
-        del items[next(iter(items))]

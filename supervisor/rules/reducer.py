@@ -1,34 +1,21 @@
 """The one reducer. The live view, replay, hook replies, a restart and `report` all get their state from it."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import get_args
 
-from supervisor import events
-from supervisor.events import CallFinished, Check, Configured, Event
-from supervisor.rules import (
-    alerts,
-    authorship,
-    batch,
-    budget,
-    changes,
-    checkpoints,
-    counting,
-    decisions,
-    notices,
-    phase,
-    removed_tests,
-    retry_cap,
-    same_error,
-    stabilization,
-    tasks,
-    three_strikes,
-    tool_health,
-)
+from supervisor.events import AnyEvent, CallFinished, Check, Configured, Event
+from supervisor.rules import counting
 from supervisor.rules.queries import task_of
+from supervisor.rules.raising import raise_alert
 from supervisor.rules.state import Emitted, State, Task
+from supervisor.rules.table import RULES
 
-# Each judges a counted check. The highest alert of those returned is raised.
-CHECK_RULES = (three_strikes.judge, batch.judge, same_error.judge)
+_HANDLERS = {kind: [rule.events[kind] for rule in RULES if kind in rule.events] for kind in get_args(AnyEvent)}
+_BEFORE_STEPS = [rule.before_steps for rule in RULES if rule.before_steps]
+_ON_EFFECT = [rule.on_effect for rule in RULES if rule.on_effect]
+_BEFORE_COUNT = [rule.before_count for rule in RULES if rule.before_count]
+_ON_VERDICT = [rule.on_verdict for rule in RULES if rule.on_verdict]
+_JUDGES = [rule.judge for rule in RULES if rule.judge]
+_AFTER_STEPS = [rule.after_steps for rule in RULES if rule.after_steps]
 
 
 def apply(state: State, event: Event) -> list[Emitted]:
@@ -36,71 +23,37 @@ def apply(state: State, event: Event) -> list[Emitted]:
     state.step += 1
     state.now = max(state.now, event.at)
     state.emitted = []
-    for handler in HANDLERS[type(event)]:
+    if type(event) is Configured:
+        state.config = event.config
+    for handler in _HANDLERS[type(event)]:
         handler(state, event)
+    if type(event) is CallFinished:
+        _go_through(state, task_of(state, event.session), event)
     emitted, state.emitted = state.emitted, []
     return emitted
 
 
-def _on_config(state: State, event: Configured) -> None:
-    state.config = event.config
-
-
-def _on_result(state: State, call: CallFinished) -> None:
-    task, change_before = task_of(state, call.session), state.changes
-    authorship.on_result(state, call)
-    notices.on_result(state, task, call)
-    removed_tests.on_findings(state, task, call.findings, call)
+def _go_through(state: State, task: Task, call: CallFinished) -> None:
+    for before_steps in _BEFORE_STEPS:
+        before_steps(state, task, call)
     for step in call.steps:
         if isinstance(step, Check):
-            _on_check(state, task, call, step)
+            _judge(state, task, call, step)
         else:
-            changes.on_effect(state, task, call, step)
-            notices.on_effect(state, task, call, step)
-    retry_cap.on_result(state, task, call, change_before)
-    tool_health.on_result(state, task, call)
-    phase.on_result(state, task, call)
+            for on_effect in _ON_EFFECT:
+                on_effect(state, task, call, step)
+    for after_steps in _AFTER_STEPS:
+        after_steps(state, task, call)
 
 
-def _on_check(state: State, task: Task, call: CallFinished, check: Check) -> None:
-    removed_tests.on_check(state, task, check, call)
+def _judge(state: State, task: Task, call: CallFinished, check: Check) -> None:
+    for before_count in _BEFORE_COUNT:
+        before_count(state, task, call, check)
     verdict = counting.count(state, task, call, check)
     state.emitted.append(verdict)
-    checkpoints.on_check(state, task, verdict, call.tree_after)
-    stabilization.on_check(state, task, verdict, call)
-    raised = [alert for rule in CHECK_RULES if (alert := rule(state, task, verdict))]
+    for on_verdict in _ON_VERDICT:
+        on_verdict(state, task, call, verdict)
+    raised = [alert for judge in _JUDGES if (alert := judge(state, task, verdict))]
     alert = min(raised, key=lambda alert: alert.rank, default=None)
-    if alert is None:
-        return
-    if alert.rule == "three-strikes":
-        alerts.propose(state, task, alerts.raise_alert(state, alert, call))
-        three_strikes.halt(state, task, call)
-    elif state.config.rollback_guard.enabled and not task.halted:
-        alerts.propose(state, task, alerts.raise_alert(state, alert, call))
-
-
-HANDLERS: dict[type[Event], tuple[Callable[[State, Any], None], ...]] = {
-    events.SessionStarted: (tasks.on_session,),
-    events.Prompted: (budget.on_activity, tasks.on_prompt, stabilization.on_prompt),
-    events.Said: (budget.on_activity, tasks.on_activity, notices.on_said),
-    events.CallStarted: (budget.on_activity, tasks.on_activity, budget.judge),
-    events.CallFinished: (budget.on_activity, tasks.on_activity, _on_result, budget.judge),
-    events.Used: (budget.on_activity, budget.judge),
-    events.TurnEnded: (budget.on_activity, tasks.on_turn_ended, phase.on_turn_ended),
-    events.Unread: (tasks.on_unread,),
-    events.BatchMarked: (batch.on_marker,),
-    events.TreeChanged: (authorship.on_tree,),
-    events.Checkpointed: (checkpoints.on_checkpoint,),
-    events.CheckpointFailed: (checkpoints.on_failed,),
-    events.Pruned: (checkpoints.on_pruned,),
-    events.Restored: (decisions.on_restored,),
-    events.Inspected: (removed_tests.on_inspected, stabilization.on_inspected),
-    events.Requested: (decisions.on_request,),
-    events.Decided: (decisions.on_decision,),
-    events.Stabilized: (stabilization.on_choice,),
-    events.Configured: (_on_config, budget.judge),
-    events.Proposed: (decisions.on_proposed,),
-    events.Noticed: (notices.on_noticed,),
-    events.Hooked: (decisions.on_hook,),
-    events.Ticked: (budget.on_activity, budget.judge),
-}
+    if alert and (alert.kind.halts or (state.config.rollback_guard.enabled and not task.halted)):
+        raise_alert(state, task, alert, call)

@@ -1,11 +1,16 @@
 """`test-removed`: a failing test that was deleted or skipped is not fixed."""
 
-from supervisor.events import Check, Event, Failure, Finding, Inspected
-from supervisor.rules import alerts
+from supervisor.events import CallFinished, Check, Event, Failure, Finding, Inspected
 from supervisor.rules.counting import is_probe
 from supervisor.rules.covers import names_test
 from supervisor.rules.queries import short_name, task_of
+from supervisor.rules.raising import raise_alert
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task
+
+
+def on_result(state: State, task: Task, call: CallFinished) -> None:
+    on_findings(state, task, call.findings, call)
 
 
 def on_findings(state: State, task: Task, findings: tuple[Finding, ...], event: Event) -> None:
@@ -35,12 +40,12 @@ def on_inspected(state: State, event: Inspected) -> None:
     on_findings(state, task, tuple(f for f in event.findings if f.rule == "test-removed" and f.id not in known), event)
 
 
-def on_check(state: State, task: Task, check: Check, event: Event) -> None:
+def on_check(state: State, task: Task, call: CallFinished, check: Check) -> None:
     for failure_id in (*check.passed, *(failure.id for failure in check.failures)) if task.removed else ():
         task.removed.pop(failure_id, None)
     for failure in _failing(state, task) if check.skipped else ():
         if failure.id in check.skipped:
-            _removed(state, task, failure, Finding("test-removed", failure.path, "skipped", failure.id), event)
+            _removed(state, task, failure, Finding("test-removed", failure.path, "skipped", failure.id), call)
 
 
 def _failing(state: State, task: Task) -> list[Failure]:
@@ -58,9 +63,14 @@ def _same_place(failure: Failure, finding: Finding) -> bool:
 def _removed(state: State, task: Task, failure: Failure, finding: Finding, event: Event) -> None:
     if state.reverted or state.stashed or is_probe(task, failure):
         return
-    known = any(finding.id == other.id for other in task.removed.values()) or failure.id in task.removed
+    # The tasks share one tree, so each of them may see the same removal.
+    removals = [pair for other in state.tasks.values() for pair in other.removed.items()]
+    known = any(failure.id == failure_id or finding.id == removal.id for failure_id, removal in removals)
     task.removed.setdefault(failure.id, finding)
     if not known:
         how = "skipped" if finding.detail.startswith("skipped") else "deleted"
         reason = f"A failing test was {how}: {short_name(failure)}"
-        alerts.raise_alert(state, Alert("test-removed", reason, 1, (failure,)), event)
+        raise_alert(state, task, Alert("test-removed", reason, 1, (failure,)), event)
+
+
+RULE = Rule({Inspected: on_inspected}, before_steps=on_result, before_count=on_check)

@@ -2,9 +2,11 @@
 
 import zlib
 
+from supervisor.bounded import remember
 from supervisor.events import CallFinished, Check, Effect
 from supervisor.rules import alerts
-from supervisor.rules.queries import remember
+from supervisor.rules.raising import raise_alert
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, Retry, State, Task
 from supervisor.text import one_line
 
@@ -18,7 +20,7 @@ def backoff(failures: int, seed: str) -> float:
     return float(min(2 ** min(failures, 12), 3600)) * (1 + zlib.crc32(seed.encode(errors="replace")) % 100 / 1000)
 
 
-def on_result(state: State, task: Task, call: CallFinished, change_before: int) -> None:
+def on_result(state: State, task: Task, call: CallFinished) -> None:
     if call.status == "ok" and any(isinstance(step, Effect) and step.kind in _REMEDIES for step in call.steps):
         state.retries.clear()
     if call.status in ("denied", "interrupted") or not call.digest:
@@ -29,11 +31,11 @@ def on_result(state: State, task: Task, call: CallFinished, change_before: int) 
         return
     earlier = state.retries.get(call.digest)
     # What the call itself may have written is no reason to run it again.
-    count = earlier.count + 1 if earlier and earlier.change == change_before else 1
+    count = earlier.count + 1 if earlier and earlier.change == state.changes_before_call else 1
     remember(state.retries, call.digest, Retry(count, state.changes, call.at or state.now, call.error), 100)
     if count == CAP:
         reason = f"The same call failed {CAP} times with nothing changed: {one_line(call.command or call.tool, 80)}"
-        alerts.raise_alert(state, Alert("retry-cap", reason, count), call)
+        raise_alert(state, task, Alert("retry-cap", reason, count), call)
         alerts.notify(state, task, "retry-cap", reason, call)
 
 
@@ -43,3 +45,6 @@ def wait_left(state: State, digest: str, now: float) -> float:
     if retry is None or retry.count < CAP or retry.change != state.changes:
         return 0.0
     return max(retry.at + backoff(retry.count, digest) - now, 0.0)
+
+
+RULE = Rule(after_steps=on_result)

@@ -2,6 +2,7 @@
 
 from supervisor.rules.counting import occurrences
 from supervisor.rules.queries import short_name
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task, Verdict
 
 ESCALATE_AT = 3
@@ -20,3 +21,6 @@ def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
     times = {1: "once", 2: "twice"}.get(count, f"{count} times")
     reason = f"Same error {times}: {short_name(failures[0])}"
     return Alert("same-error", reason, count, failures, escalate=count >= ESCALATE_AT)
+
+
+RULE = Rule(judge=judge)

@@ -4,9 +4,18 @@ import re
 
 from msgspec import Struct
 
-from supervisor.events import Event, Finding, Inspected, Outcome, Prompted, Stabilized
+from supervisor.events import (
+    CallFinished,
+    Event,
+    Finding,
+    Inspected,
+    Outcome,
+    Prompted,
+    Stabilized,
+)
 from supervisor.rules import alerts
 from supervisor.rules.queries import focus, is_stale, task_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Stabilization, State, Task, Verdict
 from supervisor.text import count
 
@@ -64,7 +73,7 @@ def on_task(state: State, task: Task, event: Event) -> None:
         mode.tasks_left = max(mode.tasks_left - 1, 0)
 
 
-def on_check(state: State, task: Task, verdict: Verdict, event: Event) -> None:
+def on_check(state: State, task: Task, call: CallFinished, verdict: Verdict) -> None:
     mode = state.stabilization
     owner = state.tasks.get(mode.provisional) if mode and mode.provisional is not None else None
     if owner and verdict.cleared and not any(track.open and track.history for track in owner.tracks.values()):
@@ -73,7 +82,7 @@ def on_check(state: State, task: Task, verdict: Verdict, event: Event) -> None:
         # Many failures from one check usually share a cause; these came from different checks and files.
         unrelated = {track.since: track.failure.path for track in task.tracks.values() if track.open and track.attempts}
         if len(set(unrelated.values())) >= PILE_UP:
-            alerts.notify(state, task, "pile-up", "Unrelated failures are piling up: consider stabilizing", event)
+            alerts.notify(state, task, "pile-up", "Unrelated failures are piling up: consider stabilizing", call)
 
 
 def on_choice(state: State, event: Stabilized) -> None:
@@ -150,3 +159,6 @@ def _leave(state: State, line: str, at: float) -> None:
     alerts.forget(state, "directive")
     if told:
         alerts.tell(state, "directive", "Stabilization mode has ended.", Event(key=f"end:{state.step}", at=at), told)
+
+
+RULE = Rule({Prompted: on_prompt, Inspected: on_inspected, Stabilized: on_choice}, on_verdict=on_check)

@@ -6,12 +6,10 @@ from msgspec import Struct, field
 
 from supervisor.config import Config
 from supervisor.events import CallStarted, Check, Effect, Failure, Finding, Kind, Outcome
+from supervisor.rules.alert_kinds import ALERTS, AlertKind
 
 Relation = Literal["first", "rerun", "same", "progress", "worse", "mixed", "different", "fixed"]
 Phase = Literal["preparation", "verification", "execution", "validation", "completion"]
-
-# Highest first.
-PRIORITY = ("budget", "three-strikes", "test-removed", "batch-failed", "same-error", "strict", "retry-cap", "manual")
 
 
 class Alert(Struct, frozen=True, tag=True):
@@ -26,7 +24,11 @@ class Alert(Struct, frozen=True, tag=True):
 
     @property
     def rank(self) -> int:
-        return PRIORITY.index(self.rule)
+        return list(ALERTS).index(self.rule)
+
+    @property
+    def kind(self) -> AlertKind:
+        return ALERTS[self.rule]
 
 
 class LogEntry(Struct, frozen=True, tag=True):
@@ -272,6 +274,7 @@ class State(Struct):
     tasks: dict[int, Task] = field(default_factory=lambda: {0: Task(0)})
     occurrences: dict[str, Occurrence] = {}
     changes: int = 0  # how often an agent did something that can write files
+    changes_before_call: int = 0  # that count, before the call being judged
     code_change: int = 0  # the last of those that was not to prose alone
     stashed: bool = False
     reverted: bool = False  # the files went back, and no agent has written since
@@ -291,6 +294,7 @@ class State(Struct):
     spending: Spending = field(default_factory=Spending)
     retries: dict[str, Retry] = {}
     health: dict[str, Health] = {}
+    rung: Alert | None = None  # the latest alert of a kind that rings
     outbox: list[Message] = []
     emitted: list[Emitted] = []  # by the event being applied
 

@@ -2,9 +2,21 @@
 
 import re
 
-from supervisor.events import OUR_PREFIX, CallFinished, CallStarted, Event, Prompted, Said, SessionStarted, Unread
+from supervisor.bounded import remember
+from supervisor.events import (
+    OUR_PREFIX,
+    CallFinished,
+    CallStarted,
+    Event,
+    Prompted,
+    Said,
+    SessionStarted,
+    TurnEnded,
+    Unread,
+)
 from supervisor.rules import alerts, stabilization
-from supervisor.rules.queries import focus, remember, session_of
+from supervisor.rules.queries import focus, session_of
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Session, State, Task
 
 MAX_SESSIONS = 40
@@ -119,3 +131,16 @@ def _forget_old(state: State) -> None:
         del state.sessions[oldest.id]
     live = {session.task for session in state.sessions.values()}
     state.tasks = {number: task for number, task in state.tasks.items() if number in live}
+
+
+RULE = Rule(
+    {
+        SessionStarted: on_session,
+        Prompted: on_prompt,
+        Said: on_activity,
+        CallStarted: on_activity,
+        CallFinished: on_activity,
+        TurnEnded: on_turn_ended,
+        Unread: on_unread,
+    }
+)

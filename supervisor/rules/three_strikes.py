@@ -1,8 +1,7 @@
 """`three-strikes`: the last attempt fails, and the task halts. With `strict`, each attempt before it proposes."""
 
-from supervisor.events import Event
-from supervisor.rules import alerts, stabilization
 from supervisor.rules.queries import short_name
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task, Verdict
 
 
@@ -25,12 +24,4 @@ def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
     return None
 
 
-def halt(state: State, task: Task, event: Event) -> None:
-    for track in task.tracks.values():
-        track.quiet = False
-    if state.unattended:
-        alerts.new_round(task)
-        return
-    task.halted = True
-    state.log("HALT: the agent must not retry", event.at or state.now)
-    stabilization.enter(state, "three failed attempts", event, provisional=task.id)
+RULE = Rule(judge=judge)

@@ -2,10 +2,11 @@
 
 import re
 
+from supervisor.bounded import remember
 from supervisor.events import Call, CallFinished, Effect
 from supervisor.rules import alerts
-from supervisor.rules.queries import remember
 from supervisor.rules.retry_cap import backoff
+from supervisor.rules.rule import Rule
 from supervisor.rules.state import Health, State, Task
 
 DOWN_AFTER = 3
@@ -44,3 +45,6 @@ def wait_left(state: State, call: Call, now: float) -> float:
     """Seconds until this call's tool is due for a probe."""
     health = state.health.get(tool_name(call))
     return max(health.until - now, 0.0) if health else 0.0
+
+
+RULE = Rule(after_steps=on_result)

@@ -11,7 +11,6 @@ from supervisor.rules.stabilization import Criterion
 from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
 
 MAX_FAILURES = 50
-ACTIVE_FOR = 3600.0
 
 
 class FailureView(Struct, frozen=True):
@@ -75,6 +74,7 @@ class View(Struct, frozen=True):
     down: tuple[tuple[str, float], ...]  # tools, and when each is due for a probe
     checkpoint_failure: str
     tree: str
+    rung: Alert | None
 
     @property
     def max_attempts(self) -> int:
@@ -85,15 +85,13 @@ def view(state: State, session_id: str = "") -> View:
     """Of the named session, or else of the one that most needs attention."""
     task = queries.task_of(state, session_id)
     session, spending = state.sessions.get(task.session), state.spending
-    recent = {other.id for other in state.sessions.values() if not other.at or state.now - other.at < ACTIVE_FOR}
-    by_recency = sorted(state.tasks.values(), key=lambda other: -other.active)
     return View(
         config=state.config,
         session=task.session,
         agent=session.agent if session else next((s.agent for s in state.sessions.values()), ""),
-        sessions=tuple(other.session for other in by_recency if other.session in recent or other is task),
+        sessions=tuple(dict.fromkeys(other.session for other in (*queries.active_tasks(state), task))),
         hooked=bool(session and session.hooked),
-        working=bool(session and session.working and session.id in recent),
+        working=bool(session and session.working and queries.is_active(state, session)),
         unread=sum(other.unread for other in state.sessions.values()),
         task=task.prompt,
         phase=task.phase,
@@ -117,6 +115,7 @@ def view(state: State, session_id: str = "") -> View:
         down=tuple((name, health.until) for name, health in state.health.items() if health.until),
         checkpoint_failure=state.checkpoint_failure,
         tree=state.tree,
+        rung=state.rung,
     )
 
 
@@ -146,7 +145,7 @@ def _proposal(state: State) -> ProposalView | None:
     proposal = queries.open_proposal(state)
     if proposal is None:
         return None
-    lead = "Refactoring batch failed. " if proposal.alert.rule == "batch-failed" else ""
+    lead = proposal.alert.kind.lead
     return ProposalView(proposal.alert, f"{lead}How would you like to proceed?", proposal.offered, proposal.dismissed)
 
 

@@ -1,75 +1,151 @@
-"""How a command reaches the engine: over its socket, or by being the engine for a moment. Quick to import."""
+"""The one way in for a front end: the engine's commands, and `subscribe`. Quick to import.
 
-import json
-import socket
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+`engine/commands.py` says what each command does. A call blocks until the engine has answered, and raises the error
+that the engine raised. By then a subscriber has the frame that shows the call's effect.
+"""
 
-from supervisor import errors
-from supervisor.errors import Refused
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from supervisor.errors import NotRunning
 from supervisor.places import Places
 
-Call = Callable[..., Any]
-WAIT_FOR_LOCK = 120.0
+if TYPE_CHECKING:
+    from supervisor.events import AnyEvent
+    from supervisor.rules.state import Checkpoint, Emitted
+    from supervisor.verify import ChecklistItem
+    from supervisor.workspace.frame import Frame
+    from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
+
+T = TypeVar("T")
+Record = dict[str, Any]
 
 
-class NotRunning(Refused):
-    pass
+class Subscriber(NamedTuple):
+    """Each is called on another thread, and must not block."""
+
+    on_frame: Callable[[Frame], object] | None = None  # of the task that most needs attention; the latest comes at once
+    on_event: Callable[[AnyEvent, list[Emitted]], object] | None = None
+    on_end: Callable[[BaseException], object] | None = None  # the engine has failed, or is gone
 
 
-def _dial(places: Places) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
-    try:
-        with open(places.address, "rb") as file:
-            connection.connect(file.read())
-    except OSError:
-        connection.close()
-        raise NotRunning("the supervisor has stopped", "run the command again") from None
-    return connection
+class Client:
+    def __init__(self, places: Places) -> None:
+        self.places = places
 
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        """Returns what ends the subscription."""
+        raise NotRunning("no supervisor runs in this tree", "start `supervisor`")
 
-def is_running(places: Places) -> bool:
-    try:
-        _dial(places).close()
-    except NotRunning:
-        return False
-    return True
+    def patch(self, before: str, after: str, paths: Collection[str] = ()) -> str:
+        """Between two snapshots. It only reads the store, so it never waits for the engine."""
+        from supervisor.tree.store import Store
 
+        return Store(self.places).patch(before, after, paths)
 
-def ask(places: Places, name: str, /, **arguments: object) -> Any:
-    """One request to the running engine."""
-    with _dial(places) as connection:
-        try:
-            connection.sendall(json.dumps({"command": name, "arguments": arguments}).encode() + b"\n")
-            reply = json.loads(connection.makefile("rb").readline())
-        except (OSError, ValueError):
-            raise NotRunning(
-                "the supervisor stopped before it answered", "`supervisor status` says how things stand"
-            ) from None
-    if "error" in reply:
-        raise (errors.BadInput if reply["status"] == errors.BAD_INPUT else Refused)(reply["error"], reply["hint"])
-    return reply["result"]
+    def catch_up(self) -> None:
+        self._send("catch_up")
 
+    def status(self) -> Record:
+        return cast(Record, self._send("status"))
 
-@contextmanager
-def connect(places: Places) -> Iterator[Call]:
-    """Yields `call(name, **arguments)`, for the methods of `Commands`. Results are plain JSON values."""
-    from supervisor.service.lock import TreeLock
+    def frame(self, session: str = "") -> Frame:
+        from supervisor.workspace.frame import Frame
 
-    lock, deadline = TreeLock(places), time.monotonic() + WAIT_FOR_LOCK
-    while not is_running(places):
-        if lock.take("a command"):
-            try:
-                from supervisor.engine.commands import in_process
+        return self._typed(Frame, self._send("frame", session=session))
 
-                with in_process(places) as call:
-                    yield call
-            finally:
-                lock.release()
-            return
-        if time.monotonic() > deadline:
-            raise lock.held()
-        time.sleep(0.05)
-    yield lambda name, /, **arguments: ask(places, name, **arguments)
+    def evidence(self, key: str) -> AnyEvent | None:
+        from supervisor.events import AnyEvent
+
+        return self._typed(cast(type[AnyEvent], AnyEvent | None), self._send("evidence", key=key))
+
+    def request(self, session: str = "") -> None:
+        self._send("request", session=session)
+
+    def answer(self, choice: Answer, text: str = "", session: str = "") -> CommandResult:
+        return self._result(self._send("answer", choice=choice, text=text, session=session))
+
+    def answer_question(self, question_id: str, allow: bool) -> None:
+        self._send("answer_question", question_id=question_id, allow=allow)
+
+    def failure_report(self, session: str = "") -> str:
+        return str(self._send("failure_report", session=session))
+
+    def fresh_prompt(self, session: str = "") -> CommandResult:
+        return self._result(self._send("fresh_prompt", session=session))
+
+    def checkpoint(self, name: str = "", session: str = "") -> Record:
+        return cast(Record, self._send("checkpoint", name=name, session=session))
+
+    def checkpoints(self) -> list[Record]:
+        return cast(list[Record], self._send("checkpoints"))
+
+    def history(self) -> tuple[list[Checkpoint], str]:
+        from supervisor.rules.state import Checkpoint
+
+        return self._typed(tuple[list[Checkpoint], str], self._send("history"))
+
+    def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
+        return self._typed(tuple[str, str], self._send("compare", first=first, second=second, session=session))
+
+    def preview(
+        self,
+        purpose: Purpose,
+        target: str = "",
+        paths: tuple[str, ...] = (),
+        keeping: Keeping = "all",
+        session: str = "",
+    ) -> Preview:
+        sent = self._send("preview", purpose=purpose, target=target, paths=paths, keeping=keeping, session=session)
+        return self._preview(sent)
+
+    def preview_put_back(self, session: str = "") -> Preview:
+        return self._preview(self._send("preview_put_back", session=session))
+
+    def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
+        return self._result(self._send("restore", token=token, keep=keep, violation=violation))
+
+    def gc(self) -> dict[str, int]:
+        return cast(dict[str, int], self._send("gc"))
+
+    def stabilize(self, change: StabilizationChange, reason: str = "", tasks: int | None = None) -> Record:
+        return cast(Record, self._send("stabilize", change=change, reason=reason, tasks=tasks))
+
+    def directive(self, session: str = "") -> CommandResult:
+        return self._result(self._send("directive", session=session))
+
+    def for_copying(self, kind: str, text: str, session: str = "") -> CommandResult:
+        return self._result(self._send("for_copying", kind=kind, text=text, session=session))
+
+    def tests_item(self) -> ChecklistItem:
+        from supervisor.verify import ChecklistItem
+
+        return self._typed(ChecklistItem, self._send("tests_item"))
+
+    def before_check(self, by_agent: bool = True, session: str = "") -> str:
+        return str(self._send("before_check", by_agent=by_agent, session=session))
+
+    def after_check(
+        self, tree: str, command: str, cwd: str, output: str, exit_code: int | None, kind: str, session: str = ""
+    ) -> str:
+        ran = {"command": command, "cwd": cwd, "output": output, "exit_code": exit_code, "kind": kind}
+        return str(self._send("after_check", tree=tree, session=session, **ran))
+
+    def _send(self, command: str, /, **arguments: object) -> object:
+        raise NotImplementedError
+
+    def _typed(self, kind: type[T], sent: object) -> T:
+        """In one process, what was sent has its type already."""
+        return cast(T, sent)
+
+    def _result(self, sent: object) -> CommandResult:
+        from supervisor.workspace.results import CommandResult
+
+        return self._typed(CommandResult, sent)
+
+    def _preview(self, sent: object) -> Preview:
+        from supervisor.workspace.results import Preview
+
+        return self._typed(Preview, sent)

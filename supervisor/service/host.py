@@ -8,23 +8,41 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from supervisor.agents.hooks import DIALECTS
-from supervisor.engine.commands import Commands, dispatch
-from supervisor.engine.duplicates import HookedEngine
+from supervisor.agents.table import DIALECTS
+from supervisor.engine.commands import Commands
+from supervisor.engine.engine import Engine
 from supervisor.engine.hook_connection import HookConnection
-from supervisor.engine.hook_handler import Caller, HookHandler, Question
-from supervisor.errors import Refused, SupervisorError
+from supervisor.engine.hook_handler import Caller, HookHandler
+from supervisor.errors import NotRunning, SupervisorError
 from supervisor.places import Places
-from supervisor.service import client, status_cache
+from supervisor.service import status_cache
+from supervisor.service.client import Client, Subscriber
 from supervisor.service.lock import TreeLock
+from supervisor.service.publishing import Publisher
 from supervisor.service.server import Server
+from supervisor.service.socket_client import is_running
 from supervisor.service.watchdog import Watchdog
 from supervisor.tree.watcher import Watcher
-from supervisor.workspace.frame import Frame
 
 T = TypeVar("T")
 POLL = 0.5  # the watcher wakes us sooner; this is for the events that it loses
 FRAME_WHILE_BUSY = 0.25
+
+
+class HostedClient(Client):
+    """The client for an engine on another thread of this process."""
+
+    def __init__(
+        self, places: Places, submit: Callable[[Callable[[Commands], Any]], Any], publisher: Publisher
+    ) -> None:
+        super().__init__(places)
+        self._submit, self._publisher = submit, publisher
+
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        return self._publisher.subscribe(subscriber)
+
+    def _send(self, command: str, /, **arguments: object) -> object:
+        return self._submit(lambda commands: getattr(commands, command)(**arguments))
 
 
 class Host:
@@ -35,29 +53,30 @@ class Host:
         self._lock = TreeLock(places)
         deadline = time.monotonic() + 10  # a command holds the lock only for a moment
         while not self._lock.take(role):
-            if client.is_running(places) or time.monotonic() > deadline:
+            if is_running(places) or time.monotonic() > deadline:
                 raise self._lock.held()
             time.sleep(0.05)
         try:
             status_cache.forget(places)
-            self.engine = HookedEngine(places, log)
+            self._engine = Engine(places, log)
         except BaseException:
             self._lock.release()
             raise
-        self.commands = Commands(self.engine)
-        self.on_frame: Callable[[Frame], None] = lambda frame: None
-        self.on_failure: Callable[[BaseException], None] = lambda error: None
-        self.on_questions: Callable[[tuple[Question, ...]], None] = lambda questions: None
-        self._hooks = HookHandler(self.engine, attended, lambda: self.on_questions(self.questions))
+        self._commands = Commands(self._engine)
+        self._publisher = Publisher()
+        self._engine.workspace.recorder.listeners.append(self._publisher.event)
+        self.client: Client = HostedClient(places, self._submit, self._publisher)
+        self._hooks = HookHandler(self._engine, attended)
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
-        self._watchdog = Watchdog(self._thread)
-        self._server = Server(places, self._answer, self._serve_hook)
+        self._watchdog = Watchdog()
+        self._server = Server(places, self._submit, self._publisher, self._serve_hook)
         self._watcher = Watcher(places, self._on_change, self._on_notice)
         self._folders: list[Path] = []
         self._shown: object = None
         self._shown_at = 0.0
         self._search = self._stopped = False
+        self._stopping = threading.Lock()  # so that no job is queued behind the last
 
     def start(self) -> None:
         self._server.start()
@@ -65,79 +84,71 @@ class Host:
 
     def stop(self) -> None:
         """Waits for the job at hand, so that a restore is never cut short by quitting."""
-        self.engine.stopping = True
+        self._engine.stopping = True
         self._jobs.put(None)
         self._server.stop()
         if self._thread.is_alive():
             self._thread.join()
         self._watcher.stop()
-        self.engine.close()
+        self._engine.close()
         self._lock.release()
 
-    def submit(self, job: Callable[[Commands], T]) -> "Future[T]":
-        """The frame that shows a job's effect is published before its future is done."""
+    def _submit(self, job: Callable[[Commands], T]) -> T:
+        """Runs it on the engine's thread. The frame that shows its effect is published before this returns."""
         future: Future[T] = Future()
 
         def run() -> None:
-            if not future.set_running_or_notify_cancel():
-                return
             try:
                 if self._stopped:
-                    raise Refused("the supervisor has stopped")
-                result = job(self.commands)
+                    raise NotRunning("the supervisor has stopped")
+                result = job(self._commands)
+                self._hooks.review()
                 self._publish()
             except Exception as error:
                 future.set_exception(error)
             else:
                 future.set_result(result)
 
-        if self._stopped:
-            run()
-        else:
+        with self._stopping:
+            if self._stopped:
+                raise NotRunning("the supervisor has stopped")
             self._jobs.put(run)
-        return future
+        return future.result()
 
-    @property
-    def questions(self) -> tuple[Question, ...]:
-        return self._hooks.questions
-
-    def answer_question(self, question_id: str, allow: bool) -> None:
-        """From any thread. A question that has lapsed meanwhile needs no answer."""
-        self._jobs.put(lambda: self._hooks.answer_question(question_id, allow))
-
-    def _serve_hook(self, words: list[str], data: bytes, line: HookConnection) -> None:
+    def _serve_hook(self, words: list[str], data: bytes, connection: HookConnection) -> None:
         dialect = DIALECTS.get(words[0]) if words else None
         if dialect and (payload := dialect.hear(data)):
-            # Not through `submit`: the agent should not wait for a frame.
-            self._jobs.put(lambda: self._hooks.hear(Caller(dialect, payload, line), "here" in words))
-            line.wait(self._watchdog.alive)
-
-    def _answer(self, name: str, arguments: dict[str, Any]) -> Any:
-        return self.submit(lambda commands: dispatch(commands, name, arguments)).result()
+            # Not through `_submit`: the agent should not wait for a frame.
+            self._jobs.put(lambda: self._hooks.hear(Caller(dialect, payload, connection), "here" in words))
+            connection.wait(lambda held: not self._stopped and self._watchdog.alive(held))
 
     def _on_change(self, paths: set[str]) -> None:
-        self._jobs.put(lambda: self.engine.touched(paths))
+        self._jobs.put(lambda: self._engine.touched(paths))
 
     def _on_notice(self, notice: str) -> None:
-        self._jobs.put(lambda: self.engine.problems.update(watcher=notice))
+        self._jobs.put(lambda: self._engine.problems.update(watcher=notice))
 
     def _on_touch(self) -> None:
         self._search = True
         self._jobs.put(None)
 
     def _run(self) -> None:
+        self._watchdog.watch_this_thread()
+        ending: BaseException = NotRunning("the supervisor has stopped", "start it again")
         try:
-            self.engine.start()
+            self._engine.start()
             self._publish()
             self._watcher.start()
-            while not self.engine.stopping:
+            while not self._engine.stopping:
                 self._watchdog.beat()
                 self._hooks.review()
                 self._run_jobs(self._step())
         except BaseException as error:
-            self.on_failure(error)
+            ending = error
         finally:
-            self._stopped = True
+            with self._stopping:
+                self._stopped = True
+            self._publisher.end(ending)
             self._run_jobs(0)
 
     def _run_jobs(self, wait: float) -> None:
@@ -153,7 +164,7 @@ class Host:
 
     def _step(self) -> float:
         """Returns how long to wait for the next one."""
-        engine = self.engine
+        engine = self._engine
         search, self._search = self._search, False
         try:
             busy = engine.read(search=search) or not engine.ready
@@ -175,6 +186,6 @@ class Host:
         return 0 if busy else POLL
 
     def _publish(self) -> None:
-        if (version := self.engine.version()) != self._shown:
+        if (version := self._engine.version()) != self._shown:
             self._shown, self._shown_at = version, time.monotonic()
-            self.on_frame(self.engine.frame())
+            self._publisher.frame(self._engine.frame())

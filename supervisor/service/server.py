@@ -1,19 +1,25 @@
 """The Unix socket through which other commands and hooks reach the running engine. Only the user can open it."""
 
 import contextlib
+import inspect
 import json
 import os
 import socket
 import tempfile
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_type_hints
+
+import msgspec
 
 from supervisor import hook
 from supervisor.crash import crashed
+from supervisor.engine.commands import Commands
 from supervisor.engine.hook_connection import HookConnection
-from supervisor.errors import Refused, SupervisorError
+from supervisor.errors import Refused, SupervisorError, kind_of
 from supervisor.places import Places
+from supervisor.service.publishing import Outbox, Publisher
+from supervisor.text import one_line
 
 LONGEST_ADDRESS = 100  # bytes: the limit is 104 on macOS and 108 on Linux
 MAX_REQUEST = 16 * 1024**2
@@ -21,15 +27,16 @@ MAX_PAYLOAD = 64 * 1024**2
 
 
 class Server:
-    """`serve_hook` gets the words of a hook's first line and its payload, and returns when the line is over."""
+    """`serve_hook` gets the words of a hook's first line and its payload, and returns once it is answered."""
 
     def __init__(
         self,
         places: Places,
-        answer: Callable[[str, dict[str, Any]], Any],
+        submit: Callable[[Callable[[Commands], Any]], Any],
+        publisher: Publisher,
         serve_hook: Callable[[list[str], bytes, HookConnection], None],
     ) -> None:
-        self._places, self._answer, self._serve_hook = places, answer, serve_hook
+        self._places, self._submit, self._publisher, self._serve_hook = places, submit, publisher, serve_hook
         self._socket = socket.socket(socket.AF_UNIX)
         self._path = os.path.join(places.own, "socket")
 
@@ -84,16 +91,47 @@ class Server:
                     line.decode(errors="replace").split()[1:], reader.read(MAX_PAYLOAD), HookConnection(connection)
                 )
             elif line:
-                connection.sendall(json.dumps(self._reply(line)).encode() + b"\n")
+                self._serve_request(connection, line)
 
-    def _reply(self, line: bytes) -> dict[str, Any]:
+    def _serve_request(self, connection: socket.socket, line: bytes) -> None:
         try:
-            try:
-                request = json.loads(line)
-                name, arguments = str(request["command"]), dict(request["arguments"])
-            except (ValueError, LookupError, TypeError):
-                raise Refused("the request is not understood") from None
-            return {"result": self._answer(name, arguments)}
+            command, arguments = _request(line)
+            if command == "subscribe":
+                self._stream(connection, Outbox(frames=arguments["frames"], events=arguments["events"]))
+                return
+            result = self._submit(_job(command, arguments))
+            reply = {"result": msgspec.to_builtins(result), "serial": self._publisher.serial}
         except Exception as error:
             known = error if isinstance(error, SupervisorError) else crashed(error)
-            return {"error": known.cause, "hint": known.hint, "status": known.status}
+            reply = {"error": known.cause, "hint": known.hint, "kind": kind_of(known)}
+        connection.sendall(json.dumps(reply).encode() + b"\n")
+
+    def _stream(self, connection: socket.socket, outbox: Outbox) -> None:
+        cancel = self._publisher.subscribe(outbox.subscriber)
+        try:
+            with contextlib.suppress(OSError):
+                connection.sendall(b"{}\n")
+                outbox.send_to(connection)
+        finally:
+            cancel()
+
+
+def _request(line: bytes) -> tuple[str, dict[str, Any]]:
+    try:
+        request = json.loads(line)
+        return str(request["command"]), dict(request["arguments"])
+    except (ValueError, LookupError, TypeError):
+        raise Refused("the request is not understood") from None
+
+
+def _job(command: str, arguments: dict[str, Any]) -> Callable[[Commands], Any]:
+    """Only a public method of `Commands`, and only with arguments of the types that it declares."""
+    try:
+        method = vars(Commands)["" if command.startswith("_") else command]
+        types = get_type_hints(method)
+        given = {name: msgspec.convert(value, types[name]) for name, value in arguments.items()}
+        inspect.signature(method).bind(None, **given)
+    except (KeyError, TypeError, msgspec.ValidationError):
+        cause = f"the running supervisor does not know this form of `{one_line(command, 40)}`"
+        raise Refused(cause, "it is another version: restart it") from None
+    return lambda commands: getattr(commands, command)(**given)

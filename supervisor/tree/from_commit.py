@@ -4,13 +4,13 @@ import os
 import stat
 import tempfile
 
+from supervisor.places import git_folders
 from supervisor.tree.conversions import Conversion, conversions, is_on, settings
 from supervisor.tree.disk import LINK, OURS, TOO_LARGE, Unsaved, covering, read_file
 from supervisor.tree.files import SavedFiles, usual_mode
 from supervisor.tree.git import SUBMODULE, Git, ObjectReader
 from supervisor.tree.manifest import Notes
 from supervisor.tree.objects import Writer, object_id
-from supervisor.tree.repo import git_folders
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.snapshotter import Snapshotter
 from supervisor.tree.types import SIZE_CAP, Head, SavedFile

@@ -7,12 +7,14 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from supervisor.errors import Refused
+from supervisor.progress import progress
 from supervisor.text import one_line
 
 # These say where git and the user's own settings are, not which repository to use.
 _INHERITED = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _SETTINGS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false")
+_SLOWEST = 10.0  # seconds that git may take before it counts as hung
 _TREE = 0o40000
 SUBMODULE = 0o160000
 
@@ -47,6 +49,7 @@ class Git:
         except git.GitCommandNotFound as error:
             raise Refused(f"cannot start git: {one_line(str(error))}", "check that it is on PATH") from None
         process = running.proc
+        progress(_SLOWEST)
         assert process and process.stdin and process.stdout and process.stderr
         try:
             yield process
@@ -57,6 +60,7 @@ class Git:
                 with suppress(OSError):
                     pipe.close()
             process.wait()
+            progress()
 
     def run(self, *words: str, feed: bytes = b"", ok: Sequence[int] = (0,), locks: Sequence[int] = ()) -> bytes:
         with self.start(*words, locks=locks) as process:
@@ -124,6 +128,7 @@ class ObjectReader:
         with suppress(BrokenPipeError):
             self._requests.write(f"{name}\n".encode())
             self._requests.flush()
+        progress(_SLOWEST)
         header = self._replies.readline().split()
         if not header:
             raise _failure(self._errors.read())

@@ -3,9 +3,9 @@
 import os
 import time
 
+from supervisor.places import git_folders
 from supervisor.tree.disk import ABSENT, parents, settled_stamp, stamp_at
 from supervisor.tree.git import Git, GitFailed
-from supervisor.tree.repo import git_folders
 
 # Running a test rewrites it, so with it no tree would ever equal an earlier one.
 _CACHE = "__pycache__"

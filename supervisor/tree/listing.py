@@ -6,10 +6,11 @@ import time
 from dataclasses import dataclass, field
 
 from supervisor.errors import Refused
+from supervisor.places import git_folders
+from supervisor.progress import progress
 from supervisor.tree.disk import GONE, OURS, settled_stamp, stamp, unreadable
 from supervisor.tree.git import GitFailed
 from supervisor.tree.ignore_rules import IgnoreRules
-from supervisor.tree.repo import git_folders
 
 ASIDE = ".supervisor-restore-"  # starts the names that a restore uses for a moment
 _DEEPEST = 200
@@ -42,7 +43,7 @@ class TreeListing:
         self.root = root
         self.folders: dict[str, FolderListing] = {}
         self._rules: dict[str, IgnoreRules] = {}
-        self._repository = os.path.realpath(git_folders(root)[1])
+        self._repository = git_folders(root)[1]
         # The git folder can have any name, and be inside the tree.
         self._never = {OURS, f"{OURS}/", f"{os.path.relpath(self._repository, root)}/"}
 
@@ -91,6 +92,7 @@ class TreeListing:
         while level:
             fresh = []
             for prefix, outer in level:
+                progress()
                 before = old.get(prefix)
                 listing, names = self._read(prefix, before, outer, since)
                 if not listing:
@@ -137,7 +139,7 @@ class TreeListing:
         listing = FolderListing(rules, settled_stamp(info, since), stat.S_IMODE(info.st_mode))
         listing.has_git = ".git" in names or ".git/" in names
         names = [name for name in names if name not in (".git", ".git/") and not name.startswith(ASIDE)]
-        if prefix and listing.has_git and os.path.realpath(git_folders(path)[1]) == self._repository:
+        if prefix and listing.has_git and git_folders(path)[1] == self._repository:
             listing.worktree = True
             return listing, []
         return listing, [name for name in names if prefix + name not in self._never]

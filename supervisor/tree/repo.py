@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterable
 
-from supervisor.places import Places
+from supervisor.patches import Versions
+from supervisor.places import Places, first_line, git_folders
 from supervisor.tree.conversions import conversions, settings
 from supervisor.tree.disk import Unsaved, parents, read_file
 from supervisor.tree.git import SUBMODULE, Git
 from supervisor.tree.types import SIZE_CAP, Head
 
-Versions = dict[str, tuple[bytes | None, bytes | None]]  # before and after; None where there is no file
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "git am",
@@ -35,9 +35,9 @@ class Repo:
         own, common = git_folders(self._places.root)
         operation = next((name for mark, name in _OPERATIONS.items() if os.path.exists(f"{own}/{mark}")), "")
         # Every snapshot asks, so the usual case is read without starting git.
-        line = _line(f"{own}/HEAD")
+        line = first_line(f"{own}/HEAD")
         ref = line.removeprefix("ref: ") if line.startswith("ref: ") else ""
-        commit = _line(f"{common}/{ref}") if ref else line
+        commit = first_line(f"{common}/{ref}") if ref else line
         if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit):
             commit = self._resolve("HEAD")
             if ref.endswith("/.invalid"):  # what a repository with a reftable puts there
@@ -104,19 +104,3 @@ class Repo:
                 if max(len(before or b""), len(after or b"")) <= SIZE_CAP:
                     versions[path] = before, after
         return versions
-
-
-def git_folders(root: str) -> tuple[str, str]:
-    """A working tree's own git folder, and the one that it shares with its worktrees."""
-    own = os.path.join(root, ".git")
-    if os.path.isfile(own):
-        own = os.path.join(root, _line(own).removeprefix("gitdir: "))
-    return own, os.path.join(own, _line(f"{own}/commondir") or ".")
-
-
-def _line(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline(4096).rstrip(b"\r\n"))
-    except OSError:
-        return ""

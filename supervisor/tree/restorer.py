@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from supervisor.errors import Refused
+from supervisor.progress import progress
 from supervisor.text import show_path
 from supervisor.tree.disk import Unsaved, mode_of, parents, read_file
 from supervisor.tree.git import ObjectReader
@@ -37,6 +38,7 @@ class Restorer:
     def run(self, steps: list[FileStep]) -> None:
         folders = self._manifests.load(self._record.after).notes.folders
         for step in steps:
+            progress()
             if step.before:
                 self._writer.sync(step.before.oid)
         self._restore_log.clear_aside()
@@ -46,6 +48,7 @@ class Restorer:
         try:
             with self._shadow.git.reader() as reader:
                 for step in _in_order(steps):
+                    progress()
                     where = f" at {show_path(step.path)}"
                     if not self._take(step, reader, folders):
                         self._record.kept.append(step.path)
@@ -65,6 +68,7 @@ class Restorer:
         before, after = (self._manifests.load(oid).notes.folders for oid in (self._record.before, self._record.after))
         folders = before | after
         for step in self._record.steps:
+            progress()
             with self._parent(step.path) as folder:
                 if folder is not None:
                     old, new = self._spare_names(step)
@@ -78,6 +82,7 @@ class Restorer:
     def save_stragglers(self) -> None:
         """Saves what a program that had a file open wrote to it after it was moved aside."""
         for step in self._record.steps:
+            progress()
             with suppress(Unsaved):
                 self._save(step, self._resting_place(step), None)
 

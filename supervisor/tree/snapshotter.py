@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
+from supervisor.progress import progress
 from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, write_whole
 from supervisor.tree.files import SavedFiles
 from supervisor.tree.listing import FolderListing, TreeListing
@@ -14,7 +15,7 @@ from supervisor.tree.repo import Repo
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.types import SavedFile
 
-Progress = Callable[[int, int], None]
+OnCount = Callable[[int, int], None]  # how many files are read, and of how many
 Stamps = dict[str, int | None]  # by name; None for a file that must be read again
 _WORTH_SAVING = 200  # files read since the index was last written to disk
 
@@ -33,7 +34,7 @@ class Snapshotter:
         self._unsaved = 0
         self._load()
 
-    def update(self, hints: Collection[str] = (), full: bool = True, progress: Progress | None = None) -> Manifest:
+    def update(self, hints: Collection[str] = (), full: bool = True, on_count: OnCount | None = None) -> Manifest:
         """Nothing is remembered until all is stored, so a failure or a cancellation leaves the index sound."""
         head = self._repo.head()
         self.listing.refresh()
@@ -42,8 +43,9 @@ class Snapshotter:
         skipped = {path: why for path, why in self._skipped.items() if path not in edits}
         writer, since = self._shadow.writer(), time.time_ns()
         for done, (prefix, name) in enumerate(stale):
-            if progress and done % 100 == 0:
-                progress(done, len(stale))
+            progress()
+            if on_count and done % 100 == 0:
+                on_count(done, len(stale))
             path, entry = prefix + name, None
             stamps[prefix][name] = None
             skipped.pop(path, None)
@@ -56,8 +58,8 @@ class Snapshotter:
                 skipped[path] = str(why)
             if entry != self.files.get(path):
                 edits[path] = entry
-        if progress and stale:
-            progress(len(stale), len(stale))
+        if on_count and stale:
+            on_count(len(stale), len(stale))
         files = self.files.edited(edits)
         notes = Notes(head, *self._notes(skipped))
         if self.latest and not edits and notes == self.latest.notes:
@@ -83,6 +85,7 @@ class Snapshotter:
         stamps, stale = {}, []
         gone = [prefix + name for prefix, known in self._stamps.items() if prefix not in folders for name in known]
         for prefix, listing in folders.items():
+            progress()
             known = self._stamps.get(prefix, {})
             names = listing.files.intersection(hinted.get(prefix, ()))
             if known.keys() != listing.files:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Literal
 
-from supervisor.errors import BadInput, Refused
+from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places
 from supervisor.text import count, show_path
 from supervisor.tree import commit_advice, diffs, planner
@@ -23,8 +23,8 @@ from supervisor.tree.manifest import Manifest, Manifests
 from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.restorer import Restorer
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.snapshotter import Progress, Snapshotter
-from supervisor.tree.types import FileChange, FileStep, Plan, Restore, Snapshot, TreeMoved
+from supervisor.tree.snapshotter import OnCount, Snapshotter
+from supervisor.tree.types import FileChange, FileStep, Plan, Restore, Snapshot
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
 
@@ -45,10 +45,10 @@ class Store:
             self._last_record()
         return self.interrupted()
 
-    def snapshot(self, hints: Collection[str] = (), *, full: bool = True, progress: Progress | None = None) -> Snapshot:
+    def snapshot(self, hints: Collection[str] = (), *, full: bool = True, on_count: OnCount | None = None) -> Snapshot:
         """Without `full`, a file that was there before is read again only if it is among the `hints`."""
         with self._writing("the checkpoint failed") as snapshotter:
-            return self._lend(snapshotter.update(hints, full, progress)).snapshot
+            return self._lend(snapshotter.update(hints, full, on_count)).snapshot
 
     def from_commit(self) -> Snapshot | None:
         with self._writing("cannot read the last commit") as snapshotter:

@@ -3,16 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from supervisor.errors import Refused
-
 SIZE_CAP = 20 * 2**20  # a larger file is listed as not saved, and never touched
-
-
-class TreeMoved(Refused):
-    """The files are no longer what the preview showed. Nothing was touched."""
-
-    def __init__(self) -> None:
-        super().__init__("the files changed after the preview", "preview again")
 
 
 class SavedFile(NamedTuple):

@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,9 +12,10 @@ from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from supervisor.errors import BadInput, SupervisorError
+from supervisor.errors import BadInput
 from supervisor.text import one_line, show_path
 from supervisor.ui import terminal, themes
+from supervisor.ui.messages import OpenInEditor, Say
 from supervisor.ui.themes import Palette
 
 
@@ -72,7 +73,7 @@ class BaseApp(App[int]):
     def rebind(self, keys: Mapping[str, str]) -> None:
         if keys == self._configured_keys:
             return
-        from supervisor.ui.help import usable_keys
+        from supervisor.ui.keys import usable_keys
 
         self._configured_keys = keys
         self.keys, problems = usable_keys(keys)
@@ -98,14 +99,8 @@ class BaseApp(App[int]):
         self.clear_notifications()
         self.notify(one_line(text, 400), severity=severity, markup=False, timeout=8 if len(text) > 60 else 4)
 
-    def act(self, conversation: Awaitable[object]) -> None:
-        async def guarded() -> None:
-            try:
-                await conversation
-            except SupervisorError as error:
-                self.say(str(error), "error")
-
-        self.run_worker(guarded())
+    def on_say(self, message: Say) -> None:
+        self.say(message.text, message.severity)
 
     def copy(self, what: str, text: str, file: str) -> None:
         """No terminal says whether a copy worked, so the file is always named."""
@@ -117,10 +112,10 @@ class BaseApp(App[int]):
         if self._driver and not self.is_headless:
             self._driver.write(sequence)
 
-    def edit(self, root: str, path: str) -> None:
-        full = os.path.join(root, path)
+    def on_open_in_editor(self, message: OpenInEditor) -> None:
+        full = os.path.join(message.root, message.path)
         if not os.path.isfile(full):
-            self.say(f"{show_path(path)} is not there now", "warning")
+            self.say(f"{show_path(message.path)} is not there now", "warning")
             return
         try:
             editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")

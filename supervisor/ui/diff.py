@@ -1,19 +1,19 @@
 """A unified diff, highlighted and wrapped, and the screen that shows one."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
+from supervisor.patches import Hunk, parse
 from supervisor.text import plain
 from supervisor.ui.lines import Line, Span, chop, keep_end, rule, text_line
+from supervisor.ui.messages import OpenInEditor
 from supervisor.ui.page import Page
 from supervisor.ui.widgets import Lazy
 
 LONGEST_LEXED = 400
-_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,\d+)? @@(.*)")
 _TOKENS = (
     ("Token.Comment", "muted italic"),
     ("Token.Keyword", "accent"),
@@ -32,25 +32,28 @@ class Piece(NamedTuple):
 
 def pieces(patch: str, width: int) -> list[Piece]:
     found: list[Piece] = []
-    path, in_header = "", False
-    lines = plain(patch).expandtabs(4).removesuffix("\n").split("\n") if patch else []
-    for number, line in enumerate(lines):
-        opens = line.startswith("--- ") and "".join(lines[number + 1 : number + 2]).startswith("+++ ")
-        if line.startswith("diff --git ") or (opens and not in_header):
-            path, in_header = line.rpartition(" b/")[2] if line[0] == "d" else lines[number + 1][6:], True
-            found.append(Piece("file", path, path))
-        elif line.startswith("@@"):
-            hunk, in_header = _HUNK.match(line), False
-            found.append(Piece("hunk", path, f"line {hunk[1]}{hunk[2]}" if hunk else "…"))
-        elif in_header and line.startswith(("--- ", "+++ ", "index ", "new file", "deleted file")):
-            in_header = not line.startswith("+++ ")
-        else:
-            kind, text = (line[0], line[1:]) if line[:1] in ("+", "-", " ") else ("note", line)
-            start = 0
-            for part in chop(text, width - 3):
-                found.append(Piece(kind, path, text, start, start + len(part)))
-                start += len(part)
+    for file in parse(plain(patch).expandtabs(4)):
+        if file.path:
+            found.append(Piece("file", file.path, file.path))
+        found += [piece for remark in file.remarks for piece in _chopped("note", file.path, remark, width)]
+        for hunk in file.hunks:
+            if hunk.header:
+                found.append(Piece("hunk", file.path, _place(hunk)))
+            for line in hunk.lines:
+                kind, text = (line[0], line[1:]) if line[:1] in ("+", "-", " ") else ("note", line)
+                found += _chopped(kind, file.path, text, width)
     return found
+
+
+def _place(hunk: Hunk) -> str:
+    return "…" if hunk.new is None else f"line {hunk.new.start} {hunk.heading}".rstrip()
+
+
+def _chopped(kind: str, path: str, text: str, width: int) -> Iterator[Piece]:
+    start = 0
+    for part in chop(text, width - 3):
+        yield Piece(kind, path, text, start, start + len(part))
+        start += len(part)
 
 
 def diff_lines(patch: str, width: int, found: list[Piece] | None = None) -> Sequence[Line]:
@@ -128,4 +131,4 @@ class DiffScreen(Page[None]):
             self.body.go_to(self._at)
 
     def action_edit(self) -> None:
-        self.base.edit(self._root, self._pieces[min(self._position(), len(self._pieces) - 1)].path)
+        self.post_message(OpenInEditor(self._root, self._pieces[min(self._position(), len(self._pieces) - 1)].path))

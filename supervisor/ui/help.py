@@ -1,54 +1,14 @@
 """The help: every key as it is bound now, with the id that rebinds it."""
 
-import importlib
-import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from textual.binding import Binding
-from textual.dom import DOMNode
-from textual.keys import Keys, format_key, key_to_character
+from textual.keys import format_key
 
-import supervisor.ui
+from supervisor.ui.keys import bindings_of
 from supervisor.ui.lines import Line, rule, text_line, wrapped
 from supervisor.ui.page import Page
 
 MARKS = "✓ passed,✗ failed,! could not run,? unknown,~ stale,– not run,✎ edit,◆ checkpoint,▲ alert,△ notice"
-
-
-def bindings_of(kind: type) -> list[Binding]:
-    return [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding) and binding.id]
-
-
-def usable_keys(keys: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
-    """The person's keys less those that would leave something with none that works, and why."""
-    for module in pkgutil.walk_packages(supervisor.ui.__path__, "supervisor.ui."):
-        importlib.import_module(module.name)
-    screens = [{b.id or "": keys.get(b.id or "", b.key) for b in bindings_of(kind)} for kind in _our_classes(DOMNode)]
-    usable, problems = {}, []
-    for name, given in keys.items():
-        own = given.split(",")
-        beside = [pair for screen in screens if name in screen for pair in screen.items()]
-        if not beside:
-            problems.append(f"keys.{name} is ignored: the help lists the ids")
-        elif not all(map(_is_key, own)):
-            problems.append(f"keys.{name} is ignored: {given!r} is no key")
-        elif taken := next((other for other, key in beside if other != name and set(own) & set(key.split(","))), ""):
-            problems.append(f"keys.{name} is ignored: {taken} has that key")
-        else:
-            usable[name] = given
-    return usable, problems
-
-
-def _is_key(name: str) -> bool:
-    last = name.rpartition("+")[2] or name
-    return len(last) == 1 or last in {key.value for key in Keys} or key_to_character(last) is not None
-
-
-def _our_classes(kind: type[DOMNode]) -> Iterator[type[DOMNode]]:
-    for child in kind.__subclasses__():
-        if child.__module__.startswith("supervisor."):
-            yield child
-        yield from _our_classes(child)
 
 
 class HelpScreen(Page[None]):

@@ -4,14 +4,9 @@ import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Callable
-from pathlib import Path
 
 from supervisor.errors import DONE
-from supervisor.places import Places
-from supervisor.service.host import Host
 from supervisor.ui.base import BaseApp
-from supervisor.ui.live.app import LiveApp
 
 
 def run_app(app: BaseApp) -> int:
@@ -27,13 +22,3 @@ def run_app(app: BaseApp) -> int:
     if app.crash:
         raise app.crash
     return DONE
-
-
-def run_live(places: Places, log: Path | None, theme: str, attach: Callable[[Host], None] = lambda _: None) -> int:
-    host = Host(places, log, role="a live view", attended=True)
-    try:
-        app = LiveApp(host, theme)
-        attach(host)
-        return run_app(app)
-    finally:
-        host.stop()

@@ -1,7 +1,7 @@
 """A full screen with a title, a body and its keys. Most screens are one of these."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -9,9 +9,6 @@ from textual.screen import ModalScreen, Screen
 
 from supervisor.ui.lines import Line, Span
 from supervisor.ui.widgets import Block, Build, Lines, key_hints
-
-if TYPE_CHECKING:
-    from supervisor.ui.base import BaseApp
 
 T = TypeVar("T")
 
@@ -48,10 +45,6 @@ class Page(ModalScreen[T | None]):
         self.heading = Block(ground="on-surface")
         self.body = Lines(build, selectable=selectable, id="body")
         self.set_heading(title)
-
-    @property
-    def base(self) -> "BaseApp":
-        return cast("BaseApp", self.app)
 
     def set_heading(self, title: str, right: Sequence[Span] = ()) -> None:
         self.heading.show(lambda _: [Line([(f" {title}", "bold")], [*right, (" ", "")])])

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -15,11 +14,8 @@ from supervisor.tree.types import FileChange
 from supervisor.ui import summary
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.lines import Line, Span, clock, keep_end, rule, text_line, width_of, wrapped
-from supervisor.ui.widgets import Block, Lazy, Lines
+from supervisor.ui.widgets import Block, Lazy, Lines, look_of
 from supervisor.workspace.frame import Frame
-
-if TYPE_CHECKING:
-    from supervisor.ui.base import BaseApp
 
 WIDE = 100
 BAR = 5
@@ -111,7 +107,7 @@ class Pane(Vertical):
             self._diff.show()
 
     def _summary(self, width: int) -> list[Line]:
-        key_for, changes = cast("BaseApp", self.app).key_for, self.frame.changes
+        key_for, changes = look_of(self).key_for, self.frame.changes
         lines = summary.summary(self.frame, width, self.app.size.height, key_for, self.now or time.time())
         title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
         files = count(len(changes.files), "file") if changes.files else "none" if changes.since else "unknown"

@@ -8,17 +8,16 @@ from typing import Any, ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from supervisor.errors import SupervisorError
-from supervisor.places import Places
+from supervisor.errors import SupervisorError, TreeMoved
+from supervisor.service.client import Client
 from supervisor.text import count, show_path
-from supervisor.tree.store import Store
-from supervisor.tree.types import TreeMoved
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.lines import Line, keep_end, rule, width_of, wrapped
+from supervisor.ui.messages import say
 from supervisor.ui.page import Page
 from supervisor.ui.pane import size_spans
-from supervisor.ui.widgets import Lazy, Lines
-from supervisor.workspace.rollback import CommandResult, Preview, PreviewFile
+from supervisor.ui.widgets import Lazy, Lines, look_of
+from supervisor.workspace.results import CommandResult, Preview, PreviewFile
 
 VERBS = {"A": ("restore", "pass"), "M": ("revert", "warn"), "D": ("delete", "fail")}
 Patch = Callable[[str, str, Collection[str]], str]
@@ -108,7 +107,7 @@ class PreviewScreen(Page[frozenset[str]]):
 
     def action_confirm(self) -> None:
         if self._kept and len(self._kept) == len(self.preview.files):
-            self.base.say(f"Every file is kept. {self.base.key_for('keep', 'space')} lets one go back.", "warning")
+            say(self, f"Every file is kept. {look_of(self).key_for('keep', 'space')} lets one go back.", "warning")
         else:
             self.dismiss(frozenset(self._kept))
 
@@ -131,13 +130,12 @@ class PreviewScreen(Page[frozenset[str]]):
             await self.action_diff(file.path)
 
 
-def patch_or_why(places: Places) -> Patch:
+def patch_or_why(client: Client) -> Patch:
     """What it returns runs git, so it belongs on a worker's thread."""
-    store = Store(places)
 
     def patch(before: str, after: str, paths: Collection[str]) -> str:
         try:
-            return store.patch(before, after, paths)
+            return client.patch(before, after, paths)
         except SupervisorError as error:
             return f"The diff cannot be shown: {error}"
 
@@ -155,9 +153,8 @@ async def preview_and_restore(
     kept, shown = frozenset[str](), set[str]()
     while True:
         preview = await plan()
-        # What may be the person's starts as kept, unless they named the file or have already chosen.
-        theirs = {f.path for f in preview.files if f.outside and not preview.paths and f.path not in shown}
-        start = theirs | (kept & {file.path for file in preview.files})
+        # Where the person has already chosen, their choice holds.
+        start = (set(preview.kept) - shown) | (kept & {file.path for file in preview.files})
         chosen = await app.push_screen_wait(PreviewScreen(preview, start, patch, copy, bool(shown)))
         if chosen is None:
             return None

@@ -12,13 +12,6 @@ from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapp
 from supervisor.workspace.frame import Frame
 
 KeyFor = Callable[[str, str], str]  # a binding's id and default to its key
-RULES = {
-    "budget": "budget spent",
-    "three-strikes": "three strikes",
-    "batch-failed": "batch failed",
-    "strict": "check failed",
-    "manual": "your request",
-}
 
 
 def header(frame: Frame, width: int, note: str = "") -> Line:
@@ -94,8 +87,8 @@ def _verdict(frame: Frame) -> Span:
     view = frame.view
     if view.proposal:
         alert = view.proposal.alert
-        same = "same error twice" if alert.count == 2 else f"same error ×{alert.count}"
-        return RULES.get(alert.rule, same), "fail" if view.halted else "warn"
+        times = "twice" if alert.count == 2 else f"×{alert.count}"
+        return alert.kind.label.format(times=times), "fail" if view.halted else "warn"
     if view.halted:
         return "escalated" if view.escalated else "budget spent" if view.budget_halt else "three strikes", "fail"
     if view.trouble:

@@ -1,7 +1,7 @@
 """The two widgets that every screen is made of. Both draw only the lines that are visible."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast, overload
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, Protocol, TypeVar, cast, overload
 
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
@@ -12,15 +12,27 @@ from textual.widget import Widget
 from supervisor.ui.lines import Line, Span, draw, width_of
 from supervisor.ui.themes import Palette
 
-if TYPE_CHECKING:
-    from supervisor.ui.base import BaseApp
-
 T = TypeVar("T")
 Build = Callable[[int], Sequence[Line]]  # from the width
 
 
+class Look(Protocol):
+    """What a widget needs to know of its app in order to draw."""
+
+    keys: Mapping[str, str]
+
+    @property
+    def palette(self) -> Palette: ...
+
+    def key_for(self, binding_id: str, default: str) -> str: ...
+
+
+def look_of(widget: Widget) -> Look:
+    return cast(Look, widget.app)
+
+
 def palette_of(widget: Widget) -> Palette:
-    return cast("BaseApp", widget.app).palette
+    return look_of(widget).palette
 
 
 class Lazy(Sequence[Line]):

@@ -5,30 +5,27 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from supervisor.bounded import remember
 from supervisor.events import AnyEvent, BatchMarked, Call, CallFinished, CallStarted, Check, Effect, Prompted
+from supervisor.ingest.duplicates import is_recent
 from supervisor.ingest.enrich import inside, writes
-from supervisor.rules.queries import remember, task_of
+from supervisor.rules.queries import task_of
 from supervisor.tree.types import Snapshot
 from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.recorder import Recorder
+from supervisor.workspace.workspace import Workspace
 
-RECENT = 600.0
 SAME_CLOCK = 10.0
 
 
-def is_recent(event: AnyEvent) -> bool:
-    return abs(event.at - time.time()) < RECENT
-
-
 class CheckPairing:
-    def __init__(self, recorder: Recorder, checkpointer: Checkpointer, inspect: Callable[[], None]) -> None:
-        self.recorder, self.checkpointer, self._inspect = recorder, checkpointer, inspect
+    def __init__(self, workspace: Workspace, checkpointer: Checkpointer, inspect: Callable[[], None]) -> None:
+        self._workspace, self._checkpointer, self._inspect = workspace, checkpointer, inspect
         self._started: dict[tuple[str, str], float] = {}
         self._last_write = 0.0
 
     def record_history(self, events: list[AnyEvent], positions: dict[str, bytes]) -> None:
         """What happened before we looked at the tree: no check is paired with it."""
-        self.recorder.record([self._timed(event, event.at) for event in events], positions)
+        self._workspace.recorder.append([self._timed(event, event.at) for event in events], positions)
 
     def record_live(
         self, events: list[AnyEvent], positions: dict[str, bytes], written_at: float, hints: set[str]
@@ -49,14 +46,14 @@ class CheckPairing:
             event = self._timed(event, when)
             later = index < last_writer
             if seen and isinstance(event, CallFinished) and self._checks_our_tree(event):
-                self.recorder.record(batch)
+                self._workspace.recorder.append(batch)
                 batch, event = [], self._paired(event, later)
             batch.append(event)
             if seen and isinstance(event, Prompted | BatchMarked):
-                self.recorder.record(batch)
+                self._workspace.recorder.append(batch)
                 batch = []
                 self._mark(event, when, later)
-        self.recorder.record(batch, positions)
+        self._workspace.recorder.append(batch, positions)
 
     def _look(self, events: list[AnyEvent], hints: set[str]) -> Snapshot | None:
         calls = [e for e in events if isinstance(e, Call) and any(step.kind != "read" for step in e.steps)]
@@ -66,10 +63,10 @@ class CheckPairing:
             return None
         hinted = hints | edited
         hints.clear()
-        return self.checkpointer.try_refresh(hinted, full=full)
+        return self._checkpointer.try_refresh(hinted, full=full)
 
     def _checks_our_tree(self, call: CallFinished) -> bool:
-        return inside(call.cwd, self.checkpointer.places.root) and any(isinstance(step, Check) for step in call.steps)
+        return inside(call.cwd, self._workspace.places.root) and any(isinstance(step, Check) for step in call.steps)
 
     def _timed(self, event: AnyEvent, when: float) -> AnyEvent:
         if isinstance(event, CallStarted):
@@ -81,9 +78,9 @@ class CheckPairing:
         return event
 
     def _at(self, when: float, later: bool, own: str = "") -> Snapshot | None:
-        running = (call for session in self.recorder.state.sessions.values() for call in session.running.values())
+        running = (call for session in self._workspace.state.sessions.values() for call in session.running.values())
         editing = any(c.call_id != own and c.action == "edit" and is_recent(c) and writes(c.steps) for c in running)
-        return self.checkpointer.timeline.at(when, last_write=self._last_write, written_since=later or editing)
+        return self._checkpointer.timeline.at(when, last_write=self._last_write, written_since=later or editing)
 
     def _paired(self, call: CallFinished, later: bool) -> CallFinished:
         start, end = call.window or (0.0, 0.0)
@@ -96,23 +93,23 @@ class CheckPairing:
         else:
             ran_on = (
                 None
-                if self.checkpointer.timeline.edited_between(start, end)
+                if self._checkpointer.timeline.edited_between(start, end)
                 else self._at(start, later, call.call_id) or after
             )
         outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}
-        task = task_of(self.recorder.state, call.session)
+        task = task_of(self._workspace.state, call.session)
         if "pass" in outcomes and task.tracks:
             self._inspect()  # a failing test that a command deleted must be known before the pass is believed
         green = outcomes == {"pass"} and not task.removed
         label = "check" if ran_on is None else "green" if green else "red" if "fail" in outcomes else "check"
-        self.checkpointer.try_checkpoint(ran_on or self.checkpointer.current, "check", label, call.session)
+        self._checkpointer.try_checkpoint(ran_on or self._workspace.current, "check", label, call.session)
         if ran_on is None:
             return call
         return replace(call, tree=ran_on.tree, tree_after=(after or ran_on).tree)
 
     def _mark(self, event: Prompted | BatchMarked, when: float, later: bool) -> None:
         if isinstance(event, BatchMarked):
-            snapshot = self._at(when, later) or self.checkpointer.current
-            self.checkpointer.try_checkpoint(snapshot, "batch", f"batch-{event.name}", event.session)
+            snapshot = self._at(when, later) or self._workspace.current
+            self._checkpointer.try_checkpoint(snapshot, "batch", f"batch-{event.name}", event.session)
         else:
-            self.checkpointer.try_checkpoint(self._at(when, later), "prompt", "prompt", event.session)
+            self._checkpointer.try_checkpoint(self._at(when, later), "prompt", "prompt", event.session)

@@ -10,11 +10,10 @@ from supervisor.events import OUR_PREFIX, AnyEvent, CallFinished
 from supervisor.records.kiro import iso
 from supervisor.rules import agent_messages
 from supervisor.rules.checkpoints import last_checkpoint
-from supervisor.rules.queries import open_tracks, snapshot_at
+from supervisor.rules.queries import open_tracks
 from supervisor.rules.state import Alert, Attempt, Task, Track
 from supervisor.text import head_and_tail, one_line, show_path
-from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.inspector import task_base
+from supervisor.workspace.workspace import Workspace
 
 MAX_DIFF = 6000
 Evidence = Callable[[str], AnyEvent | None]
@@ -35,11 +34,11 @@ def logged_diff(evidence: Evidence, keys: list[str]) -> str:
     return "\n".join(parts)
 
 
-def hand_off(checkpointer: Checkpointer, task: Task, alert: Alert) -> str:
-    state, current = checkpointer.recorder.state, checkpointer.current
+def hand_off(workspace: Workspace, task: Task, alert: Alert) -> str:
+    state, current = workspace.state, workspace.current
     changed = list(task.edited)
-    if current and (base := task_base(checkpointer, task)[0]):
-        changed = checkpointer.store.changed_paths(base, current.id)
+    if current and (base := workspace.task_base(task)[0]):
+        changed = workspace.changed_paths(base, current.id)
     last = last_checkpoint(state, task)
     facts = {
         "Time": iso(time.time()),
@@ -61,14 +60,14 @@ def hand_off(checkpointer: Checkpointer, task: Task, alert: Alert) -> str:
     )
 
 
-def failure_report(checkpointer: Checkpointer, task: Task, reason: str) -> str:
+def failure_report(workspace: Workspace, task: Task, reason: str) -> str:
     track = _lead(task)
     return _join(
         "# Failure report",
         one_line(reason),
         "## Task",
         fenced(task.prompt or "not known"),
-        _attempts(checkpointer, track, "##"),
+        _attempts(workspace, track, "##"),
         "## What the attempts have in common",
         _in_common(track),
         "## Advice",
@@ -86,7 +85,7 @@ def fresh_prompt(task: Task) -> str:
     )
 
 
-def brief(checkpointer: Checkpointer, task: Task) -> str:
+def brief(workspace: Workspace, task: Task) -> str:
     track = _lead(task)
     files = (
         [track.failure.path, *track.failure.points_to, *(p for a in track.history for p in a.approach.paths)]
@@ -106,7 +105,7 @@ def brief(checkpointer: Checkpointer, task: Task) -> str:
         _failures(task),
         "## Step 1: say what you believe",
         "Without opening a file, describe how you think this feature works. These attempts rested on that belief:",
-        _attempts(checkpointer, track, "###"),
+        _attempts(workspace, track, "###"),
         _in_common(track),
         "## Step 2: your belief against the specification",
         "Make a table of where they differ. The specification is the task above, the project's own documents and "
@@ -146,27 +145,27 @@ def _failures(task: Task) -> str:
     return fenced("\n".join(lines) or "none")
 
 
-def _attempts(checkpointer: Checkpointer, track: Track | None, heading: str) -> str:
+def _attempts(workspace: Workspace, track: Track | None, heading: str) -> str:
     parts = []
     for number, attempt in list(enumerate(track.history if track else (), 1))[-6:]:
         words = attempt.approach.words
         parts += [
             f"{heading} Attempt {number}",
             f"The agent said: {agent_messages.quote(words, 600)}" if words else "",
-            fenced(head_and_tail(_diff(checkpointer, attempt), MAX_DIFF) or "the change is not known", "diff"),
+            fenced(head_and_tail(_diff(workspace, attempt), MAX_DIFF) or "the change is not known", "diff"),
             f"Then {agent_messages.quote(attempt.command)} failed:",
             fenced(attempt.message or "no message"),
         ]
     return _join(*parts) or "No attempt has been recorded.\n"
 
 
-def _diff(checkpointer: Checkpointer, attempt: Attempt) -> str:
-    before, after = (snapshot_at(checkpointer.recorder.state, tree) for tree in (attempt.tree_before, attempt.tree))
+def _diff(workspace: Workspace, attempt: Attempt) -> str:
+    before, after = (workspace.snapshot_of(tree) for tree in (attempt.tree_before, attempt.tree))
     try:
-        patch = checkpointer.store.patch(before, after) if before and after else ""
+        patch = workspace.patch(before, after) if before and after else ""
     except Refused:
         patch = ""
-    return patch or logged_diff(checkpointer.recorder.journal.evidence, attempt.approach.edits)
+    return patch or logged_diff(workspace.evidence, attempt.approach.edits)
 
 
 def _in_common(track: Track | None) -> str:

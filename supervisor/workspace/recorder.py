@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from supervisor.agents.table import BOOKKEEPING_TOOLS
 from supervisor.errors import Refused
 from supervisor.events import AnyEvent, CallFinished, Checkpointed
 from supervisor.masking import mask
@@ -77,12 +78,12 @@ class Recorder:
             self._cache.save(Folded(self._last_key, self.state, list(self.rows)))
         self.journal.close()
 
-    def add(self, *events: AnyEvent) -> None:
+    def record(self, *events: AnyEvent) -> None:
         """Record what happens here and now, as opposed to what a log says."""
         now = time.time()
-        self.record([replace(event, key=event.key or uuid.uuid4().hex, at=event.at or now) for event in events])
+        self.append([replace(event, key=event.key or uuid.uuid4().hex, at=event.at or now) for event in events])
 
-    def record(self, events: Sequence[AnyEvent], positions: Mapping[str, bytes] = {}) -> None:
+    def append(self, events: Sequence[AnyEvent], positions: Mapping[str, bytes] = {}) -> None:
         """The events' keys must be new to the journal."""
         try:
             folded = [(event, self._fold(event)) for event in events]
@@ -98,7 +99,6 @@ class Recorder:
                 listener(event, emitted)
 
     def save_document(self, session: str, kind: str, text: str) -> tuple[str, str]:
-        """Returns the text as saved, with secrets masked, and its path from the root."""
         path = f"sessions/{kiro.folder_name(session)}/{kind}-{len(self.journal.documents()):03}.md"
         text = mask(plain(text))
         self.journal.save_document(path, text)
@@ -117,7 +117,7 @@ class Recorder:
 
     def _fold(self, event: AnyEvent) -> list[Emitted]:
         emitted = apply(self.state, event)
-        self.rows.extend(activity.rows(self.state, event, emitted))
+        self.rows.extend(activity.rows(self.state, event, emitted, BOOKKEEPING_TOOLS))
         self._last_key = event.key
         return emitted
 

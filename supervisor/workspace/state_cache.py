@@ -6,12 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-import supervisor.rules
+import supervisor
 from supervisor.places import Places
 from supervisor.records.codec import decode, encode
 from supervisor.records.journal import Journal
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
+
+_FOLDED_BY = ("rules/*.py", "agents/*/__init__.py", "bounded.py", "config.py", "events.py", "paths.py", "text.py")
 
 
 class Folded(msgspec.Struct):
@@ -24,7 +26,7 @@ class StateCache:
     def __init__(self, places: Places) -> None:
         self._path = Path(places.own, "folded")
         # Other rules would fold the same events to another state.
-        files = sorted(Path(supervisor.rules.__file__).parent.glob("*.py"))
+        files = [file for pattern in _FOLDED_BY for file in sorted(Path(supervisor.__file__).parent.glob(pattern))]
         self._rules = b"%08x" % zlib.crc32(b"".join(file.read_bytes() for file in files))
 
     def load(self, journal: Journal) -> Folded | None:

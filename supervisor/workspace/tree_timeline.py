@@ -4,8 +4,7 @@ import os
 from collections import deque
 from dataclasses import dataclass
 
-from supervisor.paths import is_source
-from supervisor.rules.authorship import is_artefact
+from supervisor.paths import bears_on_checks, invalidates_a_run
 from supervisor.tree.types import Snapshot
 
 
@@ -59,8 +58,4 @@ class TreeTimeline:
         return seen.snapshot if seen.until >= last_write else None
 
     def edited_between(self, start: float, end: float) -> bool:
-        return any(start < at <= end and bears_on_checks(path) for m in self._seen for path, at in m.touched.items())
-
-
-def bears_on_checks(path: str) -> bool:
-    return is_source(path) and not is_artefact(path)
+        return any(start < at <= end and invalidates_a_run(path) for m in self._seen for path, at in m.touched.items())

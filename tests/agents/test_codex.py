@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from supervisor.agents.codex_script import calls_in
+from supervisor.agents.codex.script import calls_in
 from supervisor.events import CallFinished, CallStarted, Edit, Said, Used
 from tests.agents.logs import (
     TIME,

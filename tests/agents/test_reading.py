@@ -3,11 +3,11 @@
 import json
 import os
 import random
+import sys
 import tracemalloc
 
 import msgspec
 import pytest
-import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +15,11 @@ from supervisor.agents import Log, lines, open_log
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent, CallFinished, SessionStarted, Unread, Used
 from tests.agents.logs import SAMPLES, Claude, counted, drain, of, prompts, read, write
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 WITH_OUTPUT = ["claude-code.jsonl", "codex.jsonl", "codex-classic.jsonl", "gemini-cli.jsonl", "copilot-cli.jsonl"]
 OF_LINES = [*WITH_OUTPUT, "aider.md"]
@@ -231,7 +236,7 @@ def test_a_long_log_streams_in_stretches_and_resumes_from_any(compressed, tmp_pa
     for n in range(600):
         write(path, claude.call(f"c{n}", command="make"), claude.result(f"c{n}", "line\n" * 4000))
     if compressed:
-        path.write_bytes(zstandard.compress(path.read_bytes()))
+        path.write_bytes(zstd.compress(path.read_bytes()))
     source, calls = open_log(Log(path)), []
 
     tracemalloc.start()

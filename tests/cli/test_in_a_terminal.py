@@ -42,13 +42,15 @@ def test_the_terminal_is_left_clean(shop, ending):
 @pytest.mark.parametrize(
     ("module", "method", "key"),
     [
-        ("ui.live.screen", "LiveScreen.action_diff", "d"),
+        ("ui.live.screen", "LiveScreen.action_do", "d"),
         ("engine.commands", "Commands.evidence", "\r"),
         ("engine.engine", "Engine.react", ""),
     ],
 )
 def test_a_crash_leaves_it_clean_too_with_a_log_to_send(shop, module, method, key):
-    code = f"import supervisor.{module} as m, supervisor.cli.main as cli; m.{method} = lambda *_: 1 / 0; cli.main()"
+    code = (
+        f"import supervisor.{module} as m, supervisor.cli.main as cli; m.{method} = lambda *_, **__: 1 / 0; cli.main()"
+    )
     shop.agent.prompt().attempt()
     with terminal(shop.root, command=[sys.executable, "-c", code]) as screen:
         if key:

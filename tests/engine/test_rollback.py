@@ -112,7 +112,7 @@ def test_a_failed_checkpoint_shows_and_is_never_offered(shop, monkeypatch):
 
     shop.start().agent.prompt()
     with monkeypatch.context() as broken:
-        broken.setattr(shop.engine.checkpointer.store, "snapshot", full_disk)
+        broken.setattr(shop.engine.workspace.store, "snapshot", full_disk)
         shop.agent.attempt().attempt()
         assert (shop.view.attempt, shop.view.checkpoint_failure) == (2, "No space left on device")
         assert list(shop.engine.state.checkpoints) == ["checkpoint-000-init"]
@@ -127,7 +127,7 @@ def test_a_batch_that_the_journal_cannot_take_is_read_again(shop, monkeypatch):
     shop.start().agent.prompt().attempt()
     Agent(shop.root, shop.home, session=shop.agent.session).writes("shop/cart.py", bad(2)).fails()
     with monkeypatch.context() as broken:
-        broken.setattr(shop.engine.recorder.journal, "append", full_disk)
+        broken.setattr(shop.engine.workspace.recorder.journal, "append", full_disk)
         with pytest.raises(Refused):
             shop.step()
     assert shop.view.attempt == 1

@@ -8,7 +8,7 @@ from supervisor.service.host import Host
 if __name__ == "__main__":
     host = Host(Places(), role="a test", attended=True)
     host.start()
-    host.submit(lambda _: host.engine.catch_up()).result()
+    host.client.catch_up()
     print("ready", flush=True)
     sys.stdin.read()
     host.stop()

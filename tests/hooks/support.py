@@ -9,8 +9,9 @@ import sys
 import uuid
 from pathlib import Path
 
-from supervisor.agents.hooks import DIALECTS, settings
+from supervisor.agents.hooks import settings
 from supervisor.agents.hooks.install import Installer
+from supervisor.agents.table import DIALECTS
 from supervisor.places import Places
 from supervisor.service.host import Host
 from tests.support.agent import SHOP, bad
@@ -87,7 +88,7 @@ class Hooked:
     def supervise(self, attended=True):
         self.host = Host(Places(self.root), role="a test", attended=attended)
         self.host.start()
-        self.do(lambda _: self.host.engine.catch_up())
+        self.host.client.catch_up()
         return self
 
     def stop(self):
@@ -96,7 +97,7 @@ class Hooked:
             self.host = None
 
     def do(self, job):
-        return self.host.submit(job).result(60)
+        return job(self.host.client)
 
     def payload(self, name, call_id="", swap=(), **fields):
         text = json.dumps(recorded(self.agent, name)).replace(RECORDED_IN, str(self.root))
@@ -138,11 +139,11 @@ class Hooked:
         return running
 
     def roll_back(self):
-        return self.do(lambda commands: commands.restore(commands.preview("last").token))
+        return self.do(lambda client: client.restore(client.preview("last").token))
 
     @property
     def status(self):
-        return self.do(lambda commands: commands.status())
+        return self.do(lambda client: client.status())
 
     @property
     def decisions(self):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from supervisor import agents
-from supervisor.agents.hooks import DIALECTS
+from supervisor.agents.table import DIALECTS
 from supervisor.events import CallFinished
 from tests.hooks.support import AGENTS, context, denial, recorded
 from tests.support.agent import GOOD
@@ -110,7 +110,7 @@ def test_a_command_sent_to_the_background_has_no_result_yet():
 
 @pytest.mark.parametrize("agent", ["gemini-cli", "opencode"])
 def test_where_context_before_a_call_is_dropped_it_comes_after_the_call(hooked, agent):
-    hooked.supervise().do(lambda commands: commands.stabilize("on"))
+    hooked.supervise().do(lambda client: client.stabilize("on"))
     before, after = hooked.edit()
     assert before == {}
     assert "STABILIZATION MODE" in context(after)

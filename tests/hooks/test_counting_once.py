@@ -81,15 +81,17 @@ def play(hooked, log, order):
 @pytest.mark.parametrize("agent", ["claude-code", "copilot-cli"])
 def test_prompts_calls_and_results_count_once(hooked, home, agent, order):
     seen = []
-    hooked.supervise().host.engine.recorder.listeners.append(lambda event, _: seen.append(type(event).__name__))
+    hooked.supervise().host._engine.workspace.recorder.listeners.append(
+        lambda event, _: seen.append(type(event).__name__)
+    )
     log = {"claude-code": ClaudeLog, "copilot-cli": CopilotLog}[agent](hooked, home)
     play(hooked, log, order)
     status = hooked.status
-    assert [found.path for found in hooked.host.engine.follower.logs] == [log.path]
+    assert [found.path for found in hooked.host._engine.follower.logs] == [log.path]
     assert (status["attempt"], status["calls"]) == (2, 4)
     assert [seen.count(name) for name in ("Prompted", "CallStarted", "CallFinished")] == [1, 4, 4]
-    assert hooked.host.engine.state.sessions[hooked.session].running == {}
-    gates = [checkpoint["test_status"] for checkpoint in hooked.do(lambda commands: commands.checkpoints())]
+    assert hooked.host._engine.state.sessions[hooked.session].running == {}
+    gates = [checkpoint["test_status"] for checkpoint in hooked.do(lambda client: client.checkpoints())]
     assert gates == ["unknown", "fail", "fail"]
 
 

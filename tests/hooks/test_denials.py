@@ -47,7 +47,7 @@ def test_no_dependency_is_added_in_stabilization(tmp_path):
     hooked = Hooked(tmp_path, "claude-code", {**SHOP, "package.json": PACKAGE}).supervise()
     try:
         assert hooked.shell("npm install left-pad") == {}
-        hooked.do(lambda commands: commands.stabilize("on"))
+        hooked.do(lambda client: client.stabilize("on"))
         assert "STABILIZATION MODE" in context(hooked.shell("npm install"))
         assert "left-pad" in denial(hooked.shell("npm install left-pad"))
         assert "left-pad" in denial(edit(hooked, "package.json", '"^18.0.0"', '"^18.0.0",\n    "left-pad": "1"'))
@@ -89,7 +89,7 @@ def test_the_agent_cannot_answer_its_own_dialog_or_switch_us_off(hooked, home):
 
 def test_a_secret_reaches_neither_the_model_nor_the_log(hooked):
     token = "ghp_" + "a1B2" * 9
-    hooked.supervise().do(lambda commands: commands.stabilize("on"))
+    hooked.supervise().do(lambda client: client.stabilize("on"))
     reason = denial(hooked.shell(f"pip install git+https://dev:{token}@example.com/x.git"))
     assert "example.com" in reason
     assert token not in reason + "".join(hooked.decisions)

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from supervisor.rules import authorship
+from supervisor.service.client import Subscriber
 from supervisor.tree.store import Store
 from tests.hooks.support import Running, context, denial
 from tests.support.cli import until
@@ -22,7 +23,7 @@ def fourth(hooked):
 
 
 def answer(hooked, *choice):
-    hooked.do(lambda commands: commands.answer(*choice))
+    hooked.do(lambda client: client.answer(*choice))
 
 
 def test_esc_decides_nothing_and_continue_manual_fix_releases_the_call(hooked, fourth):
@@ -88,7 +89,7 @@ def test_an_edit_waits_for_a_restore_and_is_then_out_of_date(hooked, monkeypatch
     hooked.edit()
     restoring, may_go_on, apply = threading.Event(), threading.Event(), Store.apply
     monkeypatch.setattr(Store, "apply", lambda *given: (restoring.set(), may_go_on.wait(), apply(*given))[2])
-    hooked.host.submit(lambda commands: commands.restore(commands.preview("last").token))
+    threading.Thread(target=hooked.roll_back).start()
     restoring.wait(60)
     asked, alive = threading.Event(), hooked.host._watchdog.alive
     monkeypatch.setattr(hooked.host._watchdog, "alive", lambda held: asked.set() or alive(held))
@@ -120,14 +121,15 @@ def test_the_budget_warns_once_and_then_holds_until_it_is_extended(hooked):
 @pytest.mark.parametrize("allow", [True, False])
 def test_a_force_push_waits_for_the_person(hooked, allow):
     shown = []
-    hooked.supervise().host.on_questions = shown.append
+    client = hooked.supervise().host.client
+    client.subscribe(Subscriber(lambda frame: shown.append(frame.questions)))
     assert hooked.shell("git push origin main") == {}
     push = hooked.begin_shell("git add -A && git push --force origin main")
-    ((question,),) = until(lambda: list(shown))
+    ((question,),) = until(lambda: set(shown) - {()})
     assert question.text.endswith("git push --force origin main")
     assert push.waits
-    assert hooked.host.questions == (question,)
-    hooked.host.answer_question(question.id, allow)
+    assert client.frame().questions == (question,)
+    client.answer_question(question.id, allow)
     given = push.answer()
     assert given == {} if allow else "refused this force push" in denial(given)
     until(lambda: shown[-1] == ())
@@ -146,5 +148,5 @@ def test_what_the_person_changes_during_a_hold_is_not_put_down_to_the_held_call(
     answer(hooked, "manual")
     assert held.answer() == {}
     hooked.fire("failed", "script", script)
-    files = hooked.do(lambda commands: commands.preview("last")).files
+    files = hooked.do(lambda client: client.preview("last")).files
     assert {file.path: file.outside for file in files}["NOTES.md"]

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from supervisor.agents.hooks import DIALECTS, hook_status
+from supervisor.agents.hook_status import hook_status
+from supervisor.agents.table import DIALECTS
 from supervisor.cli.parser import parse
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places

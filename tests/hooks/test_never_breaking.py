@@ -1,6 +1,6 @@
 """Whatever is wrong on our side, the call goes through in silence."""
 
-import itertools
+import contextvars
 import os
 import signal
 import subprocess
@@ -11,7 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 from supervisor import hook
+from supervisor.analysis.inspection import inspect
+from supervisor.engine.commands import Commands
 from supervisor.places import Places
+from supervisor.progress import listener, progress
 from supervisor.rules import gatekeeper
 from supervisor.service.watchdog import Watchdog
 from tests.hooks.support import AGENTS, Running, attended, denial
@@ -21,7 +24,7 @@ from tests.support.git import git, make_repo, write
 DENIED = "supervisor decide manual"
 
 
-@pytest.mark.parametrize("agent", AGENTS[:4])
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "opencode"])
 def test_with_no_supervisor_or_with_our_program_gone(hooked, agent):
     assert hooked.shell(DENIED) == {}
     hooked.command = hooked.command.replace(sys.executable, "/nowhere/python")
@@ -67,35 +70,49 @@ def test_with_the_supervisor_closed_in_mid_hold(hooked):
 
 
 def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch):
-    hooked.supervise().do(lambda commands: commands.stabilize("on"))
-    hung = threading.Event()
+    hooked.supervise().do(lambda client: client.stabilize("on"))
+    hanging, hung = threading.Event(), threading.Event()
     with monkeypatch.context() as patch:
         patch.setattr("supervisor.service.watchdog.STALL", 0.1)
-        hooked.host.submit(lambda _: hung.wait(60))
+        patch.setattr(Commands, "catch_up", lambda _: (hanging.set(), hung.wait(60)))
+        threading.Thread(target=hooked.host.client.catch_up).start()
+        hanging.wait(60)
         assert hooked.shell(DENIED) == {}
         hung.set()
     assert "STABILIZATION MODE" in denial(hooked.shell(DENIED))
 
 
-def test_long_work_on_the_tree_is_no_hang_for_as_long_as_it_moves(monkeypatch):
-    clock, steps, paused = itertools.count(step=6), threading.Semaphore(0), threading.Semaphore(0)
-    monkeypatch.setattr("supervisor.service.watchdog.time", SimpleNamespace(monotonic=lambda: next(clock)))
+def test_long_work_is_no_hang_for_as_long_as_it_declares_progress(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr("supervisor.service.watchdog.time", SimpleNamespace(monotonic=lambda: clock.now))
 
-    def pause():
-        paused.release()
-        steps.acquire()
+    def work():
+        watchdog, verdicts = Watchdog(), []
+        watchdog.watch_this_thread()
+        for looks in (2, 2, 3):
+            progress(next_within=10)
+            for _ in range(looks):
+                verdicts.append(watchdog.alive(held=False))
+                clock.now += 6
+        return verdicts
 
-    # Stands in for the store: it stops at three places in a module of the tree's package.
-    work = compile("pause()\npause()\npause()", "store", "exec")
-    thread = threading.Thread(target=exec, args=(work, {"__name__": "supervisor.tree.store", "pause": pause}))
-    watchdog, verdicts = Watchdog(thread), []
-    thread.start()
-    for looks in (2, 2, 3):
-        paused.acquire()
-        verdicts += [watchdog.alive(held=False) for _ in range(looks)]
-        steps.release()
-    thread.join()
-    assert verdicts == [True] * 6 + [False]
+    assert contextvars.copy_context().run(work) == [True] * 6 + [False]
+
+
+def test_a_snapshot_a_restore_and_the_analysis_each_declare_progress_file_by_file(shop):
+    files = {f"shop/part{number}.py": f"def part{number}(): ..." for number in range(300)}
+    shop.start().agent.prompt()
+    write(shop.root, files)
+
+    def signs_of(work):
+        signs, context = [], contextvars.copy_context()
+        context.run(listener.set, signs.append)
+        context.run(work)
+        return len(signs)
+
+    assert signs_of(shop.engine.checkpointer.refresh) >= 300
+    assert signs_of(lambda: inspect({path: (None, text.encode()) for path, text in files.items()}, ["secrets"])) >= 300
+    assert signs_of(shop.roll_back) >= 300
 
 
 def test_with_a_bug_of_ours_which_the_pane_then_shows(hooked, monkeypatch):

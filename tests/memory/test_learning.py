@@ -190,7 +190,7 @@ def test_what_a_killed_engine_had_not_learned_yet_is_learned_at_the_next_start(s
     for step in (shop.agent.attempt, lambda: shop.agent.writes(CART, FIXED).passes()):
         step()
         killed.catch_up()
-    killed.recorder.journal.close()
+    killed.workspace.journal.close()
     assert entries()[0].pattern.attempts == 1
     catch_up(shop.start())
     (entry,) = entries()

@@ -86,7 +86,7 @@ async def test_report_solve_and_fail_give_all_four_types_and_the_pane_shows_two_
         claimed = await learn(client, SOLVE, patternId=new["patternId"], agentId="frontend-dev")
         assert (claimed["verified"], claimed["attempts"], claimed["agentStatus"]) == (False, 2, "struggling")
     shop.step()
-    rows = [row.text for row in shop.start().engine.recorder.rows]
+    rows = [row.text for row in shop.start().engine.workspace.recorder.rows]
     assert sum(text.startswith("frontend-dev is struggling, importance 2") for text in rows) == 1
 
 

@@ -93,7 +93,7 @@ def test_an_undoing_while_nothing_ran_is_noticed_at_the_next_start_and_only_then
     shop.stop()
     write(shop.root, {CART: BROKEN})
     assert len(notices(shop.start().step(), "regression")) == 1
-    assert sum("Fix undone" in row.text for row in shop.start().step().engine.recorder.rows) == 1
+    assert sum("Fix undone" in row.text for row in shop.start().step().engine.workspace.recorder.rows) == 1
 
 
 def test_an_edit_to_a_file_with_an_open_pattern_shows_it_once(shop):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.agents.hooks import DIALECTS
+from supervisor.agents.table import DIALECTS
 from tests.hooks.support import attended
 from tests.real_agents.drivers import DRIVERS
 from tests.real_agents.model import Model

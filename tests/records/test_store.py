@@ -47,15 +47,15 @@ def test_a_database_that_cannot_be_used_is_left_as_it_is(shop, cause):
     assert path.read_bytes() == before
 
 
-def test_the_shortcut_gives_the_state_of_the_whole_journal(shop, monkeypatch):
-    monkeypatch.setattr(recorder, "SHORTCUT_AFTER", 1)
+def test_the_cache_gives_the_state_of_the_whole_journal(shop, monkeypatch):
+    monkeypatch.setattr(recorder, "CACHE_AFTER", 1)
     shop.start().agent.prompt("Half an emoji \ud83d").passes().attempt().attempt().attempt()
     shop.roll_back()
     shop.stop()
     cache = Path(Places(shop.root).own, "folded")
     older = cache.read_bytes()
     shop.start().agent.attempt()
-    live = shop.engine.state, list(shop.engine.recorder.rows)
+    live = shop.engine.state, list(shop.engine.workspace.recorder.rows)
     shop.stop()
     for data, used in ((older, True), (older[:-40], False), (b"0" + older, False)):
         cache.write_bytes(data)

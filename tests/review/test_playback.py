@@ -38,7 +38,7 @@ def test_every_step_shows_what_the_live_engine_had_then(shop, monkeypatch):
     shop.roll_back()
     shop.commands.stabilize("on")
     second.writes("shop/coupon.py", "RATE = 6\n").passes()
-    rows = list(shop.engine.recorder.rows)
+    rows = list(shop.engine.workspace.recorder.rows)
     for session in (first.session, second.session):
         with loaded(shop, session) as playback:
             steps = playback.recording.steps

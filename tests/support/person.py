@@ -6,9 +6,11 @@ import time
 
 from supervisor.places import Places
 from supervisor.service.host import Host
+from supervisor.service.socket_client import SocketClient
 from supervisor.ui.live.app import LiveApp
 
 PATIENCE = 60
+OVER_THE_SOCKET = False  # how the pane reaches its engine; tests/ui/conftest.py tries both
 
 
 def screen_text(app):
@@ -54,14 +56,21 @@ async def at(app, size=(50, 30)):
     assert app.crash is None
 
 
+def live_app(host, theme=""):
+    if not OVER_THE_SOCKET:
+        return LiveApp(host.client, theme, host.start)
+    host.start()
+    return LiveApp(SocketClient(host.places), theme)
+
+
 @contextlib.asynccontextmanager
 async def watching(root, size=(50, 30), log=None, attach=None, theme="", ready=True):
     """The live view, once its first checkpoint is taken."""
     host = Host(Places(root), log, role="a test", attended=True)
     try:
-        app = LiveApp(host, theme)
+        app = live_app(host, theme)
         if attach:
-            attach(host)
+            attach(app.link.client)
         async with at(app, size) as person:
             await person.until(lambda: app.frame.ready or not ready)
             yield person

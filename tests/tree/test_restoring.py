@@ -8,8 +8,7 @@ import sys
 
 import pytest
 
-from supervisor.errors import BadInput, Refused
-from supervisor.tree.types import TreeMoved
+from supervisor.errors import BadInput, Refused, TreeMoved
 from tests.support.git import git, make_repo
 from tests.tree.project import on_disk, sentinel, shown
 

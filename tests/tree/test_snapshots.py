@@ -65,8 +65,8 @@ def test_a_first_snapshot_shows_progress_and_can_be_cancelled(project):
         pass
 
     with pytest.raises(InterruptedByPerson):
-        project.store.snapshot(progress=cancel)
-    saved = project.store.snapshot(progress=lambda done, total: seen.append((done, total)))
+        project.store.snapshot(on_count=cancel)
+    saved = project.store.snapshot(on_count=lambda done, total: seen.append((done, total)))
     assert seen == [(0, 253), (100, 253), (200, 253), (253, 253)]
     assert project.store.read(saved.id, MANY) == {path: text.encode() for path, text in MANY.items()}
     project.check_store()

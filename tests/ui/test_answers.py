@@ -10,6 +10,8 @@ from tests.support.git import write
 from tests.support.person import watching
 from tests.support.shop import configure
 
+pytestmark = pytest.mark.usefixtures("either_client")
+
 QUESTION = "How would you like to proceed?"
 
 

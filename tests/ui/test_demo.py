@@ -7,6 +7,8 @@ from supervisor.demo.stage import staged
 from tests.support.cli import decisions
 from tests.support.person import watching
 
+pytestmark = pytest.mark.usefixtures("either_client")
+
 
 @pytest.mark.parametrize(
     ("keys", "next_move"),

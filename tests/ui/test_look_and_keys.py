@@ -11,6 +11,8 @@ from tests.support.git import write
 from tests.support.person import watching
 from tests.support.shop import configure
 
+pytestmark = pytest.mark.usefixtures("either_client")
+
 SIZES = [(40, 12), (50, 30), (80, 24), (160, 45)]
 LONG = "shop/" + "very-long-folder/" * 9 + "買い物かご.py"
 

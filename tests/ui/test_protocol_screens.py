@@ -3,11 +3,15 @@
 import os
 import sys
 
+import pytest
+
 from tests.support.agent import SHOP, Agent
 from tests.support.cli import until
 from tests.support.git import write
 from tests.support.person import watching
 from tests.support.shop import configure
+
+pytestmark = pytest.mark.usefixtures("either_client")
 
 
 async def test_a_violation_is_reverted_or_waived_and_leaving_early_is_an_override(shop):

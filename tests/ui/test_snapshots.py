@@ -41,6 +41,6 @@ def test_screen(snap_compare, shop, monkeypatch, name, size):
         pilot.app.screen.refresh()  # reading a dialog's text drew it without the pane behind it
 
     try:
-        assert snap_compare(LiveApp(host), terminal_size=size, run_before=arrive)
+        assert snap_compare(LiveApp(host.client, on_painted=host.start), terminal_size=size, run_before=arrive)
     finally:
         host.stop()

@@ -14,6 +14,8 @@ from tests.support.cli import as_json, supervisor
 from tests.support.git import write
 from tests.support.person import watching
 
+pytestmark = pytest.mark.usefixtures("either_client")
+
 KILLED_IN_MID_RESTORE = """
 import os, sys
 from supervisor.cli.main import main
@@ -30,9 +32,9 @@ main()
 async def test_a_slow_first_checkpoint_shows_progress_while_the_pane_stays_live(shop, monkeypatch):
     go_on, snapshot = threading.Event(), Store.snapshot
 
-    def slow(self, *hints, progress=None, **options):
-        if progress:
-            progress(100, 5000)
+    def slow(self, *hints, on_count=None, **options):
+        if on_count:
+            on_count(100, 5000)
             assert go_on.wait(60)
         return snapshot(self, *hints, **options)
 

@@ -54,6 +54,7 @@ class Dialect:
     timeout_key: ClassVar[str] = "timeout"
     timeout_unit: ClassVar[int] = 1  # per second
     default_timeout: ClassVar[float] = 600  # seconds, for a handler that names none
+    in_script: ClassVar[str] = ""  # starts the id of a command that a script runs, where the script is the call
     after_install: ClassVar[str] = "Restart it if it is running."
 
     def hear(self, data: bytes) -> HookPayload | None:
@@ -70,6 +71,9 @@ class Dialect:
     def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         """For a reply that has text."""
         raise NotImplementedError
+
+    def is_in_script(self, call_id: str) -> bool:
+        return bool(self.in_script) and call_id.startswith(self.in_script)
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
         """What the person must still do before the hooks in this file run."""

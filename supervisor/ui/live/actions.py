@@ -1,103 +1,184 @@
-"""Carries out what the person chooses. Each function is one conversation: ask the engine, show, confirm."""
+"""Carries out what the person chooses. Each method is one conversation: ask the engine, show, confirm.
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+A conversation is about the session that was on screen when it began.
+"""
 
-from supervisor.engine.commands import Answer, Commands
-from supervisor.rules.activity import short_id
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import cast
+
+from supervisor.events import Finding
+from supervisor.rules.activity import Row, short_id
+from supervisor.service.client import Client
+from supervisor.ui.base import BaseApp
 from supervisor.ui.box import ConfirmBox, TellBox
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.live.document import DocumentScreen
 from supervisor.ui.live.history import HistoryScreen
-from supervisor.ui.preview import preview_and_restore
-from supervisor.workspace.rollback import CommandResult, Preview
-
-if TYPE_CHECKING:
-    from supervisor.ui.live.app import LiveApp
-
-
-async def answer(app: "LiveApp", choice: str) -> None:
-    if choice == "last":
-        await restore(app, lambda commands: commands.preview("last"))
-    elif choice in ("specific", "tell", "escalate", "report", "diff"):
-        await {"specific": history, "tell": tell, "escalate": escalate, "report": report, "diff": diff}[choice](app)
-    else:
-        await app.ask(lambda commands: commands.answer(cast(Answer, choice)))
+from supervisor.ui.live.link import EngineLink
+from supervisor.ui.live.requests import Action
+from supervisor.ui.messages import act
+from supervisor.ui.preview import patch_or_why, preview_and_restore
+from supervisor.workspace.results import Answer, CommandResult, Preview
 
 
-async def restore(app: "LiveApp", plan: Callable[[Commands], Preview], violation: str = "") -> bool:
-    """Returns whether the person went ahead."""
-    outcome = await preview_and_restore(
-        app,
-        lambda: app.ask(plan),
-        lambda preview, kept: app.ask(lambda commands: commands.restore(preview.token, tuple(kept), violation)),
-        app.patch,
-        lambda text: app.act(copy_text(app, "Command", text)),
-    )
-    if outcome:
-        hand_over(app, outcome, f"{outcome.summary}. Note for the agent")
-    return outcome is not None
+class Actions:
+    def __init__(self, app: BaseApp, link: EngineLink, ticks: dict[str, set[str]]) -> None:
+        self._app, self._link, self._ticks = app, link, ticks
+        self._ask, self._session = link.ask, link.session
+        self._patch = patch_or_why(link.client)
 
+    async def do(self, action: Action) -> None:
+        session = self._session
+        conversations: dict[Action, Callable[[], Awaitable[object]]] = {
+            "approve": lambda: self._ask(lambda client: client.stabilize("approve")),
+            "checkpoint": self._checkpoint,
+            "copy-directive": lambda: self._copy(lambda client: client.directive(session)),
+            "diff": self.diff,
+            "errors": self._errors,
+            "extend": lambda: self.answer("extend"),
+            "finish": lambda: self._restore(lambda client: client.preview("finish", session=session)),
+            "history": self._history,
+            "keep-stabilizing": lambda: self._ask(lambda client: client.stabilize("on", "the user keeps it")),
+            "put-back": lambda: self._restore(lambda client: client.preview_put_back(session)),
+            "report": self._report,
+            "run-checks": self._run_checks,
+            "stabilize": self._toggle_stabilization,
+            "undo": lambda: self._restore(lambda client: client.preview("undo", session=session)),
+            "verify": self._verify,
+        }
+        await conversations[action]()
 
-async def history(app: "LiveApp") -> None:
-    while True:
-        checkpoints, current = await app.ask(lambda commands: commands.history())
-        last = app.frame.view.last
-        chosen = await app.push_screen_wait(
-            HistoryScreen(checkpoints, current, last.checkpoint if last else "", app.patch)
+    async def answer(self, choice: str) -> None:
+        """A key of the dialog."""
+        conversations: dict[str, Callable[[], Awaitable[object]]] = {
+            "last": lambda: self._restore(lambda client: client.preview("last", session=self._session)),
+            "specific": self._history,
+            "tell": self._tell,
+            "escalate": self._escalate,
+            "report": self._report,
+            "diff": self.diff,
+        }
+        if choice in conversations:
+            await conversations[choice]()
+        else:
+            await self._ask(lambda client: client.answer(cast(Answer, choice), session=self._session))
+
+    async def diff(self, path: str = "") -> None:
+        changes = self._link.frame.changes
+        title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
+        patch = (
+            await asyncio.to_thread(self._patch, *changes.snapshots, [path] if path else []) if changes.files else ""
         )
-        if chosen is None or await restore(app, lambda commands: commands.preview("specific", chosen)):  # noqa: B023
+        self._app.push_screen(DiffScreen(title, patch, self._link.client.places.root))
+
+    async def evidence(self, row: Row) -> None:
+        from supervisor.ui.evidence import EvidenceScreen
+
+        self._app.push_screen(EvidenceScreen(row, await self._ask(lambda client: client.evidence(row.key))))
+
+    async def waive(self, finding: Finding) -> None:
+        await self._ask(lambda client: client.stabilize("waive", finding.id))
+
+    async def revert(self, finding: Finding) -> None:
+        if mode := self._link.frame.view.stabilization:
+            paths, session = (finding.path,), self._session
+            await self._restore(
+                lambda client: client.preview("specific", mode.base, paths, session=session), finding.id
+            )
+
+    async def _restore(self, plan: Callable[[Client], Preview], violation: str = "") -> bool:
+        """Returns whether the person went ahead."""
+        result = await preview_and_restore(
+            self._app,
+            lambda: self._ask(plan),
+            lambda preview, kept: self._ask(lambda client: client.restore(preview.token, tuple(kept), violation)),
+            self._patch,
+            self._copy_command,
+        )
+        if result:
+            self._hand_over(result, f"{result.summary}. Note for the agent")
+        return result is not None
+
+    async def _history(self) -> None:
+        while True:
+            checkpoints, current = await self._ask(lambda client: client.history())
+            last = self._link.frame.view.last
+            screen = HistoryScreen(checkpoints, current, last.checkpoint if last else "", self._patch)
+            chosen = await self._app.push_screen_wait(screen)
+            if chosen is None or await self._restore_to(chosen):
+                return
+
+    async def _restore_to(self, checkpoint: str) -> bool:
+        return await self._restore(lambda client: client.preview("specific", checkpoint, session=self._session))
+
+    async def _checkpoint(self) -> None:
+        saved = await self._ask(lambda client: client.checkpoint(session=self._session))
+        self._app.say(f"Saved {saved['id']}")
+
+    async def _tell(self) -> None:
+        if text := await self._app.push_screen_wait(TellBox()):
+            self._hand_over(await self._ask(lambda client: client.answer("tell", text, self._session)), "Your line")
+
+    async def _escalate(self) -> None:
+        app, result = self._app, await self._ask(lambda client: client.answer("escalate", session=self._session))
+        brief = result.note[result.note.find("[supervisor]") :]
+        app.copy("Brief", result.note, result.note_file)
+        lead = "Paste this into the agent. If it has no such slash command, c copies the brief alone.\n"
+        app.push_screen(
+            DocumentScreen("Escalation brief", brief, lambda: app.copy("Brief", brief, result.note_file), lead)
+        )
+
+    async def _report(self) -> None:
+        def copy() -> None:
+            act(self._app, self._copy(lambda client: client.fresh_prompt(self._session)))
+
+        text = await self._ask(lambda client: client.failure_report(self._session))
+        self._app.push_screen(DocumentScreen("Failure report", text, copy))
+
+    async def _toggle_stabilization(self) -> None:
+        if not self._link.frame.view.stabilization:
+            await self._ask(lambda client: client.stabilize("on"))
             return
+        unmet = (await self._ask(lambda client: client.stabilize("status")))["unmet"]
+        detail = "\n".join([*(f"Not met: {label}" for label in unmet), "It is logged as an override."])
+        sure = await self._app.push_screen_wait(ConfirmBox("Leave stabilization early?", detail)) if unmet else True
+        if sure:
+            await self._ask(lambda client: client.stabilize("off"))
 
+    async def _errors(self) -> None:
+        from supervisor.ui.live.memory import MemoryScreen
 
-async def tell(app: "LiveApp") -> None:
-    if text := await app.push_screen_wait(TellBox()):
-        hand_over(app, await app.ask(lambda commands: commands.answer("tell", text)), "Your line")
+        self._app.push_screen(MemoryScreen(self._link.client.places))
 
+    async def _run_checks(self) -> None:
+        from supervisor.ui.live.run_checks import RunChecksScreen
 
-async def escalate(app: "LiveApp") -> None:
-    outcome = await app.ask(lambda commands: commands.answer("escalate"))
-    brief = outcome.note[outcome.note.find("[supervisor]") :]
-    app.copy("Brief", outcome.note, outcome.note_file)
-    lead = "Paste this into the agent. If it has no such slash command, c copies the brief alone.\n"
-    app.push_screen(
-        DocumentScreen("Escalation brief", brief, lambda: app.copy("Brief", brief, outcome.note_file), lead)
-    )
+        self._app.push_screen(RunChecksScreen(self._link.frame.view.config.checks.commands(), self._link))
 
+    async def _verify(self) -> None:
+        from supervisor.ui.live.checklist import ChecklistScreen
+        from supervisor.verify import checklist
 
-async def report(app: "LiveApp") -> None:
-    async def copy() -> None:
-        outcome = await app.ask(lambda commands: commands.fresh_prompt())
-        app.copy(outcome.summary, outcome.note, outcome.note_file)
+        tests = await self._ask(lambda client: client.tests_item())
+        view = self._link.frame.view
+        items = await asyncio.to_thread(checklist, self._link.client.places, view.config, tests)
+        if view.tree not in self._ticks:
+            self._ticks.clear()  # a tick holds for the files that it was made on
+        self._app.push_screen(ChecklistScreen(items, self._ticks.setdefault(view.tree, set())))
 
-    text = await app.ask(lambda commands: commands.failure_report())
-    app.push_screen(DocumentScreen("Failure report", text, lambda: app.act(copy())))
+    def _copy_command(self, text: str) -> None:
+        act(self._app, self._copy(lambda client: client.for_copying("command", text, self._session), "Command"))
 
+    async def _copy(self, request: Callable[[Client], CommandResult], what: str = "") -> None:
+        result = await self._ask(request)
+        self._app.copy(what or result.summary, result.note, result.note_file)
 
-async def diff(app: "LiveApp", path: str = "") -> None:
-    changes = app.frame.changes
-    title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
-    app.push_screen(DiffScreen(title, await app.changes_patch(path), app.places.root))
-
-
-async def leave_stabilization(app: "LiveApp") -> None:
-    unmet = (await app.ask(lambda commands: commands.stabilize("status")))["unmet"]
-    detail = "\n".join([*(f"Not met: {label}" for label in unmet), "It is logged as an override."])
-    sure = await app.push_screen_wait(ConfirmBox("Leave stabilization early?", detail)) if unmet else True
-    if sure:
-        await app.ask(lambda commands: commands.stabilize("off"))
-
-
-async def copy_text(app: "LiveApp", what: str, text: str) -> None:
-    outcome = await app.ask(lambda commands: commands.for_copying(what.lower(), text))
-    app.copy(what, outcome.note, outcome.note_file)
-
-
-def hand_over(app: "LiveApp", outcome: CommandResult, what: str) -> None:
-    """Text for the agent goes by hook, or else by clipboard."""
-    if not outcome.note:
-        app.say(outcome.summary)
-    elif app.frame.view.hooked:
-        app.say(f"{what} goes by hook.")
-    else:
-        app.copy(what, outcome.note, outcome.note_file)
+    def _hand_over(self, result: CommandResult, what: str) -> None:
+        """Text for the agent goes by hook, or else by clipboard."""
+        if not result.note:
+            self._app.say(result.summary)
+        elif self._link.frame.view.hooked:
+            self._app.say(f"{what} goes by hook.")
+        else:
+            self._app.copy(what, result.note, result.note_file)

@@ -1,6 +1,5 @@
-"""The dialog: one question with four answers. It shows a frame and reports keys; `answers` does the rest."""
+"""The dialog: one question with four answers. It shows a frame and reports keys; `actions` does the rest."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -10,6 +9,9 @@ from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
 from supervisor.ui.box import Box
 from supervisor.ui.lines import Line, clock, wrapped
+from supervisor.ui.live.requests import (
+    Answered,
+)
 from supervisor.ui.page import hints_of
 from supervisor.ui.summary import alert_line, failure_lines
 from supervisor.ui.widgets import key_hints
@@ -37,10 +39,10 @@ class RollbackDialog(Box[None]):
     class Uncovered(Message):
         pass
 
-    def __init__(self, frame: Frame, on_answer: Callable[[str], object]) -> None:
+    def __init__(self, frame: Frame) -> None:
         super().__init__()
         assert frame.view.proposal
-        self._frame, self._proposal, self._on_answer = frame, frame.view.proposal, on_answer
+        self._frame, self._proposal = frame, frame.view.proposal
         # It starts on a choice that changes no file.
         self._cursor = 3 if self._proposal.alert.escalate else 2
         self._moved = False
@@ -73,10 +75,10 @@ class RollbackDialog(Box[None]):
         self.content.show()
 
     def action_choose(self) -> None:
-        self._on_answer(CHOICES[self._cursor])
+        self.post_message(Answered(CHOICES[self._cursor]))
 
     def action_answer(self, choice: str) -> None:
-        self._on_answer(choice)
+        self.post_message(Answered(choice))
 
     def build(self, width: int) -> list[Line]:
         """The fullest form that fits."""

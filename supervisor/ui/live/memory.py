@@ -17,6 +17,7 @@ from supervisor.places import Places
 from supervisor.text import count, one_line
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.lines import Line, Span, rule, wrapped
+from supervisor.ui.messages import say
 from supervisor.ui.page import KeyBar, Page
 from supervisor.ui.widgets import Block, Lazy, Lines
 
@@ -146,7 +147,7 @@ class MemoryScreen(Page[None]):
             try:
                 entry = await self._read(lambda memory: memory.entry(memory.get(pattern.id)))
             except SupervisorError as error:
-                self.base.say(str(error), "error")
+                say(self, str(error), "error")
             else:
                 self.app.push_screen(PatternScreen(entry))
 

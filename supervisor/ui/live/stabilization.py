@@ -1,6 +1,6 @@
 """The stabilization screen: its exit criteria and violations, live."""
 
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, Literal
 
 from textual.binding import Binding, BindingType
 
@@ -8,34 +8,30 @@ from supervisor.events import Finding
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.text import count, show_path
 from supervisor.ui.lines import Line, rule, wrapped
-from supervisor.ui.live import actions
-from supervisor.ui.live.run_checks import RunChecksScreen
+from supervisor.ui.live.requests import (
+    Action,
+    Do,
+    SettleViolation,
+)
 from supervisor.ui.page import Page
 from supervisor.workspace.frame import Frame
-
-if TYPE_CHECKING:
-    from supervisor.ui.live.app import LiveApp
 
 
 class StabilizationScreen(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("s", "toggle_mode", "on/off", tooltip="Enter or leave", id="stabilize"),
-        Binding("K", "keep", "keep on", tooltip="Keep a provisional one", id="keep-stabilizing"),
-        Binding("w", "waive", "waive", tooltip="Waive this violation", id="waive"),
-        Binding("u", "revert", "revert", tooltip="Revert this file", id="revert"),
-        Binding("x", "run_checks", "checks", tooltip="Run the configured checks", id="run-checks"),
-        Binding("a", "approve", "approve", tooltip="Approve the review", id="approve"),
-        Binding("c", "copy", "copy", tooltip="Copy the directive", id="copy"),
+        Binding("s", "do('stabilize')", "on/off", tooltip="Enter or leave", id="stabilize"),
+        Binding("K", "do('keep-stabilizing')", "keep on", tooltip="Keep a provisional one", id="keep-stabilizing"),
+        Binding("w", "settle('waive')", "waive", tooltip="Waive this violation", id="waive"),
+        Binding("u", "settle('revert')", "revert", tooltip="Revert this file", id="revert"),
+        Binding("x", "do('run-checks')", "checks", tooltip="Run the configured checks", id="run-checks"),
+        Binding("a", "do('approve')", "approve", tooltip="Approve the review", id="approve"),
+        Binding("c", "do('copy-directive')", "copy", tooltip="Copy the directive", id="copy"),
     ]
 
     def __init__(self, frame: Frame) -> None:
         super().__init__("Stabilization", self._build, selectable=True)
         self._mode = frame.view.stabilization
         self._findings: dict[int, Finding] = {}  # by line
-
-    @property
-    def live(self) -> "LiveApp":
-        return cast("LiveApp", self.app)
 
     def show(self, frame: Frame) -> None:
         self._mode = frame.view.stabilization
@@ -74,35 +70,17 @@ class StabilizationScreen(Page[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         mode = self._mode
-        found = mode and mode.violations
-        offered = {"keep": mode and mode.provisional, "waive": found, "revert": found, "approve": mode, "copy": mode}
-        return bool(offered.get(action, True))
+        offered = {
+            "keep-stabilizing": mode and mode.provisional,
+            "settle": mode and mode.violations,
+            "approve": mode,
+            "copy-directive": mode,
+        }
+        return bool(offered.get(str(parameters[0]) if action == "do" else action, True))
 
-    def action_toggle_mode(self) -> None:
-        self.live.toggle_stabilization()
+    def action_do(self, action: Action) -> None:
+        self.post_message(Do(action))
 
-    def action_keep(self) -> None:
-        self.live.act(self.live.ask(lambda commands: commands.stabilize("on", "the user keeps it")))
-
-    def action_approve(self) -> None:
-        self.live.act(self.live.ask(lambda commands: commands.stabilize("approve")))
-
-    def action_waive(self) -> None:
+    def action_settle(self, how: Literal["waive", "revert"]) -> None:
         if finding := self._finding():
-            self.live.act(self.live.ask(lambda commands: commands.stabilize("waive", finding.id)))
-
-    def action_revert(self) -> None:
-        if (finding := self._finding()) and (mode := self._mode):
-            self.live.act(
-                actions.restore(self.live, lambda c: c.preview("specific", mode.base, (finding.path,)), finding.id)
-            )
-
-    def action_copy(self) -> None:
-        async def copy() -> None:
-            outcome = await self.live.ask(lambda commands: commands.directive())
-            self.live.copy(outcome.summary, outcome.note, outcome.note_file)
-
-        self.live.act(copy())
-
-    def action_run_checks(self) -> None:
-        self.app.push_screen(RunChecksScreen(self.live.frame.view.config.checks.commands()))
+            self.post_message(SettleViolation(finding, how))

@@ -8,6 +8,8 @@ from textual.screen import Screen
 from supervisor.review.replay import Playback
 from supervisor.review.sessions import Catalogue
 from supervisor.ui.base import BaseApp
+from supervisor.ui.messages import act
+from supervisor.ui.replay.restore import restore
 from supervisor.ui.replay.screen import ReplayScreen
 from supervisor.ui.replay.sessions import SessionsScreen
 
@@ -19,3 +21,6 @@ class ReplayApp(BaseApp):
 
     def get_default_screen(self) -> Screen[Any]:
         return self._first
+
+    def on_replay_screen_restore_wanted(self, wanted: ReplayScreen.RestoreWanted) -> None:
+        act(self, restore(self, wanted.places, wanted.checkpoint))

@@ -1,7 +1,7 @@
 """The pane as replay shows it, and the dialog as it was."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from msgspec.structs import replace
 from textual.binding import Binding, BindingType
@@ -19,11 +19,8 @@ from supervisor.ui.evidence import call_lines
 from supervisor.ui.lines import Line, clock, rule, text_line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.pane import Pane
-from supervisor.ui.widgets import Lazy, Lines, key_hints
+from supervisor.ui.widgets import Lazy, Lines, key_hints, look_of
 from supervisor.workspace.frame import Frame
-
-if TYPE_CHECKING:
-    from supervisor.ui.base import BaseApp
 
 SIDE_OUTPUT = 16_000  # characters; Enter shows all of it
 OTHER_ANSWERS = {"tell": "Tell the agent", "mute": "Mute", "extend": "Extend the budget", "dismiss": "Decide later"}
@@ -76,7 +73,7 @@ class ReplayPane(Pane):
     def _summary(self, width: int) -> list[Line]:
         """Nothing can be answered any more, so the banners say what happened and offer no way to act."""
         frame, view, height = self.frame, self.frame.view, self.app.size.height
-        key_for = cast("BaseApp", self.app).key_for
+        key_for = look_of(self).key_for
         told = [f"{self._dialog(view)} ({key_for('rollback', 'r')})"] if view.proposal else []
         told += ["A failing test was removed"] * bool(view.removed)
         past = replace(view, proposal=None, removed=(), budget_halt=False, trouble=None if told else view.trouble)

@@ -3,16 +3,19 @@
 import asyncio
 import gc
 from bisect import bisect_left, bisect_right
-from typing import TYPE_CHECKING, ClassVar, cast
+from dataclasses import dataclass
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input
 
 from supervisor.errors import SupervisorError
+from supervisor.places import Places
 from supervisor.review.replay import LOGGED, JournalPlayback, Playback
 from supervisor.review.replay_steps import ReplayStep
 from supervisor.rules.activity import Row
@@ -23,16 +26,13 @@ from supervisor.ui.diff import DiffScreen
 from supervisor.ui.evidence import EvidenceScreen
 from supervisor.ui.help import HelpScreen
 from supervisor.ui.lines import Line, text_line, wrapped
+from supervisor.ui.messages import act, say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.replay.attempts import AttemptsScreen
 from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
-from supervisor.ui.replay.restore import restore
 from supervisor.ui.replay.timeline import timeline
-from supervisor.ui.widgets import Block, Lines, key_hints
+from supervisor.ui.widgets import Block, Lines, key_hints, look_of
 from supervisor.workspace.frame import Changes, Frame
-
-if TYPE_CHECKING:
-    from supervisor.ui.replay.app import ReplayApp
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 32)
 SHORTEST, LONGEST = 0.5, 2.0  # seconds on one step at the ordinary speed, however long the agent took
@@ -101,6 +101,11 @@ class ReplayScreen(Screen[None]):
         Binding("question_mark", "help", "help", tooltip="List the keys", id="help"),
     ]
 
+    @dataclass
+    class RestoreWanted(Message):
+        places: Places
+        checkpoint: str
+
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self.playback, self.steps = playback, playback.recording.steps
@@ -110,10 +115,6 @@ class ReplayScreen(Screen[None]):
         self._speed = SPEEDS.index(1)
         self._playing: Timer | None = None
         self._wanted = ""
-
-    @property
-    def replay(self) -> "ReplayApp":
-        return cast("ReplayApp", self.app)
 
     def compose(self) -> ComposeResult:
         yield from (self.pane, self._timeline, KeyBar(rows=1))
@@ -137,7 +138,7 @@ class ReplayScreen(Screen[None]):
         try:
             await asyncio.to_thread(self.playback.load)
         except SupervisorError as error:
-            self.replay.say(str(error), "error")
+            say(self, str(error), "error")
         self._loading.stop()
         gc.freeze()  # or a full collection would now and then walk every step, in the middle of a seek
         self._show()
@@ -181,7 +182,7 @@ class ReplayScreen(Screen[None]):
                     lambda: (playback.evidence(key), playback.patch(step, most=SIDE_EDITS))
                 )
             except SupervisorError as error:
-                self.replay.say(str(error), "error")
+                say(self, str(error), "error")
             else:
                 self.pane.show_step(event, diff.patch)
 
@@ -219,7 +220,7 @@ class ReplayScreen(Screen[None]):
             self._pause()
             self.seek(marks[found])
         else:
-            self.replay.say(f"No {'later' if direction > 0 else 'earlier'} {JUMPS[kind]}")
+            say(self, f"No {'later' if direction > 0 else 'earlier'} {JUMPS[kind]}")
 
     def action_play(self) -> None:
         if self._playing:
@@ -264,13 +265,13 @@ class ReplayScreen(Screen[None]):
         async def find(text: str) -> None:
             found = await asyncio.to_thread(self.playback.search, text, self.index, direction)
             if found is None:
-                self.replay.say(f"Not found: {text}")
+                say(self, f"Not found: {text}")
             else:
                 self.seek(found)
 
         self._pause()
         if self._wanted:
-            self.replay.act(find(self._wanted))
+            act(self, find(self._wanted))
         else:
             self.action_search()
 
@@ -285,7 +286,7 @@ class ReplayScreen(Screen[None]):
             self.app.push_screen(EvidenceScreen(row, await asyncio.to_thread(self.playback.evidence, row.key)))
 
         if self.pane.frame.rows:
-            self.replay.act(show(self.pane.frame.rows[index]))
+            act(self, show(self.pane.frame.rows[index]))
 
     def action_diff(self, path: str = "") -> None:
         async def show(step: ReplayStep) -> None:
@@ -294,26 +295,26 @@ class ReplayScreen(Screen[None]):
                 DiffScreen(source_of(LOGGED if diff.logged else step.base), diff.patch or "None so far.")
             )
 
-        self.replay.act(show(self.steps[self.index]))
+        act(self, show(self.steps[self.index]))
 
     def action_attempts(self) -> None:
         if series := self.playback.recording.series_at(self.index):
             self.app.push_screen(AttemptsScreen(series, self.playback))
         else:
-            self.replay.say("No attempt failed in this session")
+            say(self, "No attempt failed in this session")
 
     def action_dialog(self) -> None:
         if self.pane.frame.view.proposal:
             self.app.push_screen(PastDialog(self.pane.frame.view, self.playback))
         else:
-            self.replay.say("No dialog was open at this step")
+            say(self, "No dialog was open at this step")
 
     def action_restore(self) -> None:
         if isinstance(self.playback, JournalPlayback) and (checkpoint := self.steps[self.index].checkpoint):
-            self.replay.act(restore(self.replay, self.playback, checkpoint))
+            self.post_message(self.RestoreWanted(self.playback.places, checkpoint))
         else:
-            self.replay.say("No checkpoint had been saved by this step")
+            say(self, "No checkpoint had been saved by this step")
 
     def action_help(self) -> None:
         sections = {"Replay": ReplayScreen, "Attempts": AttemptsScreen, "Diff": DiffScreen}
-        self.app.push_screen(HelpScreen(list(sections.items()), self.replay.keys))
+        self.app.push_screen(HelpScreen(list(sections.items()), look_of(self).keys))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,12 +13,10 @@ from supervisor.errors import SupervisorError
 from supervisor.review.sessions import Catalogue, SessionSummary
 from supervisor.text import count
 from supervisor.ui.lines import Line, Span, clock, wrapped
+from supervisor.ui.messages import say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.replay.screen import ReplayScreen
 from supervisor.ui.widgets import Block, Lazy, Lines
-
-if TYPE_CHECKING:
-    from supervisor.ui.replay.app import ReplayApp
 
 OUTCOMES = {
     "passed": ("✓", "pass"),
@@ -114,7 +112,7 @@ class SessionsScreen(Screen[None]):
         try:
             self.app.push_screen(ReplayScreen(self.catalogue.open(self._shown[self._body.cursor])))
         except SupervisorError as error:
-            cast("ReplayApp", self.app).say(str(error), "error")
+            say(self, str(error), "error")
 
     def _title(self, width: int) -> list[Line]:
         total = len(self.catalogue.entries)

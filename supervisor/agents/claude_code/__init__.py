@@ -1,0 +1,15 @@
+"""Claude Code."""
+
+from supervisor.agents.agent import Agent
+from supervisor.agents.claude_code.hooks import ClaudeCodeHooks
+from supervisor.agents.claude_code.locations import ClaudeCodeLogs, subagent_files
+from supervisor.agents.claude_code.log import ClaudeCode
+
+AGENT = Agent(
+    ClaudeCode,
+    ClaudeCodeLogs,
+    ClaudeCodeHooks(),
+    subagent_files,
+    home_folder=".claude",
+    bookkeeping=("BashOutput", "TaskOutput", "TodoWrite"),
+)

@@ -1,0 +1,87 @@
+"""GitHub Copilot CLI's hooks. A payload names neither its event nor its call.
+
+Only `permissionRequest` can end the turn, and it fires only for a call that `preToolUse` has let through.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from supervisor.agents.coerce import JsonObject, string, table
+from supervisor.agents.copilot_cli.log import CopilotCli
+from supervisor.agents.hooks import settings
+from supervisor.agents.hooks.dialect import (
+    Dialect,
+    HookPayload,
+    HookReply,
+    Moment,
+    covers,
+    home_of,
+    made_up_id,
+    read_table,
+)
+
+# Each event, by a key that those after it lack.
+_MARKS = {
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolInput": "permissionRequest",
+    "toolArgs": "preToolUse",
+    "prompt": "userPromptSubmitted",
+}
+
+
+class CopilotCliHooks(Dialect):
+    agent = CopilotCli.agent
+    program = "copilot"
+    file = ".github/hooks/supervisor.json"
+    events: ClassVar[dict[str, Moment]] = {
+        "userPromptSubmitted": "prompt",
+        "preToolUse": "before",
+        "permissionRequest": "permission",
+        "postToolUse": "after",
+        "postToolUseFailure": "after",
+    }
+    required: ClassVar[JsonObject] = {"version": 1}
+    timeout_key = "timeoutSec"
+    default_timeout = 30
+
+    def understand(self, payload: JsonObject) -> HookPayload | None:
+        event = next((event for key, event in _MARKS.items() if key in payload), "")
+        session = string(payload.get("parentAgentId") or payload["sessionId"])
+        reader = CopilotCli(session=session, cwd=string(payload.get("cwd")))
+
+        def row(kind: str, **data: object) -> JsonObject:
+            return {"type": kind, "agentId": payload.get("agentId"), "data": data}
+
+        if self.events[event] == "prompt":
+            return self.retold(event, reader, row("user.message", content=payload["prompt"]))
+        call_id = made_up_id()
+        arguments = payload.get("toolArgs") or payload.get("toolInput")
+        started = row("tool.execution_start", toolCallId=call_id, toolName=payload["toolName"], arguments=arguments)
+        if self.events[event] != "after":
+            return self.retold(event, reader, started, listening=event == "preToolUse")
+        result = table(payload.get("toolResult"))
+        ended = row(
+            "tool.execution_complete",
+            toolCallId=call_id,
+            success=result.get("resultType") == "success",
+            result={"content": result.get("textResultForLlm")},
+            error={"code": result.get("resultType"), "message": payload.get("error")},
+        )
+        return self.retold(event, reader, started, ended, listening=event == "postToolUse")
+
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
+        if payload.moment == "permission":
+            return {"behavior": "deny", "message": reply.text, "interrupt": True}
+        if reply.deny:
+            return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
+        return {"additionalContext": reply.text}
+
+    def entry(self, moment: Moment) -> JsonObject:
+        return {"type": "command", "bash": settings.command(self.agent), **self.timeout(moment)}
+
+    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
+        folders = read_table(home_of(env, "COPILOT_HOME", ".copilot") / "config.json").get("trustedFolders")
+        trusted = type(folders) is list and any(covers(folder, root) for folder in folders)
+        return "" if trusted else "start copilot here, and trust the folder for future sessions"

@@ -1,0 +1,8 @@
+"""OpenCode."""
+
+from supervisor.agents.agent import Agent
+from supervisor.agents.opencode.hooks import OpenCodeHooks
+from supervisor.agents.opencode.locations import OpenCodeLogs
+from supervisor.agents.opencode.log import OpenCode
+
+AGENT = Agent(OpenCode, OpenCodeLogs, OpenCodeHooks())

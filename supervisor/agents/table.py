@@ -1,0 +1,24 @@
+"""The table of agents. A log's format is tried in this order."""
+
+from supervisor.agents import aider, atif, claude_code, codex, copilot_cli, custom, gemini_cli, kiro_cli, opencode
+
+AGENTS = {
+    agent.name: agent
+    for agent in (
+        claude_code.AGENT,
+        codex.AGENT,
+        gemini_cli.AGENT,
+        opencode.AGENT,
+        copilot_cli.AGENT,
+        kiro_cli.AGENT,
+        aider.AGENT,
+        atif.AGENT,
+        custom.AGENT,
+    )
+}
+
+READERS = {name: agent.reader for name, agent in AGENTS.items()}
+DIALECTS = {name: agent.hooks for name, agent in AGENTS.items() if agent.hooks}
+HOME_FOLDERS = tuple(agent.home_folder for agent in AGENTS.values() if agent.home_folder)
+BOOKKEEPING_TOOLS = frozenset(tool for agent in AGENTS.values() for tool in agent.bookkeeping)
+TEST_TOOLS = frozenset(agent.test_tool for agent in AGENTS.values() if agent.test_tool)

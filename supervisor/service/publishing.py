@@ -1,0 +1,109 @@
+"""Frames and events on their way to subscribers, in this process or over the socket."""
+
+import contextlib
+import select
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import replace
+
+from supervisor.events import AnyEvent
+from supervisor.records.codec import decode, encode
+from supervisor.rules.state import Emitted
+from supervisor.service.client import Subscriber
+from supervisor.workspace.frame import Frame
+
+News = Frame | tuple[AnyEvent, list[Emitted]]
+
+MOST_WAITING = 100_000  # events for one connection, past which its reader counts as gone
+_LOOK_EVERY = 5.0  # seconds between looks at whether a quiet connection is still open
+_decoder: msgspec.json.Decoder[News] = msgspec.json.Decoder(News)
+
+
+class Publisher:
+    def __init__(self) -> None:
+        self.serial = 0
+        self._subscribers: list[Subscriber] = []
+        self._latest: Frame | None = None
+        self._in_order = threading.Lock()  # a new subscriber's first frame must not overtake a newer one
+
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        def cancel() -> None:
+            with self._in_order:
+                self._subscribers = [other for other in self._subscribers if other is not subscriber]
+
+        with self._in_order:
+            self._subscribers = [*self._subscribers, subscriber]
+            if self._latest and subscriber.on_frame:
+                subscriber.on_frame(self._latest)
+        return cancel
+
+    def frame(self, frame: Frame) -> None:
+        with self._in_order:
+            self.serial += 1
+            self._latest = replace(frame, serial=self.serial)
+            for subscriber in self._subscribers:
+                if subscriber.on_frame:
+                    subscriber.on_frame(self._latest)
+
+    def event(self, event: AnyEvent, emitted: list[Emitted]) -> None:
+        for subscriber in self._subscribers:
+            if subscriber.on_event:
+                subscriber.on_event(event, emitted)
+
+    def end(self, error: BaseException) -> None:
+        for subscriber in self._subscribers:
+            if subscriber.on_end:
+                subscriber.on_end(error)
+
+
+class Outbox:
+    """What waits for one connection. The engine only queues, and a slow reader skips to the latest frame."""
+
+    def __init__(self, *, frames: bool, events: bool) -> None:
+        self.subscriber = Subscriber(
+            self._on_frame if frames else None, self._on_event if events else None, lambda _: self.close()
+        )
+        self._waiting: deque[Frame | bytes] = deque()
+        self._changed = threading.Condition()
+        self._closed = False
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def send_to(self, connection: socket.socket) -> None:
+        """On the connection's own thread, until either end closes."""
+        with contextlib.suppress(OSError, ValueError):
+            while not select.select([connection], [], [], 0)[0]:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._waiting or self._closed, _LOOK_EVERY)
+                    items, self._waiting, closed = self._waiting, deque(), self._closed
+                for item in items:
+                    connection.sendall((item if isinstance(item, bytes) else encode(item)) + b"\n")
+                if closed:
+                    return
+
+    def _on_frame(self, frame: Frame) -> None:
+        with self._changed:
+            if self._waiting and isinstance(self._waiting[-1], Frame):
+                self._waiting.pop()
+            self._put(frame)
+
+    def _on_event(self, event: AnyEvent, emitted: list[Emitted]) -> None:
+        with self._changed:
+            self._put(encode((event, emitted)))  # now, since a verdict holds parts of the state
+
+    def _put(self, item: Frame | bytes) -> None:
+        self._closed |= len(self._waiting) >= MOST_WAITING
+        if not self._closed:
+            self._waiting.append(item)
+        self._changed.notify()
+
+
+def decode_news(line: bytes) -> News:
+    return decode(line, _decoder)

@@ -1,0 +1,62 @@
+"""What the live view's screens ask of their app. `Actions` carries it out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from textual.message import Message
+
+from supervisor.events import Finding
+from supervisor.rules.activity import Row
+
+Action = Literal[
+    "approve",
+    "checkpoint",
+    "copy-directive",
+    "diff",
+    "errors",
+    "extend",
+    "finish",
+    "history",
+    "keep-stabilizing",
+    "put-back",
+    "report",
+    "run-checks",
+    "stabilize",
+    "undo",
+    "verify",
+]
+
+
+@dataclass
+class Do(Message):
+    action: Action
+
+
+@dataclass
+class ShowDiff(Message):
+    path: str
+
+
+@dataclass
+class ShowEvidence(Message):
+    row: Row
+
+
+@dataclass
+class ShowSession(Message):
+    session: str
+
+
+@dataclass
+class SettleViolation(Message):
+    finding: Finding
+    how: Literal["waive", "revert"]
+
+
+@dataclass
+class Answered(Message):
+    choice: str
+
+
+class OpenDialog(Message):
+    pass
