@@ -116,7 +116,7 @@ class Session:
                 for n in failing
             ]
             parts += [f"FAILED {test}::test_{name} - assert {number} == 0" for name in failing]
-            parts.append(f"{len(failing)} failed, " * bool(failing) + f"{number} passed in {chance():.2f}s")
+            parts.append((f"{len(failing)} failed, " if failing else "") + f"{number} passed in {chance():.2f}s")
         elif tool == 1:
             command = f"cd {ROOT} && go test ./internal/{area}/... -timeout {number}s"
             parts = [f"--- FAIL: Test{n} (0.01s)\n    {area}_test.go:{number}: got {number}\n{noise}" for n in failing]
@@ -126,7 +126,9 @@ class Session:
             parts = [f"packages/{area}/a.ts({number},5): error TS2304: Cannot find name '{name}'." for name in failing]
         piped = chance() < 0.5
         self.shell(
-            command + f" 2>&1 | tail -{number + 200}" * piped, "\n".join(parts), int(bool(failing) and not piped)
+            command + (f" 2>&1 | tail -{number + 200}" if piped else ""),
+            "\n".join(parts),
+            int(bool(failing) and not piped),
         )
 
     def turn(self) -> None:

@@ -102,9 +102,12 @@ def _regressions(
     failed = list(dict.fromkeys(wording.undone(found.pattern, found.fix, found.path) for found in undone))
     failed += [hit.text for hit in hits if hit.kind == "pattern"]
     if failed:
-        way_out = ". If that is meant: `supervisor errors forget ID`" * bool(undone)
+        way_out = ". If that is meant: `supervisor errors forget ID`" if undone else ""
         return ChecklistItem("regressions", "fail", _list(failed) + way_out)
-    if unsure := [hit.text for hit in hits] + ["off: rollback_guard.error_tracking is false"] * (not remembering):
+    unsure = [hit.text for hit in hits]
+    if not remembering:
+        unsure.append("off: rollback_guard.error_tracking is false")
+    if unsure:
         return ChecklistItem("regressions", "unknown", _list(unsure))
     return ChecklistItem("regressions", "pass", "no verified fix is undone")
 

@@ -42,7 +42,7 @@ def _basics(found: "Diagnosis") -> Iterator[tuple[str, str]]:
         facts["engine"] = "running" if found.running else "not running"
     facts["config"] = ", ".join(map(_short, found.config_files)) or "no file, so the defaults"
     for topic, words in facts.items():
-        yield f"{'✗' if topic in troubled else '✓'} {topic:8}{words}", "red" * (topic in troubled)
+        yield f"{'✗' if topic in troubled else '✓'} {topic:8}{words}", "red" if topic in troubled else ""
 
 
 def _agents(found: "Diagnosis") -> Iterator[tuple[str, str]]:
@@ -57,7 +57,7 @@ def _sessions(found: "Diagnosis") -> Iterator[tuple[str, str]]:
     yield from _title("Latest sessions", found.sessions)
     unread: Counter[tuple[str, str]] = Counter()
     for session in found.sessions:
-        calls = count(session.tool_calls, "call") + " or more" * (not session.whole)
+        calls = count(session.tool_calls, "call") + (" or more" if not session.whole else "")
         age = duration(time.time() - session.modified)
         yield f"  {session.agent:13}{one_line(session.session, 40)}  {calls}, {age} ago", ""
         unread.update({(session.agent, kind): times for kind, times in session.unread.items()})

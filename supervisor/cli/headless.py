@@ -80,5 +80,9 @@ def _next(inbox: "queue.SimpleQueue[Item]") -> Item:
 
 
 def _warnings(frame: Frame) -> list[str]:
-    interrupted = frame.interrupted and f"{frame.interrupted}: run `supervisor rollback --finish` or `supervisor undo`"
-    return [*frame.problems, *filter(None, [interrupted, "checkpoints need a git repository" * (not frame.in_git)])]
+    warnings = list(frame.problems)
+    if frame.interrupted:
+        warnings.append(f"{frame.interrupted}: run `supervisor rollback --finish` or `supervisor undo`")
+    if not frame.in_git:
+        warnings.append("checkpoints need a git repository")
+    return warnings

@@ -91,7 +91,7 @@ def _for_the_morning(client: Client, status: dict[str, Any], runs: int, seconds:
     except Refused as error:
         saved = f"No checkpoint was saved: {error}"
     spent = f"{count(runs, 'run')}, {duration(seconds)} and {count(status['calls'], 'call')}"
-    spent += f" (about ${status['cost_usd']:.2f})" * bool(status["cost_usd"])
+    spent += f" (about ${status['cost_usd']:.2f})" if status["cost_usd"] else ""
     say(f"\n{'HALTED' if status['halted'] else 'Gave up'} after {spent}.\n{summary(status)}\n{saved}")
     if status["rule"] and ALERTS[status["rule"]].halts == "task":
         say("The failure report is under .kiro/refactor/sessions/. Run `supervisor` to see it and answer.")

@@ -87,7 +87,7 @@ def _tell(arguments: argparse.Namespace) -> tuple[Any, str]:
     if arguments.action == "report":
         lines += [f"Failed: {attempt}" for attempt in reply.failed_attempts]
         lines += [f"Similar: {near.pattern_id}  {one_line(near.signature, 100)}" for near in reply.similar]
-        lines += [f"Solution: {reply.solution}"] * bool(reply.solution) + [reply.diff] * bool(reply.diff)
+        lines += filter(None, [reply.solution and f"Solution: {reply.solution}", reply.diff])
         lines += [f"Verify: {step}" for step in reply.verification_steps or ()]
     if reply.agent_status != "active":
         lines.append(f"Importance {reply.importance}; {one_line(arguments.agentId)} is {reply.agent_status}.")

@@ -120,6 +120,6 @@ def _progress_bar(name: str, done: int, total: int) -> Iterator[Callable[[float]
     columns = BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
-        words = f"{done + 1} of {total}  " * (total > 1) + one_line(show_path(Path(name).name), 32)
+        words = (f"{done + 1} of {total}  " if total > 1 else "") + one_line(show_path(Path(name).name), 32)
         task = bar.add_task(words, total=total, completed=done)
         yield lambda share: bar.update(task, completed=done + share)

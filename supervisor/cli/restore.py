@@ -79,7 +79,7 @@ def _restore(client: Client, preview: Preview, arguments: argparse.Namespace) ->
     if preview.files:
         confirm("Go ahead?", arguments.yes)
     result = client.restore(token=preview.token, keep=preview.kept)
-    say(f"{result.summary}." + " `supervisor undo` reverses it." * bool(preview.files))
+    say(f"{result.summary}." + (" `supervisor undo` reverses it." if preview.files else ""))
     if result.note_file:
         say(f"A note for the agent is in {result.note_file}")
     return DONE
@@ -94,7 +94,7 @@ def _show(preview: Preview) -> None:
         remarks = [
             f"+{file.added} -{file.removed}",
             file.note,
-            "changed outside the agent's calls" * file.outside,
+            "changed outside the agent's calls" if file.outside else "",
         ]
         say(f"  {verb:8}{show_path(file.path)}  ({', '.join(filter(None, remarks))})")
     for path, why in preview.untouched.items():

@@ -33,9 +33,12 @@ def stabilize(arguments: argparse.Namespace) -> int:
     if arguments.json:
         say_json(record)
     elif not record["stabilizing"]:
-        say("Stabilization is off." + f" Logged as an override, with these not met: {', '.join(unmet)}." * bool(unmet))
+        say(
+            "Stabilization is off."
+            + (f" Logged as an override, with these not met: {', '.join(unmet)}." if unmet else "")
+        )
     else:
-        say(f"Stabilization is on{' (provisional)' * record['provisional']}: {record['reason']}")
+        say(f"Stabilization is on{' (provisional)' if record['provisional'] else ''}: {record['reason']}")
         for criterion in record["criteria"]:
             say(f"  {MARKS[criterion['status']]} {criterion['label']}  {criterion['detail']}".rstrip())
         for mark, findings in (("▲", record["violations"]), ("?", record["unknown"])):

@@ -36,7 +36,10 @@ def line(record: dict[str, Any]) -> str:
     """Holds no text from a log: tmux would read `#(…)` in it as a command."""
     attempt, most = record["attempt"], record["max_attempts"]
     dots = "●" * attempt + "○" * (most - attempt) + " " if most <= 5 else ""
-    flags = ["HALT" if record["halted"] else "decide?" * record["proposal"], "stabilizing" * record["stabilizing"]]
+    flags = [
+        "HALT" if record["halted"] else "decide?" if record["proposal"] else "",
+        "stabilizing" if record["stabilizing"] else "",
+    ]
     return " ".join(filter(None, [f"{dots}{attempt}/{most}", *flags]))
 
 

@@ -54,7 +54,7 @@ class Actor:
             words, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )
         failed = done.returncode != 0
-        self._result(call, f"Exit code {done.returncode}\n" * failed + done.stdout + done.stderr, failed)
+        self._result(call, (f"Exit code {done.returncode}\n" if failed else "") + done.stdout + done.stderr, failed)
         return not failed
 
     def _call(self, tool: str, **arguments: str) -> str:

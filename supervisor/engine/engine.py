@@ -164,7 +164,7 @@ class Engine:
         return view(self.state, session)
 
     def warnings(self) -> list[str]:
-        auto_execute = AUTO_EXECUTE * self.state.config.rollback_guard.auto_execute
+        auto_execute = AUTO_EXECUTE if self.state.config.rollback_guard.auto_execute else ""
         found = [
             *self.problems.values(),
             *self.follower.problems.values(),

@@ -127,7 +127,7 @@ def _solve(memory: Memory, request: Request) -> Reply:
     memory.solve(pattern, Solution(False, time.time(), agent, request.solution, request.verification_steps))
     memory.save(pattern)
     Sightings(memory).announce(f"{one_line(agent, 30)} claims a fix, unverified: {one_line(pattern.signature, 80)}")
-    kept = " The verified fix stays, and is the one offered." * (pattern.solution == "verified")
+    kept = " The verified fix stays, and is the one offered." if pattern.solution == "verified" else ""
     return _reply(memory, request, pattern, "solution_recorded", f"Kept as unverified. It clears no counter.{kept}")
 
 

@@ -30,10 +30,9 @@ def name(pattern: Pattern) -> str:
 def label(pattern: Pattern) -> str:
     if pattern.status == "solved":
         return "verified"
-    marks = ["flaky"] * (pattern.flaky and pattern.status != "flaky") + [pattern.solution] * (
-        pattern.solution != "none"
-    )
-    return ", ".join([pattern.status, *marks[-1:]])
+    if pattern.solution != "none":
+        return f"{pattern.status}, {pattern.solution}"
+    return f"{pattern.status}, flaky" if pattern.flaky and pattern.status != "flaky" else pattern.status
 
 
 def sections(entry: PatternRecord) -> list[Paragraph]:
@@ -43,7 +42,7 @@ def sections(entry: PatternRecord) -> list[Paragraph]:
         pattern.message,
         f"{label(pattern).capitalize()}; importance {pattern.importance}; {count(pattern.attempts, 'failed attempt')}",
         f"Seen {count(pattern.seen, 'time')}, first {ago(pattern.first_seen)}, last {ago(pattern.last_seen)}",
-        "Flaky: it has passed with no change" * pattern.flaky,
+        "Flaky: it has passed with no change" if pattern.flaky else "",
         *(f"{title}: {value}" for title, value in _reported(pattern).items() if value),
     ]
     found = [Paragraph(pattern.signature, "\n".join(filter(None, facts)))]
@@ -80,7 +79,7 @@ def about(memory: Memory, pattern: Pattern, *, near: bool) -> tuple[str, bool]:
 
 
 def open_pattern(pattern: Pattern, path: str) -> str:
-    tried = f", {count(pattern.attempts, 'failed attempt')}" * bool(pattern.attempts)
+    tried = f", {count(pattern.attempts, 'failed attempt')}" if pattern.attempts else ""
     return f"Open error in {one_line(file_name(path), 40)}: {quote(name(pattern), 60)}{tried} ({pattern.id})"
 
 
@@ -98,14 +97,14 @@ def _reported(pattern: Pattern) -> dict[str, str]:
 
 
 def _facts(memory: Memory, pattern: Pattern) -> str:
-    facts = ["flaky, it has passed with no change"] * pattern.flaky
+    facts = ["flaky, it has passed with no change"] if pattern.flaky else []
     for best in memory.solutions(pattern)[:1]:
         files = ", ".join(one_line(file_name(path), 30) for path in best.change.paths[:2])
         lead = "fixed by" if best.verified else "unverified fix"
-        facts.append(f"{lead} {quote(best.text, 70)}{f' in {files}' * bool(files)}")
+        facts.append(f"{lead} {quote(best.text, 70)}{f' in {files}' if files else ''}")
     for last in memory.attempts(pattern, last=1):
         words = last.text or (describe(last.change) if last.change != FixDiff() else "")
-        facts.append(f"{count(pattern.attempts, 'attempt')} failed{f', last {quote(words, 40)}' * bool(words)}")
+        facts.append(f"{count(pattern.attempts, 'attempt')} failed{f', last {quote(words, 40)}' if words else ''}")
     return "; ".join(facts)
 
 

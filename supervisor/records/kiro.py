@@ -65,7 +65,8 @@ class KiroFiles:
                 if have[line] < 0:
                     missing.append(line + "\n")
             if missing:
-                file.write(("\n" * (present[-1:] not in ("", "\n")) + "".join(missing)).encode(errors="replace"))
+                ends_whole = present[-1:] in ("", "\n")
+                file.write("".join(missing if ends_whole else ["\n", *missing]).encode(errors="replace"))
 
     @contextlib.contextmanager
     def _parent(self, name: str) -> Iterator[tuple[int, str]]:

@@ -78,7 +78,7 @@ class Playback:
 
     def patch(self, step: ReplayStep, path: str = "", most: int = 1000) -> Diff:
         keys = step.edits.calls(step.edited, path)
-        left_out = f"{count(len(keys) - most, 'earlier edit')} not shown\n" * (len(keys) > most)
+        left_out = f"{count(len(keys) - most, 'earlier edit')} not shown\n" if len(keys) > most else ""
         return Diff(left_out + logged_diff(self.evidence, keys[-most:]), True)
 
     def attempt_diff(self, attempt: Attempt) -> Diff:

@@ -45,7 +45,9 @@ def as_text(review: Review) -> Iterator[Styled]:
         told: set[str] = set()
         for alarm in alarms.get(number, ()):
             yield f"  ▲ {_headline(alarm, one_line)}", "red" if alarm.alert.kind.halts == "task" else "yellow"
-            yield from ((f"    {'  ' * depth}{line}", "dim" * depth) for depth, line in _why(alarm, told, one_line))
+            yield from (
+                (f"    {'  ' * depth}{line}", "dim" if depth else "") for depth, line in _why(alarm, told, one_line)
+            )
 
 
 def totals_as_text(totals: Totals) -> Iterator[Styled]:
@@ -63,7 +65,7 @@ def as_markdown(review: Review) -> Iterator[str]:
     for number, task in tasks:
         result = f"{RESULTS[task.result][0]} {_ending(task)}"
         yield f"| {number} | {escaped(task.prompt, 160)} | {result} | {_evidence(task, escaped)} |"
-    yield from ("", "## Alerts") * bool(review.alarms)
+    yield from ("", "## Alerts") if review.alarms else ()
     told: set[str] = set()
     for alarm in review.alarms:
         yield from ("", f"### Task {alarm.task}, {_headline(alarm, escaped)}", "")
@@ -83,7 +85,7 @@ def escaped(text: str, limit: int) -> str:
 
 def _facts(review: Review, quote: Quote) -> str:
     facts = [quote(review.agent, 40), count(review.calls, "call"), count(len(review.checks), "check")]
-    facts += [count(len(review.tasks), "task"), *[count(review.unread, "unread record")] * bool(review.unread)]
+    facts += [count(len(review.tasks), "task"), *([count(review.unread, "unread record")] if review.unread else [])]
     return " · ".join(facts)
 
 
@@ -110,17 +112,20 @@ def _figures(totals: Totals) -> Iterator[tuple[str, str]]:
 
 
 def _spent(spent: Spent) -> str:
-    parts = [count(spent.calls, "call"), *[duration(spent.seconds)] * (spent.seconds >= 0.5)]
-    parts += [f"≈{spent.cost_usd:,.2f} USD"] * (spent.cost_usd >= 0.005)
-    return ", ".join(
-        parts + [f"{count(spent.unpriced_tokens, 'token')} of no known price"] * (spent.unpriced_tokens > 0)
-    )
+    parts = [count(spent.calls, "call")]
+    if spent.seconds >= 0.5:
+        parts.append(duration(spent.seconds))
+    if spent.cost_usd >= 0.005:
+        parts.append(f"≈{spent.cost_usd:,.2f} USD")
+    if spent.unpriced_tokens:
+        parts.append(f"{count(spent.unpriced_tokens, 'token')} of no known price")
+    return ", ".join(parts)
 
 
 def _ending(task: TaskReview) -> str:
     words = RESULTS[task.result][1]
-    words += f" after {count(task.failed_attempts, 'failed attempt')}" * bool(task.failed_attempts)
-    return words + f"; stuck for {_spent(task.stuck)}" * bool(task.stuck.calls)
+    words += f" after {count(task.failed_attempts, 'failed attempt')}" if task.failed_attempts else ""
+    return words + (f"; stuck for {_spent(task.stuck)}" if task.stuck.calls else "")
 
 
 def _evidence(task: TaskReview, quote: Quote) -> str:
@@ -128,8 +133,8 @@ def _evidence(task: TaskReview, quote: Quote) -> str:
     if proof is None:
         return ""
     lead = "first to fail" if task.failed_attempts else "check"
-    return f"{lead}: {quote(proof.command, 80)} → {proof.outcome}" + f", {quote(proof.detail, 100)}" * bool(
-        proof.detail
+    return f"{lead}: {quote(proof.command, 80)} → {proof.outcome}" + (
+        f", {quote(proof.detail, 100)}" if proof.detail else ""
     )
 
 
@@ -146,7 +151,7 @@ def _why(alarm: Alarm, told: set[str], quote: Quote) -> Iterator[tuple[int, str]
         yield 0, f"and {len(failures) - MOST_FAILURES:,} more"
     if not alarm.attempts and alarm.command:
         yield 0, f"ran: {quote(alarm.command, 160)}"
-        yield from [(1, f"got: {quote(alarm.error, 200)}")] * bool(alarm.error)
+        yield from [(1, f"got: {quote(alarm.error, 200)}")] if alarm.error else []
     for number, attempt in enumerate(alarm.attempts, 1):
         if attempt.key not in told:
             told.add(attempt.key)

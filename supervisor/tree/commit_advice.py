@@ -34,7 +34,9 @@ def commits_since(git: Git, then: Head, now: Head) -> tuple[list[Commit], list[s
     log = git.fields("log", "-z", "--encoding=UTF-8", "--topo-order", "--format=%H %P%n%s", *span, "--")
     rows = [(ids.split(), subject) for ids, _, subject in (row.partition("\n") for row in log)]
     commits = [Commit(ids[0], one_line(subject), ids[0] not in unpushed) for ids, subject in rows]
-    warnings = [f"{count(len(commits) - _MOST_COMMITS, 'older commit')} not listed."] * (len(commits) > _MOST_COMMITS)
+    warnings = (
+        [f"{count(len(commits) - _MOST_COMMITS, 'older commit')} not listed."] if len(commits) > _MOST_COMMITS else []
+    )
     advice = []
     if then.branch != now.branch or now.operation:
         pass  # no one command is right for these
@@ -45,6 +47,7 @@ def commits_since(git: Git, then: Head, now: Head) -> tuple[list[Commit], list[s
     else:
         # Unpushed commits on top are reverted too: git will not revert under what a soft reset leaves staged.
         own = " ".join(oid[:12] for oid in git.text("rev-list", "--first-parent", *span, "--").split())
-        advice = [f"git revert --no-edit {'-m 1 ' * any(len(ids) > 2 for ids, _ in rows)}{own}"]
+        mainline = "-m 1 " if any(len(ids) > 2 for ids, _ in rows) else ""
+        advice = [f"git revert --no-edit {mainline}{own}"]
         warnings.append("To revert pushed commits, run the command before the rollback, or commit the restored files.")
     return commits[:_MOST_COMMITS], advice, warnings

@@ -37,7 +37,7 @@ def _evidence(row: Row, event: AnyEvent | None, width: int) -> Sequence[Line]:
 def call_lines(call: CallFinished, width: int) -> list[Line]:
     lines = wrapped(call.command, width, "bold", " $ ") if call.command else []
     for check in (step for step in call.steps if isinstance(step, Check)):
-        verdict = f"{check.kind}: {check.outcome}" + f", {check.summary}" * bool(check.summary)
+        verdict = f"{check.kind}: {check.outcome}" + (f", {check.summary}" if check.summary else "")
         lines += wrapped(verdict, width, TONES[check.outcome], f" {MARKS[check.outcome]} ")
         for failure in check.failures[:20]:
             lines += [*wrapped(failure.id, width, lead="   "), *wrapped(failure.message, width, "muted", "     ")]
@@ -45,5 +45,8 @@ def call_lines(call: CallFinished, width: int) -> list[Line]:
         lines += diff_lines(logged_diff(lambda _: call, [call.key]), width)[:]
     if call.command or call.output:
         status = call.status if call.exit_code is None else f"exit {call.exit_code}"
-        lines += [rule("Output", [(status + ", cut by the agent" * call.cut, "muted")]), *verbatim(call.output, width)]
+        lines += [
+            rule("Output", [(status + (", cut by the agent" if call.cut else ""), "muted")]),
+            *verbatim(call.output, width),
+        ]
     return lines

@@ -23,7 +23,7 @@ STATUS_TONES = {"A": "pass", "M": "warn", "D": "fail"}
 
 
 def size_spans(added: int, removed: int, note: str = "") -> list[Span]:
-    words = [(f"{note} ", "muted")] * bool(note)
+    words = [(f"{note} ", "muted")] if note else []
     return words if note and not added + removed else [*words, (f"+{added}", "pass"), (f" −{removed} ", "fail")]
 
 
@@ -47,9 +47,12 @@ def row_line(row: Row, width: int) -> Line:
 
 def spent(view: View) -> str:
     """Cost is an estimate, and a model with no known price shows tokens instead."""
-    parts = [count(view.calls, "call")] * bool(view.calls) + [f"≈${view.cost:,.2f}"] * (view.cost >= 0.005)
-    tokens = f"{view.unpriced / 1e6:.1f}M" if view.unpriced >= 1e6 else f"{view.unpriced / 1e3:.1f}k"
-    return " · ".join([*parts, *[f"{tokens} tok"] * bool(view.unpriced)])
+    parts = [count(view.calls, "call")] if view.calls else []
+    if view.cost >= 0.005:
+        parts.append(f"≈${view.cost:,.2f}")
+    if view.unpriced:
+        parts.append(f"{view.unpriced / 1e6:.1f}M tok" if view.unpriced >= 1e6 else f"{view.unpriced / 1e3:.1f}k tok")
+    return " · ".join(parts)
 
 
 class Pane(Vertical):
@@ -122,11 +125,17 @@ class Pane(Vertical):
         view, mode = self.frame.view, self.frame.view.stabilization
         status, lines = ("off", "muted"), []
         if mode:
-            words = count(len(mode.violations), "violation") if mode.violations else "provisional" * mode.provisional
+            words = "provisional" if mode.provisional else ""
+            if mode.violations:
+                words = count(len(mode.violations), "violation")
             status = f"on · {words}" if words else "on", "fail" if mode.violations else "warn"
             for finding in mode.violations[: (self.app.size.height - 14) // 8 if self.app.size.height > 14 else 0]:
                 lines.append(Line([(" ▲ ", "fail"), (f"{finding.rule} ", ""), (show_path(finding.path), "muted")]))
-        return [rule("Stabilization", [status]), *lines, rule("Activity", [(spent(view), "muted")] * bool(spent(view)))]
+        return [
+            rule("Stabilization", [status]),
+            *lines,
+            rule("Activity", [(spent(view), "muted")] if spent(view) else []),
+        ]
 
     def _activity(self, width: int) -> Sequence[Line]:
         if not self.frame.waiting:

@@ -39,7 +39,9 @@ class PreviewScreen(Page[frozenset[str]]):
     ) -> None:
         super().__init__("", self._build, selectable=True)
         self.preview, self._kept, self._patch, self._copy = preview, kept, patch, copy
-        self._warnings = ["The files changed meanwhile. This is a new preview."] * moved + list(preview.warnings)
+        self._warnings = list(preview.warnings)
+        if moved:
+            self._warnings.insert(0, "The files changed meanwhile. This is a new preview.")
         self._first_file = 0
         self._retitle()
 
@@ -53,7 +55,7 @@ class PreviewScreen(Page[frozenset[str]]):
 
     def _retitle(self) -> None:
         self.set_heading(
-            self.preview.title.replace("checkpoint-", ""), [(f"{len(self._kept)} kept", "accent")] * bool(self._kept)
+            self.preview.title.replace("checkpoint-", ""), [(f"{len(self._kept)} kept", "accent")] if self._kept else []
         )
 
     def _build(self, width: int) -> Sequence[Line]:
@@ -72,7 +74,7 @@ class PreviewScreen(Page[frozenset[str]]):
         if any(file.outside for file in preview.files):
             above += wrapped("changed outside this agent's calls: maybe yours", width, "muted", " * ")
         above.append(rule(count(len(preview.files), "file")))
-        below = [rule("Left alone")] * bool(preview.untouched)
+        below = [rule("Left alone")] if preview.untouched else []
         for path, why in preview.untouched.items():
             below += wrapped(f"{show_path(path)} ({why})", width, "muted")
         self._first_file = len(above)
@@ -84,7 +86,9 @@ class PreviewScreen(Page[frozenset[str]]):
         verb, tone = ("keep", "accent") if kept else VERBS[file.status]
         right = size_spans(file.added, file.removed, file.note)
         path = keep_end(show_path(file.path), width - width_of(right) - 11)
-        return Line([(f" {verb:7}", tone), ("*" if file.outside else " ", "warn bold"), (path, "muted" * kept)], right)
+        return Line(
+            [(f" {verb:7}", tone), ("*" if file.outside else " ", "warn bold"), (path, "muted" if kept else "")], right
+        )
 
     def _file(self) -> PreviewFile | None:
         index = self.body.cursor - self._first_file

@@ -19,7 +19,7 @@ def header(frame: Frame, width: int, note: str = "") -> Line:
     left = [(f" {frame.project}", "bold"), (f" · {frame.branch}" if frame.branch else "", "muted")]
     agent = view.agent
     if agent and len(view.sessions) > 1:
-        agent = f"{agent} · " * (width >= 60) + f"{len(view.sessions)} sessions"
+        agent = (f"{agent} · " if width >= 60 else "") + f"{len(view.sessions)} sessions"
     hooks = (note, "accent") if note else ("hooks on", "pass") if view.hooked else ("hooks off", "muted")
     return Line(left, [(f"{agent} · ", "muted"), hooks, (" ", "")] if agent else [], "on-surface")
 
@@ -48,7 +48,7 @@ def summary(frame: Frame, width: int, height: int, key_for: KeyFor, now: float) 
 def alert_line(view: View, alert: Alert) -> Line:
     """The dialog's heading. The failures are listed under it, so it leaves their names out."""
     what = alert.reason.partition(": ")[0] if alert.failures else alert.reason
-    return text_line(f" {'HALT · ' * view.halted}{what}", "fail bold" if view.halted else "warn bold")
+    return text_line(f" {'HALT · ' if view.halted else ''}{what}", "fail bold" if view.halted else "warn bold")
 
 
 def failure_lines(view: View, width: int, most: int, with_messages: bool, first: tuple[str, ...] = ()) -> list[Line]:
@@ -75,8 +75,10 @@ def gauge_line(gauge: Gauge, width: int) -> Line:
 def _headline(frame: Frame) -> Line:
     view = frame.view
     tone = "fail" if view.halted else "warn" if view.attempt > 1 or view.proposal else "" if view.attempt else "muted"
-    dots = [(" ●" * view.attempt, tone), (" ○" * (view.max_attempts - view.attempt), "muted")] * (
-        view.max_attempts <= 5
+    dots = (
+        [(" ●" * view.attempt, tone), (" ○" * (view.max_attempts - view.attempt), "muted")]
+        if view.max_attempts <= 5
+        else []
     )
     words = f"{'HALTED' if view.halted else 'ATTEMPT'} {view.attempt}/{view.max_attempts}"
     left = [*dots, (f"  {words}", f"{tone if view.attempt or view.halted else ''} bold")]
@@ -101,7 +103,7 @@ def _verdict(frame: Frame) -> Span:
 def _failure(shown: FailureView, more: int, width: int) -> Line:
     quiet = shown.note in ("baseline", "muted", "rolled back")
     right = [
-        (f"+{more} more  " * (more > 0), "muted"),
+        (f"+{more} more  " if more > 0 else "", "muted"),
         (f"{shown.note or f'×{max(shown.occurrences, 1)}'} ", "muted" if quiet else "bold"),
     ]
     name = short_name(shown.failure)
@@ -114,7 +116,7 @@ def gate_spans(gate: GateView) -> list[Span]:
     if gate.outcome is None:
         return [(f"{gate.kind} ", "muted"), ("–", "muted")]
     tone = "muted" if gate.stale else TONES[gate.outcome]
-    return [(f"{gate.kind} ", ""), ("~" * gate.stale + MARKS[gate.outcome], f"{tone} bold")]
+    return [(f"{gate.kind} ", ""), (("~" if gate.stale else "") + MARKS[gate.outcome], f"{tone} bold")]
 
 
 def _gates(view: View, width: int) -> Line:
@@ -144,10 +146,10 @@ def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]
 def unknowns(frame: Frame) -> list[tuple[str, str]]:
     """What is not known, or not saved."""
     view = frame.view
-    found = [(f"Checkpoint failed: {view.checkpoint_failure}", "fail")] * bool(view.checkpoint_failure)
+    found = [(f"Checkpoint failed: {view.checkpoint_failure}", "fail")] if view.checkpoint_failure else []
     found += [(problem, "warn") for problem in frame.problems]
-    found += [(frame.progress, "muted")] * bool(frame.progress)
-    found += [("Checkpoints need a git repository.", "muted")] * (not frame.in_git)
-    gaps = [f"{count(view.unread, 'unread record')}"] * bool(view.unread)
-    gaps += [f"{count(len(frame.unsaved), 'file')} not saved"] * bool(frame.unsaved)
-    return found + [(" · ".join(gaps), "muted")] * bool(gaps)
+    found += [(frame.progress, "muted")] if frame.progress else []
+    found += [("Checkpoints need a git repository.", "muted")] if not frame.in_git else []
+    gaps = [f"{count(view.unread, 'unread record')}"] if view.unread else []
+    gaps += [f"{count(len(frame.unsaved), 'file')} not saved"] if frame.unsaved else []
+    return found + ([(" · ".join(gaps), "muted")] if gaps else [])

@@ -10,7 +10,8 @@ from supervisor.engine.engine import Engine
 from supervisor.errors import Refused
 from supervisor.places import Places
 from supervisor.workspace import retention
-from tests.support.agent import FAILING, GOOD, SHOP, Agent, bad
+from tests.support.agent import FAILING, GOOD, PASSING, SHOP, Agent, bad
+from tests.support.cli import until
 from tests.support.git import git, make_repo, write
 
 
@@ -246,3 +247,33 @@ def test_a_log_that_grows_while_it_is_read_still_gets_its_checkpoints(shop, monk
     monkeypatch.setattr(shop.engine.follower, "read", read_as_it_grows)
     shop.engine.read()
     assert shop.engine.state.checkpoints["checkpoint-001-red"].gates == {"test": "fail"}
+
+
+@pytest.mark.parametrize("name", ["settings.yaml", "schema.sql", "prices.json", "CMakeLists.txt", "requirements.txt"])
+def test_a_file_that_changes_between_a_pass_and_its_log_line_is_in_no_green_checkpoint(shop, name):
+    shop.start().agent.prompt()
+    late = Agent(shop.root, shop.home, session=shop.agent.session)
+    late.writes("shop/cart.py", GOOD + "# tidied\n").passes()
+    passed = time.time()
+    until(lambda: write(shop.root, {name: "broken"}) or (shop.root / name).stat().st_ctime > passed)
+    shop.step()
+    assert shop.view.gates[0].outcome == "pass"
+    assert not any(checkpoint.gates for checkpoint in shop.engine.state.checkpoints.values())
+
+
+def test_data_that_a_check_writes_as_it_runs_and_prose_written_after_it_leave_it_green(shop):
+    shop.start().agent.prompt().writes("shop/cart.py", GOOD + "# tidied\n")
+    late = Agent(shop.root, shop.home, session=shop.agent.session)
+    late.shell("pytest -q", PASSING, does=lambda: write(shop.root, {"results.json": "{}"}))
+    write(shop.root, {"NOTES.md": "passed"})
+    assert shop.step().engine.state.checkpoints["checkpoint-001-green"].gates == {"test": "pass"}
+
+
+def test_each_active_task_is_inspected_and_one_removal_is_one_alert(shop):
+    other = shop.start().new_agent()
+    shop.agent.prompt().attempt()
+    other.prompt("Translate the manual").reads()
+    shop.person_writes({"tests/test_cart.py": ""})
+    assert shop.view.session == other.session
+    assert [finding.subject for finding in shop.engine.view(shop.agent.session).removed] == ["test_discount"]
+    assert sum("A failing test was deleted" in line for line in shop.decisions) == 1

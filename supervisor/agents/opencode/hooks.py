@@ -25,7 +25,7 @@ class OpenCodeHooks(Dialect):
         event, given, output = payload["event"], payload["input"], payload["output"]
         own = string(given["sessionID"])
         session = string(payload.get("root")) or own
-        reader = OpenCode(session=session, subagent=own * (own != session), cwd=string(payload.get("directory")))
+        reader = OpenCode(session=session, subagent=own if own != session else "", cwd=string(payload.get("directory")))
         if self.events[event] == "prompt":
             text = prose([part for part in tables(output["parts"]) if not part.get("synthetic")])
             return self.retold(event, reader, {"message": {"role": "user"}, "part": {"type": "text", "text": text}})

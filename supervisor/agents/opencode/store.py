@@ -57,7 +57,7 @@ def _connect(path: Path) -> Iterator["Connection"]:
     try:
         # Even a read-only connection would leave a write-ahead log beside a store that nobody has open.
         at_rest = not os.path.exists(f"{path}-wal") and not os.path.exists(f"{path}-journal")
-        address = f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+        address = f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' if at_rest else ''}"
         with closing(sqlite3.connect(address, uri=True, timeout=0.2)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database

@@ -134,7 +134,9 @@ class _Package:
             message, how = f"panic: {panic}", "panic " + assertion(panic.removeprefix("runtime error: "))
         root = self.reading.folder.root
         files = [posixpath.join(root, folder, file) for file, _ in said if file and located]
-        self.reading.test(name, how, message.removeprefix("expected: "), folder, files + self.frames[:40] * bool(panic))
+        self.reading.test(
+            name, how, message.removeprefix("expected: "), folder, files + (self.frames[:40] if panic else [])
+        )
 
 
 @lru_cache(maxsize=512)

@@ -67,7 +67,7 @@ class LiveApp(BaseApp):
 
     def on_unmount(self) -> None:
         self._unsubscribe()
-        self.send(terminal.title("") * bool(self._title) + terminal.RESTORE_TITLE)
+        self.send((terminal.title("") if self._title else "") + terminal.RESTORE_TITLE)
 
     def _actions(self) -> Actions:
         return Actions(self, self.link, self._ticks)

@@ -27,8 +27,8 @@ class DetailsScreen(Page[None]):
             lines += wrapped(view.trouble.action, width, "muted", " → ")
         sections: dict[str, list[Line]] = {"Failures": [], "Budget": [], "Tools": [], "Notices": [], "Not known": []}
         for shown in view.failures:
-            counts = f"attempts {shown.attempts}, occurrences {shown.occurrences}" + f", {shown.note}" * bool(
-                shown.note
+            counts = f"attempts {shown.attempts}, occurrences {shown.occurrences}" + (
+                f", {shown.note}" if shown.note else ""
             )
             sections["Failures"] += wrapped(shown.failure.id, width, "fail", " ✗ ")
             sections["Failures"] += wrapped(f"{shown.failure.message}\n{counts}".strip(), width, "muted", "   ")

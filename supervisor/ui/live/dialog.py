@@ -88,7 +88,7 @@ class RollbackDialog(Box[None]):
 
     def _form(self, width: int, level: int) -> list[Line]:
         view, alert = self._frame.view, self._proposal.alert
-        gap = [Line()] * (level == 3)
+        gap = [Line()] if level == 3 else []
         lines = [alert_line(view, alert)]
         lines += failure_lines(view, width, 2 if level == 3 else 1, level > 0, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
@@ -99,9 +99,9 @@ class RollbackDialog(Box[None]):
             left = [
                 ("›" if here else " ", "accent bold"),
                 (f"{number + 1} ", "accent bold"),
-                (LABELS[choice], "bold" * here),
+                (LABELS[choice], "bold" if here else ""),
             ]
-            lines.append(Line(left, [("★ ", "pass")] * starred, ground))
+            lines.append(Line(left, [("★ ", "pass")] if starred else [], ground))
             if here or level >= 2:
                 described = wrapped(self._describe(choice, starred), width, "muted", "   ", ground)
                 lines += (
@@ -125,4 +125,4 @@ class RollbackDialog(Box[None]):
             return "Extends the budget, and goes on" if view.budget_halt else "Keeps the files as they are"
         if choice == "specific":
             return "Choose from the history"
-        return "Recommended. " * recommended + "Writes a brief to talk it through"
+        return ("Recommended. " if recommended else "") + "Writes a brief to talk it through"

@@ -39,7 +39,7 @@ class HistoryScreen(Page[str]):
         yield from (
             self.heading,
             self.body,
-            Block(lambda _: [rule("Since then")] * bool(self._checkpoints)),
+            Block(lambda _: [rule("Since then")] if self._checkpoints else []),
             self._diff,
             KeyBar(),
         )
@@ -61,7 +61,7 @@ class HistoryScreen(Page[str]):
         right: list[Span] = []
         for kind, outcome in checkpoint.gates.items():
             right += [(f"{kind} ", "muted"), (f"{MARKS[outcome]} ", TONES[outcome])]
-        right += [(f"{count(len(checkpoint.files_changed), 'file'):>8} ", "muted")] * (width >= 50)
+        right += [(f"{count(len(checkpoint.files_changed), 'file'):>8} ", "muted")] if width >= 50 else []
         return Line([(f" {when} ", "muted"), (short_id(checkpoint.id) + names, ""), (note, "accent")], right)
 
     async def _since(self) -> str:

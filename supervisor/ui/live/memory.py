@@ -92,8 +92,8 @@ class MemoryScreen(Page[None]):
 
     def _list(self, listing: Listing) -> None:
         chosen, self._listing = self._chosen(), listing
-        shown = f"{len(listing.patterns)} of " * (len(listing.patterns) != listing.total)
-        self.set_heading("Error memory", [(shown + count(listing.total, "pattern"), "muted")] * bool(listing.total))
+        shown = f"{len(listing.patterns)} of " if len(listing.patterns) != listing.total else ""
+        self.set_heading("Error memory", [(shown + count(listing.total, "pattern"), "muted")] if listing.total else [])
         self.body.selectable = bool(listing.patterns)
         self.body.show()
         self.body.go_to(next((n for n, p in enumerate(listing.patterns) if chosen and p.id == chosen.id), 0))
@@ -117,7 +117,7 @@ class MemoryScreen(Page[None]):
                 lines += [*wrapped(one_line(pattern.message or pattern.signature), width), Line()][:2]
         if standings := self._listing.standings:
             struggling = sum(standing.strikes >= TWO_STRIKES for standing in standings)
-            lines.append(rule("Agents", [(f"{struggling} struggling", "warn")] * bool(struggling)))
+            lines.append(rule("Agents", [(f"{struggling} struggling", "warn")] if struggling else []))
             lines += map(_agent, standings[: 4 if roomy else 1])
         return lines
 
@@ -167,8 +167,8 @@ def _row(pattern: Pattern, width: int) -> Line:
     mark, tone = MARKS[pattern.status]
     word = wording.label(pattern).rpartition(" ")[2]
     weight = "!" * (pattern.importance - 1)
-    right: list[Span] = [(f"{weight} ", "warn bold")] * bool(weight)
-    right += [(f"{word} ", "muted"), *[(f"{wording.ago(pattern.last_seen):>11} ", "muted")] * (width >= 70)]
+    right: list[Span] = [(f"{weight} ", "warn bold")] if weight else []
+    right += [(f"{word} ", "muted"), *([(f"{wording.ago(pattern.last_seen):>11} ", "muted")] if width >= 70 else [])]
     return Line([(f" {mark} ", tone), (wording.name(pattern), "")], right)
 
 

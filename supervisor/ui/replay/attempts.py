@@ -97,8 +97,8 @@ class AttemptsScreen(Page[None]):
 
 def _block(number: int, attempt: Attempt, diff: Diff | None, against: int) -> Build:
     def build(width: int) -> list[Line]:
-        lines = [rule(f"Attempt {number}", [(clock(attempt.at), "muted")] * bool(attempt.at))]
-        lines += wrapped(one_line(attempt.approach.words), width, "muted", " “ ")[:4] * bool(attempt.approach.words)
+        lines = [rule(f"Attempt {number}", [(clock(attempt.at), "muted")] if attempt.at else [])]
+        lines += wrapped(one_line(attempt.approach.words), width, "muted", " “ ")[:4] if attempt.approach.words else []
         lines += wrapped(one_line(attempt.message or attempt.command), width, "fail", " ✗ ")[:3]
         if diff is None:
             return [*lines, *wrapped("No checkpoint holds its files.", width, "accent")]
@@ -107,7 +107,7 @@ def _block(number: int, attempt: Attempt, diff: Diff | None, against: int) -> Bu
             return [*lines, *wrapped(same if against else "No edit since the check before it.", width, "accent")]
         source = f"Against attempt {against}" if against else "From the log" if diff.logged else "From checkpoints"
         body = diff_lines(diff.patch, width)
-        more = [text_line(f" {count(len(body) - MOST_LINES, 'more line')}", "muted")] * (len(body) > MOST_LINES)
+        more = [text_line(f" {count(len(body) - MOST_LINES, 'more line')}", "muted")] if len(body) > MOST_LINES else []
         return [*lines, text_line(f" {source}:", "accent"), *body[:MOST_LINES], *more]
 
     return build

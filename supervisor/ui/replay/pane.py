@@ -75,7 +75,7 @@ class ReplayPane(Pane):
         frame, view, height = self.frame, self.frame.view, self.app.size.height
         key_for = look_of(self).key_for
         told = [f"{self._dialog(view)} ({key_for('rollback', 'r')})"] if view.proposal else []
-        told += ["A failing test was removed"] * bool(view.removed)
+        told += ["A failing test was removed"] if view.removed else []
         past = replace(view, proposal=None, removed=(), budget_halt=False, trouble=None if told else view.trouble)
         lines = summary.summary(replace(frame, view=past, problems=tuple(told)), width, height, key_for, self.now or 0)
         if view.proposal or view.budget_halt:
@@ -115,16 +115,16 @@ class PastDialog(Box[None]):
     def build(self, width: int) -> list[Line]:
         view, alert, answer = self._view, self._proposal.alert, self._answer
         roomy = self.app.size.height >= 20
-        gap = [Line()] * roomy
+        gap = [Line()] if roomy else []
         lines = [summary.alert_line(view, alert)]
         lines += summary.failure_lines(view, width, 1 + roomy, roomy, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
         for number, (choice, label) in enumerate(LABELS.items(), 1):
             chosen = answer is not None and answer.choice == choice
             left = [("»" if chosen else " ", "accent bold"), (f"{number} {label}", "bold" if chosen else "muted")]
-            lines.append(Line(left, ground="on-panel" * chosen))
+            lines.append(Line(left, ground="on-panel" if chosen else ""))
         if answer:
-            said = f"{clock(answer.at)} {_label(answer)}" + f": {answer.text}" * (answer.choice == "tell")
+            said = f"{clock(answer.at)} {_label(answer)}" + (f": {answer.text}" if answer.choice == "tell" else "")
         else:
             said = "It was never answered." if self._supervised else "Not supervised: nobody was asked."
-        return [*lines, *gap, *wrapped(said, width, "accent")[: 1 + 2 * roomy], *key_hints(hints_of(self), width)]
+        return [*lines, *gap, *wrapped(said, width, "accent")[: 3 if roomy else 1], *key_hints(hints_of(self), width)]

@@ -116,8 +116,8 @@ class SessionsScreen(Screen[None]):
 
     def _title(self, width: int) -> list[Line]:
         total = len(self.catalogue.entries)
-        words = f"{len(self._shown):,} of " * (len(self._shown) != total) + count(total, "session")
-        title = Line([(" Replay", "bold")], [(f"{words} ", "muted")] * self.catalogue.listed)
+        words = (f"{len(self._shown):,} of " if len(self._shown) != total else "") + count(total, "session")
+        title = Line([(" Replay", "bold")], [(f"{words} ", "muted")] if self.catalogue.listed else [])
         return [title, *(wrapped(self.catalogue.problem, width, "warn")[:3] if self.catalogue.problem else ())]
 
     def _entries(self, width: int) -> Sequence[Line]:
@@ -151,8 +151,8 @@ def _date(at: float, form: str) -> str:
 
 def _line(entry: SessionSummary, width: int) -> Line:
     mark, tone = OUTCOMES[entry.outcome]
-    prompt = (entry.prompt, "") if entry.prompt else ("no prompt" * bool(entry.outcome), "muted")
-    strikes: Span = f"{f'✗{entry.strikes}' * bool(entry.strikes):>4} ", "muted"
+    prompt = (entry.prompt, "") if entry.prompt else ("no prompt" if entry.outcome else "", "muted")
+    strikes: Span = f"{f'✗{entry.strikes}' if entry.strikes else '':>4} ", "muted"
     if width >= ROOMY:
         left = [(f" {_date(entry.at, '%m-%d %H:%M'):11}  ", "muted"), (f"{entry.agent:12} ", "muted"), prompt]
         return Line(left, [strikes, (f" {mark} {entry.outcome:11} ", tone)])
