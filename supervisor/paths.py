@@ -1,6 +1,7 @@
 """What a file is, going by its name."""
 
 import re
+from functools import lru_cache
 
 _SUFFIXES = {
     "python": "py pyi pyw",
@@ -105,6 +106,7 @@ def is_lock_file(path: str) -> bool:
     return path.endswith(_LOCK_ENDINGS)
 
 
+@lru_cache(maxsize=1024)
 def is_prose(path: str) -> bool:
     """Written for people alone. Any program may read a `.txt`, so that is prose only where its name says so."""
     ending, name = suffix(path), file_name(path)

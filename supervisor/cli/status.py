@@ -7,7 +7,6 @@ from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE
 from supervisor.places import Places
 from supervisor.service import status_cache
-from supervisor.service.connect import connect
 from supervisor.text import one_line
 
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~"}
@@ -23,6 +22,8 @@ def status(arguments: argparse.Namespace) -> int:
     places = Places()
     record = status_cache.load(places)
     if record is None:
+        from supervisor.service.connect import connect
+
         with connect(places) as client:
             record = client.status()
     if arguments.json:

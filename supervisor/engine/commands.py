@@ -121,15 +121,8 @@ class Commands:
         return self._engine.rollback.preview(self._task(session), purpose, target, paths, keeping)
 
     def preview_put_back(self, session: str = "") -> Preview:
-        """The files of the failing tests that were removed, as they were when those tests last failed."""
         self._engine.catch_up()
-        state, task = self._workspace.state, self._task(session)
-        if not task.removed:
-            raise Refused("no failing test was removed")
-        trees = [t for track in task.tracks.values() if track.failure.id in task.removed for t in track.seen_trees]
-        target = next((state.checkpoint_of[tree] for tree in trees if tree in state.checkpoint_of), "")
-        paths = {finding.path for finding in task.removed.values()}
-        return self._engine.rollback.preview(task, "specific", target, paths, "none")
+        return self._engine.rollback.preview_put_back(self._task(session))
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         """It is for the task that its preview was for."""

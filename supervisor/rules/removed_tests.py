@@ -8,6 +8,9 @@ from supervisor.rules.raising import raise_alert
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task
 
+# What the analysis looks for in all that a task has changed.
+TASK_FINDINGS = ("syntax", "test-removed", "test-written")
+
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     on_findings(state, task, call.findings, call)

@@ -7,7 +7,7 @@ that the engine raised. By then a subscriber has the frame that shows the call's
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from supervisor.errors import NotRunning
 from supervisor.places import Places
@@ -23,12 +23,18 @@ T = TypeVar("T")
 Record = dict[str, Any]
 
 
-class Subscriber(NamedTuple):
+class Subscriber:
     """Each is called on another thread, and must not block."""
 
-    on_frame: Callable[[Frame], object] | None = None  # of the task that most needs attention; the latest comes at once
-    on_event: Callable[[AnyEvent, list[Emitted]], object] | None = None
-    on_end: Callable[[BaseException], object] | None = None  # the engine has failed, or is gone
+    def __init__(
+        self,
+        on_frame: Callable[[Frame], object] | None = None,
+        on_event: Callable[[AnyEvent, list[Emitted]], object] | None = None,
+        on_end: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        self.on_frame = on_frame  # of the task that most needs attention; the latest comes at once
+        self.on_event = on_event
+        self.on_end = on_end  # the engine has failed, or is gone
 
 
 class Client:

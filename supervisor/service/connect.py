@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from supervisor.places import Places
 from supervisor.service.client import Client
-from supervisor.service.lock import TreeLock
 from supervisor.service.socket_client import SocketClient, is_running
 
 WAIT_FOR_LOCK = 120.0
@@ -14,6 +13,11 @@ WAIT_FOR_LOCK = 120.0
 
 @contextmanager
 def connect(places: Places) -> Iterator[Client]:
+    if is_running(places):
+        yield SocketClient(places)
+        return
+    from supervisor.service.lock import TreeLock
+
     lock, deadline = TreeLock(places), time.monotonic() + WAIT_FOR_LOCK
     while not is_running(places):
         if lock.take("a command"):

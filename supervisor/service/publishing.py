@@ -6,10 +6,12 @@ import socket
 import threading
 from collections import deque
 from collections.abc import Callable
+from typing import IO
 
 import msgspec
 from msgspec.structs import replace
 
+from supervisor.errors import NotRunning
 from supervisor.events import AnyEvent
 from supervisor.records.codec import decode, encode
 from supervisor.rules.state import Emitted
@@ -105,5 +107,44 @@ class Outbox:
         self._changed.notify()
 
 
-def decode_news(line: bytes) -> News:
-    return decode(line, _decoder)
+class Subscription:
+    """The other end of an `Outbox`: hands what arrives to the subscriber, on a thread of its own."""
+
+    def __init__(self, connection: socket.socket, stream: IO[bytes], subscriber: Subscriber) -> None:
+        self.ended = self._cancelled = False
+        self._connection, self._stream, self._subscriber = connection, stream, subscriber
+        self._serial = 0
+        self._arrived = threading.Condition()
+        threading.Thread(target=self._listen, name="subscription", daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        with contextlib.suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
+    def wait_for_frame(self, serial: int) -> None:
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._serial >= serial or self.ended or not self._subscriber.on_frame)
+
+    def _listen(self) -> None:
+        ending: BaseException = NotRunning("the supervisor has stopped", "start it again")
+        try:
+            with self._connection, self._stream, contextlib.suppress(OSError):
+                while (line := self._stream.readline()).endswith(b"\n"):
+                    self._deliver(decode(line, _decoder))
+        except Exception as error:
+            ending = error
+        with self._arrived:
+            self.ended = True
+            self._arrived.notify_all()
+        if self._subscriber.on_end and not self._cancelled:
+            self._subscriber.on_end(ending)
+
+    def _deliver(self, news: News) -> None:
+        if isinstance(news, Frame) and self._subscriber.on_frame:
+            self._subscriber.on_frame(news)
+            with self._arrived:
+                self._serial = news.serial
+                self._arrived.notify_all()
+        elif isinstance(news, tuple) and self._subscriber.on_event:
+            self._subscriber.on_event(*news)

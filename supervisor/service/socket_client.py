@@ -1,16 +1,17 @@
 """The client for an engine in another process. Quick to import."""
 
-import contextlib
 import json
 import socket
-import threading
 from collections.abc import Callable
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from supervisor import errors
 from supervisor.errors import NotRunning
 from supervisor.places import Places
 from supervisor.service.client import Client, Subscriber
+
+if TYPE_CHECKING:
+    from supervisor.service.publishing import Subscription
 
 T = TypeVar("T")
 
@@ -26,10 +27,11 @@ def is_running(places: Places) -> bool:
 class SocketClient(Client):
     def __init__(self, places: Places) -> None:
         super().__init__(places)
-        self._delivered: dict[socket.socket, int] = {}  # by subscription, the serial of its latest frame
-        self._arrived = threading.Condition()
+        self._subscriptions: list[Subscription] = []
 
     def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        from supervisor.service.publishing import Subscription
+
         connection = _dial(self.places)
         stream = connection.makefile("rb")
         wanted = {"frames": bool(subscriber.on_frame), "events": bool(subscriber.on_event)}
@@ -39,51 +41,15 @@ class SocketClient(Client):
             stream.close()
             connection.close()
             raise
-        cancelled = threading.Event()
-        if subscriber.on_frame:
-            with self._arrived:
-                self._delivered[connection] = 0
-
-        def listen() -> None:
-            ending: BaseException = NotRunning("the supervisor has stopped", "start it again")
-            try:
-                with connection, stream, contextlib.suppress(OSError):
-                    self._deliver(connection, stream, subscriber)
-            except Exception as error:
-                ending = error
-            with self._arrived:
-                self._delivered.pop(connection, None)
-                self._arrived.notify_all()
-            if subscriber.on_end and not cancelled.is_set():
-                subscriber.on_end(ending)
-
-        def cancel() -> None:
-            cancelled.set()
-            with contextlib.suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
-
-        threading.Thread(target=listen, name="subscription", daemon=True).start()
-        return cancel
-
-    def _deliver(self, connection: socket.socket, stream: IO[bytes], subscriber: Subscriber) -> None:
-        from supervisor.service.publishing import decode_news
-        from supervisor.workspace.frame import Frame
-
-        while (line := stream.readline()).endswith(b"\n"):
-            news = decode_news(line)
-            if isinstance(news, Frame) and subscriber.on_frame:
-                subscriber.on_frame(news)
-                with self._arrived:
-                    self._delivered[connection] = news.serial
-                    self._arrived.notify_all()
-            elif isinstance(news, tuple) and subscriber.on_event:
-                subscriber.on_event(*news)
+        subscription = Subscription(connection, stream, subscriber)
+        self._subscriptions = [*(other for other in self._subscriptions if not other.ended), subscription]
+        return subscription.cancel
 
     def _send(self, command: str, /, **arguments: object) -> object:
         with _dial(self.places) as connection, connection.makefile("rb") as stream:
             reply = _exchange(connection, stream, command, arguments)
-        with self._arrived:
-            self._arrived.wait_for(lambda: all(serial >= reply["serial"] for serial in self._delivered.values()))
+        for subscription in self._subscriptions:
+            subscription.wait_for_frame(reply["serial"])
         return reply["result"]
 
     def _typed(self, kind: type[T], sent: object) -> T:

@@ -6,11 +6,11 @@ from supervisor.analysis.inspection import inspect
 from supervisor.events import Finding, Inspected
 from supervisor.rules import stabilization
 from supervisor.rules.queries import active_tasks, focus, open_tracks
+from supervisor.rules.removed_tests import TASK_FINDINGS
 from supervisor.rules.state import Task
 from supervisor.tree.types import Snapshot
 from supervisor.workspace.workspace import Workspace
 
-TASK_RULES = ("syntax", "test-removed", "test-written")
 MAX_FILES = 500
 MAX_FINDINGS = 200
 
@@ -45,7 +45,7 @@ class Inspector:
         failed_on = next((track.first_tree for track in open_tracks(task) if track.kind == "test"), "")
         return {
             self._workspace.snapshot_of(failed_on): ("test-removed",),
-            self._workspace.task_base(task)[0]: TASK_RULES,
+            self._workspace.task_base(task)[0]: TASK_FINDINGS,
         }
 
     def _if_due(

@@ -82,6 +82,15 @@ class Rollback:
         remember(self._open, preview.token, (preview, plan, task.id), 8)
         return preview
 
+    def preview_put_back(self, task: Task) -> Preview:
+        """The files of the failing tests that were removed, as they were when those tests last failed."""
+        if not task.removed:
+            raise Refused("no failing test was removed")
+        kept = self._workspace.state.checkpoint_of
+        trees = [t for track in task.tracks.values() if track.failure.id in task.removed for t in track.seen_trees]
+        target = next((kept[tree] for tree in trees if tree in kept), "")
+        return self.preview(task, "specific", target, {finding.path for finding in task.removed.values()}, "none")
+
     def restore(self, token: str, keep: Collection[str] = (), violation: str = "") -> CommandResult:
         """Raises TreeMoved, with nothing touched, when the preview is no longer true."""
         if token not in self._open:

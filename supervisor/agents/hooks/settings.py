@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import shutil
 import sys
 from typing import Any
 
@@ -28,9 +27,15 @@ def is_ours(handler: Any) -> bool:
     return CODE in _command_of(handler)
 
 
+def is_program(name: str) -> bool:
+    import shutil  # late: every reader of logs imports this module
+
+    return shutil.which(name) is not None
+
+
 def can_run(handler: JsonObject) -> bool:
     try:
-        return shutil.which(shlex.split(_command_of(handler))[0]) is not None
+        return is_program(shlex.split(_command_of(handler))[0])
     except ValueError:
         return False
 

@@ -1,7 +1,6 @@
 """OpenCode has no command hooks, so a small plugin of ours runs the command for it."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import ClassVar
 
@@ -56,4 +55,4 @@ class OpenCodeHooks(Dialect):
 
     def is_whole(self, text: str) -> bool:
         words = parse(between(text, "...words] = ", "\n"))
-        return bool(type(words) is list and words and shutil.which(string(words[0])))
+        return bool(type(words) is list and words and settings.is_program(string(words[0])))
