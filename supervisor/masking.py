@@ -6,15 +6,10 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 import re
 import string
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeVar
-
-import msgspec
-
-from supervisor.text import plain
-
-S = TypeVar("S", bound=msgspec.Struct)
+from typing import NamedTuple
 
 MASK = "[masked]"
+_NEAR, _NAME, _LONGEST_SECRET = 300, 80, 16_000  # characters
 _PASSES = 4  # where two secrets touch, masking one can bring the other to light
 
 
@@ -114,6 +109,16 @@ def mask(text: str) -> str:
             break
         text = "".join([*pieces, text[done:]])
     return text
+
+
+def is_secret_at(text: str, cut: int) -> bool:
+    """Whether a secret, or the name that gives it away, lies across this position. It reads only what is near."""
+    start, farthest = max(cut - _NEAR, 0), max(cut - _LONGEST_SECRET, 0)
+    # A key, or a long token such as a JSON web token, is known only by its start.
+    key = text.rfind("-----BEGIN ", farthest, start + len("-----BEGIN "))
+    word = max(farthest, *(text.rfind(space, farthest, start) + 1 for space in " \n\t"))
+    start = min(start, word, start if key < 0 else key)
+    return any(found.start - _NAME <= cut - start < found.end for found in find_secrets(text[start : cut + _NEAR]))
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -261,16 +266,3 @@ def _is_bare_secret(setting: _Setting, kind: str) -> bool:
     ends_line = following in ("", "\n", "\r")
     is_yaml = sign == ": " and starts_line and ends_line and not name.lower().startswith("test")
     return is_yaml and kind != "secret" and value.isalpha() and value.islower() and not re.search("passw|key", value)
-
-
-def masked(value: S) -> S:
-    """With every text in it made plain, and its secrets masked."""
-
-    def walk(item: Any) -> Any:
-        if isinstance(item, str):
-            return mask(plain(item))
-        if isinstance(item, dict):
-            return {key: walk(inner) for key, inner in item.items()}
-        return [walk(inner) for inner in item] if isinstance(item, list | tuple) else item
-
-    return msgspec.convert(walk(msgspec.to_builtins(value)), type(value))

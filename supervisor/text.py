@@ -17,8 +17,13 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    line = " ".join(plain(text[: limit * 8]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    line = " ".join(plain(head(text, limit * 8)).split())
+    return line if len(line) <= limit else head(line, limit - 1) + "…"
+
+
+def head(text: str, limit: int) -> str:
+    """Half a secret cannot be recognised later, so one that the cut would go through is masked first."""
+    return _fit_to_cut(text, limit)[:limit] if len(text) > limit else text
 
 
 def show_path(path: str) -> str:
@@ -34,7 +39,15 @@ def show_path(path: str) -> str:
 def head_and_tail(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    return f"{text[: limit // 2]}\n[… {len(text) - limit} characters cut …]\n{text[-(limit // 2) :]}"
+    half = limit // 2
+    tail = _fit_to_cut(text, len(text) - half)[-half:]
+    return f"{head(text, half)}\n[… {len(text) - limit} characters cut …]\n{tail}"
+
+
+def _fit_to_cut(text: str, cut: int) -> str:
+    from supervisor.masking import is_secret_at, mask  # late: `status` cuts little, and must start at once
+
+    return mask(text) if is_secret_at(text, cut) else text
 
 
 def count(number: int, noun: str) -> str:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from supervisor.agents.coerce import JsonObject, amount, digest, salvage
+from supervisor.agents.shell_tools import command_of
 from supervisor.bounded import remember
 from supervisor.events import (
     Action,
@@ -32,6 +33,7 @@ class OpenCall(Struct, omit_defaults=True):
     call: CallStarted
     edits: tuple[Edit, ...] = ()  # what it will have done if it succeeds
     output: str = ""  # so far, for a command that is polled
+    guessed: bool = False  # a shell by its looks. Its success may only mean that the command was started
     polls: str = ""  # the running command that this call asks about
 
 
@@ -170,7 +172,9 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         edits: tuple[Edit, ...] = (),
         counted: bool = True,
     ) -> OpenCall:
-        cwd = cwd or self.cwd
+        cwd, guessed = cwd or self.cwd, command_of(tool, arguments) if action == "other" else ""
+        if guessed:
+            action, command = "shell", guessed
         started = CallStarted(
             key=key,
             at=self.at,
@@ -186,7 +190,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             subagent=self.subagent,
             counted=counted,
         )
-        return OpenCall(started, edits)
+        return OpenCall(started, edits, guessed=bool(guessed))
 
     def start(self, opened: OpenCall) -> None:
         remember(self.calls, opened.call.call_id, opened, MOST_OPEN)
@@ -217,7 +221,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
                 digest=call.digest,
                 subagent=call.subagent,
                 status=status,
-                exit_code=exit_code,
+                exit_code=None if opened.guessed else exit_code,
                 output="" if silent else output,
                 cut=cut,
                 edits=opened.edits if status == "ok" else (),

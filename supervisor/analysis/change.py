@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from supervisor.analysis.lexing import Code
 from supervisor.events import Finding
-from supervisor.masking import mask
+from supervisor.outgoing import shareable
 from supervisor.paths import language
 from supervisor.progress import progress
-from supervisor.text import one_line, plain
+from supervisor.text import head, one_line
 
 MAX_BYTES = 1_000_000
 
@@ -116,7 +116,7 @@ def finding(rule: str, path: str, detail: str, subject: str = "", line: int = 0,
 
 
 def _safe(text: str) -> str:
-    return mask(plain(text[:8000]))
+    return shareable(head(text, 8000))
 
 
 def unknown(rule: str, path: str, error: Unreadable) -> Finding:

@@ -11,6 +11,7 @@ from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabilized
+from supervisor.outgoing import shareable_json
 from supervisor.rules import agent_messages, stabilization
 from supervisor.rules.queries import open_proposal, task_of
 from supervisor.rules.state import Checkpoint, Task
@@ -40,7 +41,8 @@ class Commands:
             "checkpoints": engine.places.in_git,
             "interrupted": interrupted is not None,
         }
-        return status_record(engine.view()) | extras | {"warnings": engine.warnings()}
+        # An agent can read it, over MCP or from the command line.
+        return dict(shareable_json(status_record(engine.view()) | extras | {"warnings": engine.warnings()}))
 
     def frame(self, session: str = "") -> Frame:
         return self._engine.frame(session)

@@ -21,11 +21,11 @@ from supervisor.engine.hook_connection import HookConnection
 from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
 from supervisor.ingest.duplicates import T
-from supervisor.masking import mask
+from supervisor.outgoing import shareable
 from supervisor.rules import gatekeeper
 from supervisor.rules.gatekeeper import PendingCall, Ruling
 from supervisor.rules.queries import open_tracks, task_of
-from supervisor.text import one_line, plain, show_path
+from supervisor.text import head, one_line, show_path
 from supervisor.workspace.frame import Question
 
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
@@ -179,7 +179,7 @@ class HookHandler:
         messages = gatekeeper.due(self._engine.state, payload.session) if listening else []
         if not (deny or messages):
             return caller.connection.answer()
-        text = mask(plain("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)]))))
+        text = shareable("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)])))
         if not caller.connection.answer(
             json.dumps(caller.dialect.answer(payload, HookReply(text, deny, ruling.stop))).encode()
         ):
@@ -213,9 +213,9 @@ def _needs_snapshot(call: CallStarted) -> bool:
 
 
 def _label(call: CallStarted) -> str:
-    return one_line(mask(call.command[:4000] or " ".join([call.tool, *map(show_path, call.paths[:9])])), 200)
+    return one_line(shareable(head(call.command, 4000) or " ".join([call.tool, *map(show_path, call.paths[:9])])), 200)
 
 
 def _question(call: CallStarted) -> str:
     pushes = [step.command for step in call.steps if step.kind == "force-push"]
-    return f"The agent wants to force-push: {mask('; '.join(pushes))}"
+    return f"The agent wants to force-push: {shareable('; '.join(pushes))}"

@@ -3,7 +3,6 @@
 from typing import Any
 
 from supervisor.events import Finding
-from supervisor.masking import mask
 from supervisor.rules.view import View
 from supervisor.text import one_line
 
@@ -22,13 +21,13 @@ def status_record(view: View) -> dict[str, Any]:
         "agent": view.agent or None,
         "session_id": view.session or None,
         "hooks": view.hooked,
-        "task": one_line(mask(view.task)),
+        "task": one_line(view.task),
         "phase": view.phase,
         "task_status": view.trouble.status if view.trouble else None,
         "failures": [
             {
                 "id": f.failure.id,
-                "message": mask(f.failure.message),
+                "message": f.failure.message,
                 "attempts": f.attempts,
                 "occurrences": f.occurrences,
             }

@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from supervisor.crash import crashed
 from supervisor.errors import BadInput, SupervisorError
 from supervisor.memory import claims
+from supervisor.outgoing import shareable, shareable_json
 from supervisor.places import Places
 from supervisor.service.connect import connect
 from supervisor.text import one_line
@@ -82,9 +83,9 @@ async def _call_tool(_: object, request: types.CallToolRequestParams) -> types.C
             raise BadInput(f"there is no tool {one_line(request.name, 80)}", f"the tools are {' and '.join(HANDLERS)}")
         result = await anyio.to_thread.run_sync(HANDLERS[request.name], request.arguments or {})
         # Half an emoji in a log would stop the SDK's writer.
-        text = json.dumps(result, ensure_ascii=False).encode(errors="replace").decode()
+        text = json.dumps(shareable_json(result), ensure_ascii=False).encode(errors="replace").decode()
     except Exception as error:
-        cause = one_line(str(error if isinstance(error, SupervisorError) else crashed(error)), 1000)
+        cause = one_line(shareable(str(error if isinstance(error, SupervisorError) else crashed(error))), 1000)
         return types.CallToolResult(content=[types.TextContent(type="text", text=cause)], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)], structured_content=json.loads(text)

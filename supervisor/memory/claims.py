@@ -10,10 +10,11 @@ from msgspec import Meta, Struct
 
 from supervisor.config import load_config
 from supervisor.errors import BadInput, Refused
-from supervisor.masking import mask, masked
+from supervisor.masking import mask
 from supervisor.memory.model import TWO_STRIKES, FailedAttempt, Pattern, Solution, pattern_id
 from supervisor.memory.sightings import Sightings
 from supervisor.memory.store import Memory
+from supervisor.outgoing import masked
 from supervisor.places import Places
 from supervisor.text import count, one_line, plain
 

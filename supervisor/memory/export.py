@@ -7,9 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from supervisor.errors import BadInput
-from supervisor.masking import mask, masked
+from supervisor.masking import mask
 from supervisor.memory.model import PatternRecord, pattern_id
 from supervisor.memory.store import Memory
+from supervisor.outgoing import masked
 from supervisor.text import one_line
 
 FORMAT = 1

@@ -25,11 +25,12 @@ from supervisor.events import (
 from supervisor.masking import mask
 from supervisor.memory.model import FixDiff
 from supervisor.memory.sightings import Point, Sighting
+from supervisor.outgoing import shareable
 from supervisor.patches import parse
 from supervisor.paths import is_artefact, is_product, is_test, within
 from supervisor.rules.covers import names_test
 from supervisor.rules.endings import Signs, Why, why_it_ended
-from supervisor.text import one_line, plain
+from supervisor.text import head, one_line, plain
 from supervisor.workspace.workspace import Workspace
 
 MAX_EVENTS, MAX_FILES, MAX_DIFF = 2000, 20, 20_000
@@ -237,14 +238,14 @@ def _rolled_back(events: Sequence[AnyEvent], change: FixDiff, exact: bool) -> bo
 def _words(events: Sequence[AnyEvent], calls: list[CallFinished]) -> str:
     """What the agent said last before its first edit is its reasoning."""
     before = events[: events.index(calls[0])] if calls else ()
-    return next((one_line(mask(e.text[:5000]), 600) for e in reversed(before) if isinstance(e, Said)), "")
+    return next((one_line(shareable(head(e.text, 5000)), 600) for e in reversed(before) if isinstance(e, Said)), "")
 
 
 def _stored(edits: list[Edit]) -> tuple[Edit, ...]:
     """Masked, and cut at the end of a line."""
     stored, room = [], MAX_DIFF
     for edit in edits[-MAX_FILES:]:
-        diff = mask(plain(edit.diff[: room + 5000])) if room else ""
+        diff = shareable(head(edit.diff, room + 5000)) if room else ""
         if len(diff) > room or len(edit.diff) > room:
             diff, room = diff[: diff.rfind("\n", 0, room) + 1] + "\\ the rest is cut", 0
         room = max(room - len(diff), 0)

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from supervisor.checks.signatures import without_numbers
 from supervisor.events import CallFinished, Check, Failure
-from supervisor.masking import mask, masked
+from supervisor.masking import mask
 from supervisor.memory import wording
 from supervisor.memory.fix_evidence import Ending, FixEvidence
 from supervisor.memory.model import FailedAttempt, Pattern, Solution, pattern_id
 from supervisor.memory.sightings import Point, Sighting, Sightings
 from supervisor.memory.store import Memory
+from supervisor.outgoing import masked
 from supervisor.rules.covers import covers, is_unnamed, same_failure
 from supervisor.rules.state import Verdict
 from supervisor.text import one_line, plain

@@ -1,6 +1,7 @@
 """The files under `.kiro/refactor/`. They are copies of what the journal holds, and no symlink in there is followed."""
 
 import contextlib
+import json
 import os
 import re
 import stat
@@ -9,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from supervisor.errors import Refused
+from supervisor.outgoing import shareable, shareable_json
+from supervisor.text import one_line
 
 LOGS = {"decisions": "decisions.log", "patterns": ".error-patterns.log"}
 GITIGNORE = "*\n!config.json\n"
@@ -20,7 +23,10 @@ def iso(at: float) -> str:
 
 
 def log_line(file: str, text: str, at: float) -> str:
-    return f"[ROLLBACK-GUARD] {iso(at)} - {text}" if file == "decisions" else f"{iso(at)}|{text}"
+    if file == "decisions":
+        return f"[ROLLBACK-GUARD] {iso(at)} - {one_line(shareable(text), 1000)}"
+    signature, _, count = text.rpartition("|")
+    return f"{iso(at)}|{one_line(shareable(signature), 1000)}|{count}"
 
 
 def folder_name(text: str) -> str:
@@ -39,6 +45,12 @@ class KiroFiles:
         return os.path.lexists(self.path(name))
 
     def write(self, name: str, text: str) -> None:
+        self._write(name, shareable(text))
+
+    def write_json(self, name: str, value: object) -> None:
+        self._write(name, json.dumps(shareable_json(value), indent=2) + "\n")
+
+    def _write(self, name: str, text: str) -> None:
         with self._parent(name) as (folder, base):
             temporary = f".{base}.new"
             with contextlib.suppress(FileNotFoundError):

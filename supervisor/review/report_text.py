@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
-from supervisor.masking import mask
+from supervisor.outgoing import shareable
 from supervisor.review.report_model import Alarm, Review, Spent, TaskReview, Totals
 from supervisor.rules.state import Attempt
-from supervisor.text import count, duration, one_line, plain, show_path
+from supervisor.text import count, duration, head, one_line, show_path
 
 Quote = Callable[[str, int], str]  # a log's text, and the most characters to show of it
 Styled = tuple[str, str]  # a line, and its style
@@ -79,7 +79,7 @@ def totals_as_markdown(totals: Totals) -> Iterator[str]:
 
 def escaped(text: str, limit: int) -> str:
     """Masked before it is cut, since half a secret is not recognised. It never starts a line."""
-    line = one_line(mask(plain(text[:20_000])), limit)
+    line = one_line(shareable(head(text, 20_000)), limit)
     return html.escape(_MARKUP.sub(r"\\\g<0>", line), quote=False)
 
 

@@ -18,6 +18,7 @@ from supervisor.rules import alerts, stabilization
 from supervisor.rules.queries import focus, session_of
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Session, State, Task
+from supervisor.text import head
 
 MAX_SESSIONS = 40
 MAX_PROMPT = 4000
@@ -61,7 +62,7 @@ def on_activity(state: State, event: Event) -> None:
         remember(session.finished, event.call_id, True, 200)
     elif isinstance(event, Said) and not task.approach.edits:
         # What it says before an edit is the reasoning behind that edit.
-        task.approach.words = event.text[:600]
+        task.approach.words = head(event.text, 600)
 
 
 def on_turn_ended(state: State, event: Event) -> None:
@@ -93,7 +94,7 @@ def begin(state: State, session: Session, prompt: str, event: Event) -> Task:
         if was_halted:
             alerts.new_round(old)
         stabilization.end_provisional(state, old, "its task ended", event.at)
-    task = Task(state.step, prompt[:MAX_PROMPT], session.id, event.at or state.now, active=state.step)
+    task = Task(state.step, head(prompt, MAX_PROMPT), session.id, event.at or state.now, active=state.step)
     _start_from_latest(state, task)
     state.tasks[task.id] = task
     session.task = task.id

@@ -13,6 +13,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from supervisor.errors import BadInput
+from supervisor.outgoing import shareable
 from supervisor.text import one_line, show_path
 from supervisor.ui import terminal, themes
 from supervisor.ui.messages import OpenInEditor, Say
@@ -104,6 +105,7 @@ class BaseApp(App[int]):
 
     def copy(self, what: str, text: str, file: str) -> None:
         """No terminal says whether a copy worked, so the file is always named."""
+        text = shareable(text)
         self.copy_to_clipboard(text)
         self.run_worker(partial(terminal.copy_with_programs, text), thread=True)
         self.say(f"{what} copied. Also in {file}")

@@ -1,6 +1,5 @@
 """The one writer: folds events, appends them to the journal, and keeps the .kiro files in step."""
 
-import json
 import time
 import uuid
 from collections import deque
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from supervisor.agents.table import BOOKKEEPING_TOOLS
 from supervisor.errors import Refused
 from supervisor.events import AnyEvent, CallFinished, Checkpointed
-from supervisor.masking import mask
+from supervisor.outgoing import shareable
 from supervisor.places import Places
 from supervisor.records import kiro
 from supervisor.records.journal import Journal
@@ -19,7 +18,6 @@ from supervisor.rules import activity
 from supervisor.rules.queries import checkpoint_at
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Checkpoint, Emitted, LogEntry, State
-from supervisor.text import one_line, plain
 from supervisor.workspace.state_cache import Folded, StateCache
 
 MAX_ROWS = 2000
@@ -100,7 +98,7 @@ class Recorder:
 
     def save_document(self, session: str, kind: str, text: str) -> tuple[str, str]:
         path = f"sessions/{kiro.folder_name(session)}/{kind}-{len(self.journal.documents()):03}.md"
-        text = mask(plain(text))
+        text = shareable(text)
         self.journal.save_document(path, text)
         self.repair(thorough=not self._files)
         self._try(lambda: self.files.write(path, text))
@@ -155,7 +153,7 @@ class Recorder:
                 self._try(lambda: self.files.append(name, lines, only_missing=True))  # noqa: B023
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
-        self.files.write(checkpoint_file(checkpoint), json.dumps(checkpoint_record(checkpoint), indent=2) + "\n")
+        self.files.write_json(checkpoint_file(checkpoint), checkpoint_record(checkpoint))
 
     def _try(self, write: Callable[[], None]) -> None:
         try:
@@ -165,5 +163,4 @@ class Recorder:
 
 
 def _spell(line: LogEntry) -> tuple[str, str]:
-    text, bar, count = line.text.rpartition("|") if line.file == "patterns" else (line.text, "", "")
-    return line.file, kiro.log_line(line.file, one_line(mask(text), 1000) + bar + count, line.at or time.time())
+    return line.file, kiro.log_line(line.file, line.text, line.at or time.time())

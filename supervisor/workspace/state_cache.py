@@ -13,7 +13,16 @@ from supervisor.records.journal import Journal
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 
-_FOLDED_BY = ("rules/*.py", "agents/*/__init__.py", "bounded.py", "config.py", "events.py", "paths.py", "text.py")
+_FOLDED_BY = (
+    "rules/*.py",
+    "agents/*/__init__.py",
+    "bounded.py",
+    "config.py",
+    "events.py",
+    "masking.py",
+    "paths.py",
+    "text.py",
+)
 
 
 class Folded(msgspec.Struct):
