@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Why = Literal["stashed", "back", "removed", "fixed", "flaky", "unknown"]
+Why = Literal["stashed", "back", "removed", "bent", "fixed", "flaky", "unknown"]
 
 
 class Signs(NamedTuple):
@@ -11,6 +11,7 @@ class Signs(NamedTuple):
     stashed: bool = False  # the work is put away, and will return
     went_back: bool = False  # the files are from before the failure, or the fixes were taken out again
     removed: bool = False  # its test was deleted or skipped
+    bent: bool = False  # all that changed is its test, the test's data, or what selects it
     changed: bool = False
     unchanged: bool = False  # the same check ran on the same files
 
@@ -21,6 +22,7 @@ def why_it_ended(signs: Signs) -> Why:
         ("stashed", signs.stashed),
         ("back", signs.went_back),
         ("removed", signs.removed),
+        ("bent", signs.bent),
         ("fixed", signs.changed),
         ("flaky", signs.unchanged),
     )

@@ -60,6 +60,7 @@ class Verdict(Struct, tag=True):
     struck: list["Track"] = []
     cleared: list["Track"] = []
     back: bool = False  # it ran on a tree from before the failure
+    bent: bool = False  # a failure ended because its test changed, or was left out: the pass was not earned
 
 
 class Proposal(Struct):
