@@ -20,14 +20,19 @@ _CANNOT_START = phrases(
     "error: unrecognized arguments|flag provided but not defined|unknown flag|error: unknown option|"
     "error: unexpected argument|parallel golangci-lint is running|executable doesn't exist|"
     "externally-managed-environment|node_modules missing|this is not the tsc command|is configured to use |"
-    "couldn't find an eslint.config|no files matching the pattern|can't read file|cannot read file|err_pnpm_no_"
+    "couldn't find an eslint.config|no files matching the pattern|can't read file|cannot read file|err_pnpm_no_|"
+    "err_pnpm_recursive_run_no_script|updates to go.mod needed|missing dependency  cannot find|no hooks found|"
+    "no hook with id|cannot write multiple packages|can't find a root directory|bad interpreter|"
+    "does not match go tool version|go.mod requires go >=|err_pnpm_unsupported_engine|requires a different python"
 )
 # No test expects these, so they mean the same inside a test's failure.
 _MACHINE = phrases(
     "operation not permitted|read-only file system|no space left on device|cannot allocate memory|sandbox denied|"
     "failed in sandbox|could not resolve host|temporary failure in name resolution|name or service not known|"
     "nodename nor servname|no such host|network is unreachable| enotfound|eai_again|tls handshake timeout|"
-    "cannot connect to the docker daemon"
+    "cannot connect to the docker daemon|is the docker daemon running|could not find a working container runtime|"
+    "could not find a valid docker environment|rootless docker not found|executable doesn't exist at|"
+    "compiled against a different node.js version|disk quota exceeded|unable to locate credentials"
 )
 _OUTSIDE = _MACHINE + phrases(
     "permission denied|too many open files|etimedout|econnreset|i/o timeout|error connecting to|failed to download|"
@@ -35,6 +40,8 @@ _OUTSIDE = _MACHINE + phrases(
     "service unavailable|bad gateway|gateway timeout|overloaded_error"
 )
 _SERVICE = phrases("connection refused|econnrefused|address already in use|eaddrinuse|failed to connect to")
+# The usual ports of databases and queues. Nothing that the project's code does starts one of those.
+_SERVER_PORT = pattern(r"(?::|port |', )(?:5432|3306|6379|27017|5672|9200|9092|11211|1433)\b")
 _DATABASE = phrases(
     "operationalerror|programmingerror|integrityerror|sqlstate|no such table|no such column|undefinedtable|"
     "undefinedcolumn|pendingmigration|prismaclient"
@@ -81,6 +88,8 @@ def cause_of(message: str) -> Literal["", "environment", "syntax", "database", "
     lowered = message.lower()
     if any(phrase in lowered for phrase in _SYNTAX):
         return "syntax"
+    if "refused" in lowered and _SERVER_PORT.search(lowered):
+        return "environment"
     if any(phrase in lowered for phrase in _DATABASE):
         return "database"
     if any(phrase in lowered for phrase in _SERVICE):

@@ -10,7 +10,7 @@ from supervisor.checks.json_output import as_lines
 from supervisor.checks.outcome import OutputEvidence, crash, verdict
 from supervisor.checks.output import MAX_OUTPUT, cleaned, moved_to, runs, unprefixed
 from supervisor.checks.planning import Link, planned
-from supervisor.checks.readers import READERS, general, read
+from supervisor.checks.readers import READERS, general, read, readers_for
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.tools import TOOLS
 from supervisor.events import Check, Effect, Step
@@ -83,7 +83,7 @@ def _steps(link: Link, results: dict[int, Check | None]) -> list[Step]:
 
 def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> None:
     """Gives each reading to the check that printed it."""
-    known = [(item, TOOLS[item.check.tool].reads.split()) for item in judged if _has_readers(item)]
+    known = [(item, _readers(item)) for item in judged if _has_readers(item)]
     for item, names in known:
         item.readings = read(text, links[item.at].program.folder, names)
     taken = {name for _, names in known for name in names}
@@ -116,6 +116,11 @@ def _tell_apart(judged: list[_Judged], chain: Chain, text: str) -> None:
                 for item, readings in zip_longest(items, each):
                     item.readings, item.own = readings or [], True
                 break
+
+
+def _readers(item: _Judged) -> list[str]:
+    tool = TOOLS[item.check.tool]
+    return readers_for(tool.reads, tool.kind)
 
 
 def _has_readers(item: _Judged) -> bool:

@@ -7,17 +7,24 @@ from msgspec.structs import replace
 from supervisor.checks.arguments import has_letter
 from supervisor.checks.causes import cause_of, obstacle, telling_lines
 from supervisor.checks.chain import Chain
+from supervisor.checks.hook_checks import MENDED, hooks_verdict
+from supervisor.checks.hook_runs import hook_runs, mended
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers import READERS, general
 from supervisor.checks.readers.diagnostics import findings
-from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading
+from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading, unnamed_failure
 from supervisor.checks.scripts import verifies
-from supervisor.checks.tools import TOOLS
-from supervisor.events import Check, Failure
+from supervisor.checks.tools import HOOK_MANAGERS, TOOLS
+from supervisor.events import Check
 from supervisor.text import count
 
 _NOT_STARTED = (126, 127)
 _KILLED = (124, 130, 137, 143)
 _TROUBLE = ("rror", "FAIL", "✗", "✘", "❌")
+_GIT_SAYS = pattern(
+    r"^(?:error: (?:could not apply|pathspec|Your local changes|failed to push|cannot (?:pull|rebase))|hint: "
+    r"|CONFLICT \(|Could not apply |\[[^\]\n]+ [\da-f]{7,}\] ).*"
+)
 # These end with a line of their own whenever a task fails.
 _ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
 
@@ -39,6 +46,8 @@ def verdict(check: Check, evidence: OutputEvidence) -> Check:
     if any(READERS[reading.reader].kind != "run" and reading.outcome != "unknown" for reading in readings):
         # Tests print tracebacks, even when they pass.
         readings = [reading for reading in readings if READERS[reading.reader].kind != "run"]
+    if not passed and (hooks := _by_hooks(check, evidence)):
+        return hooks
     outcomes = {reading.outcome for reading in readings}
     # A task, a plugin or a flag can swallow the status. The runner's own closing count is then believed.
     swallowed = any(r.verdict == "fail" and r.counted and r.failures for r in readings)
@@ -53,7 +62,11 @@ def verdict(check: Check, evidence: OutputEvidence) -> Check:
                 return replace(_named(check, readings), whole=False)
     if passed is None and "pass" in outcomes and check.tool in TOOLS:
         return _passed(check, readings, evidence)
-    if (passed is False or "pass" not in outcomes) and (why := obstacle(text)) and not general.ran(text):
+    if (
+        (passed is False or "pass" not in outcomes)
+        and (why := obstacle(_own_words(evidence)))
+        and not general.ran(text)
+    ):
         return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
     if idle := _idle(check, readings, evidence):
         return idle
@@ -62,6 +75,8 @@ def verdict(check: Check, evidence: OutputEvidence) -> Check:
             return replace(check, outcome="blocked", summary="it could not start", cause="environment", whole=False)
         if evidence.exit_code in _KILLED:
             return replace(check, summary="stopped before it finished", whole=False)
+        if check.kind == "lint" and evidence.alone and mended(text) and not any(r.warnings for r in readings):
+            return replace(check, summary=MENDED, whole=False)
         return _failed(check, readings, evidence)
     return _without_status(check, readings, evidence)
 
@@ -78,6 +93,30 @@ def crash(check: Check, evidence: OutputEvidence) -> Check | None:
     entry = (check.scope.paths or check.scope.names)[:1] if check.kind == "run" else ()
     failures = (replace(f, points_to=tuple(dict.fromkeys((*entry, *f.points_to)))) for f in failed.failures)
     return replace(failed, failures=tuple(failures))
+
+
+def _by_hooks(check: Check, evidence: OutputEvidence) -> Check | None:
+    """For a hook manager, or a task that starts one."""
+    if check.tool not in HOOK_MANAGERS and (check.tool or not evidence.alone):
+        return None
+    if not (runs := hook_runs(evidence.text)):
+        return None
+    chain, at = evidence.chain, evidence.at
+    all_shown = chain.shows_all(at) and not evidence.cut
+    found = hooks_verdict(check, runs, chain.programs[at].folder, all_shown=all_shown)
+    # What failed may be in a part that was cut, or in another step of the task.
+    unexplained = evidence.passed is False and all(run.result == "pass" for run in runs)
+    if found.outcome != "fail" and (unexplained or any(reading.failures for reading in evidence.readings)):
+        return None
+    return found
+
+
+def _own_words(evidence: OutputEvidence) -> str:
+    """The output without what `echo` and git added to it."""
+    chain = evidence.chain
+    echoed = chain.said_by_others()
+    text = "\n".join(line for line in evidence.text.split("\n") if line.strip() not in echoed)
+    return _GIT_SAYS.sub("", text) if any(program.name == "git" for program in chain.programs) else text
 
 
 def _objects(check: Check, evidence: OutputEvidence) -> bool:
@@ -101,8 +140,7 @@ def _ended_well(evidence: OutputEvidence) -> bool:
 
 def _without_status(check: Check, readings: list[Reading], evidence: OutputEvidence) -> Check:
     chain, at = evidence.chain, evidence.at
-    echoed = chain.said_by_others()
-    text = "\n".join(line for line in evidence.text.split("\n") if line.strip() not in echoed)
+    text = _own_words(evidence)
     guess = Reading(chain.programs[at].folder)
     tool = TOOLS.get(check.tool)
     tool_passed = any(reading.verdict == "pass" for reading in readings)
@@ -190,14 +228,17 @@ def _failed(check: Check, readings: list[Reading], evidence: OutputEvidence) -> 
     for reading in failing:
         counted = reading.counted and (all_shown or len(reading.failures) >= reading.counted)
         whole = whole and not reading.partial and bool(counted or all_shown)
+    ours = [failure for failure in failures if cause_of(failure.message) != "environment"]
+    # Where no tool named the failures, the other error lines are likely to follow from the obstacle.
+    if len(ours) < len(failures) and not (ours and any(reading.reader for reading in failing)):
+        why = next(failure.message for failure in failures if failure not in ours)
+        return replace(check, outcome="blocked", summary=why, cause="environment", whole=False)
+    failures, whole = ours, whole and len(ours) == len(failures)
     causes = {cause_of(failure.message) for failure in failures}
     cause = causes.pop() if len(causes) == 1 else ""
-    if cause == "environment":
-        return replace(check, outcome="blocked", summary=failures[0].message, cause=cause, whole=False)
     summary = next((reading.summary for reading in failing if reading.verdict == "fail" and reading.summary), "")
     tools = {READERS[reading.reader].tool for reading in failing if reading.reader}
-    # A failure that the output does not name goes by its command.
-    unnamed = Failure(check.command, general.counted(summary), "the output does not show what failed")
+    unnamed = unnamed_failure(check.command, general.counted(summary))
     return replace(
         _named(check, readings),
         outcome="fail",
@@ -214,11 +255,26 @@ def _unexplained(check: Check, readings: list[Reading], evidence: OutputEvidence
     reading = Reading(evidence.chain.programs[evidence.at].folder)
     reading.warnings = [warning for other in readings for warning in other.warnings]
     reading.promote_warnings()
+    nameless = _tests_lost_their_names(check, evidence)
     if not reading.failures:
-        general.named(evidence.text, reading, check.kind)
+        # `test_cart.py:7: AssertionError` is a place in any of that file's tests.
+        by_file = not (nameless and check.tool in TOOLS and TOOLS[check.tool].reads)
+        general.named(evidence.text, reading, check.kind, by_file=by_file)
     if not reading.failures and check.kind == "lint":
         reading.promote_warnings()
     # Where the agent cut a known tool's output, the cause is in the part that we do not have.
-    if not reading.failures and not (evidence.cut and readings):
-        general.unnamed(evidence.text, reading)
+    if not reading.failures and not (evidence.cut and readings) and not nameless:
+        all_shown = evidence.alone and evidence.chain.shows_all(evidence.at)
+        general.by_error_lines(_own_words(evidence), reading, check.kind, all_shown=all_shown)
     return reading
+
+
+def _tests_lost_their_names(check: Check, evidence: OutputEvidence) -> bool:
+    """A runner names the tests that fail. If no name is left, an error line could be that of any of them."""
+    if check.kind != "test":
+        return False
+    from_a_runner = check.tool in TOOLS or any(READERS[r.reader].kind == "test" for r in evidence.readings)
+    filtered = not evidence.chain.shows_all(evidence.at)
+    if from_a_runner:
+        return filtered or general.ran(evidence.text) or general.asserts(evidence.text)
+    return general.asserts(evidence.text) and (filtered or general.ran(evidence.text))

@@ -14,6 +14,8 @@ _PREFIX = pattern(
     r"|[\w@/.-]{1,80}(?::| )(?:build|test|lint|typecheck|type-check|check|check-types)(?::[\w-]{1,30}){0,2}:(?: |$)"
     r"|[\w.-]{1,60}-\d {1,20}\| )"  # turbo and pnpm above; docker compose here
 )
+# A complaint about the person's shell set-up, which Claude Code prints before every command's output.
+_START_UP = pattern(r"^\S*/shell-snapshots/snapshot-\S+ .*\n?")
 # The last line that pytest, unittest, jest, vitest, bun, node or cargo prints for a run.
 _LAST_LINE = pattern(
     r"^(?:=* ?\d+ [a-z][a-z\d, ]* in [\d.]+s.*|OK|(?:OK|FAILED) \(.*=.*\)|Ran all test suites.*| +Duration .*"
@@ -31,6 +33,9 @@ def cleaned(output: str) -> tuple[str, bool]:
     text = head_and_tail(output, MAX_OUTPUT)
     if not text.replace("\n", "").replace("\t", "").isprintable():
         text = plain(text.replace("\x1b[1G", "\r"))  # both go back to the start of the line
+    text = text.partition("\nShell cwd was reset to ")[0]  # the agent's own note, at the end
+    if "/shell-snapshots/" in text:
+        text = _START_UP.sub("", text)
     lines = text.split("\n")
     if len(text) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
         text = "\n".join([line[:MAX_LINE] for line in lines])

@@ -56,6 +56,8 @@ _FORMAT = Tool("lint", "formatters", "--config -l --line-length", needs="--check
 _TEST, _LINT = Tool("test", operands="none"), Tool("lint", quiet=True)
 _TYPE, _BUILD = Tool("type"), Tool("build", operands="none")
 
+HOOK_MANAGERS = ("pre-commit run", "prek run", "lefthook run", "lint-staged")
+
 TOOLS: dict[str, Tool] = {
     "pytest": _PYTEST,
     "unittest": Tool("test", "unittest", "-p -t --pattern", "-k", operands="modules"),
@@ -151,7 +153,7 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(words("detekt checkstyle solhint clj-kondo checkmake"), _LINT),
     **dict.fromkeys(["sqlfluff lint", "buf lint", "helm lint", "ng lint", "manage.py check"], _LINT),
     **dict.fromkeys(["deno lint", "mix credo", "dart analyze", "flutter analyze", "terraform validate"], _LINT),
-    **dict.fromkeys(["pre-commit run", "prek run"], _LINT._replace(operands="none", quiet=False)),
+    **dict.fromkeys(HOOK_MANAGERS, _LINT._replace(operands="none", quiet=False)),
     **dict.fromkeys(["ty check", "pyrefly check", "deno check", "svelte-check", "astro check", "flow check"], _TYPE),
     **dict.fromkeys(["phpstan", "psalm", "srb tc", "pytype", "pyre check", "steep check", "mix dialyzer"], _TYPE),
     **dict.fromkeys([f"{name} build" for name in words("dotnet swift zig vite next nuxt astro ng stack")], _BUILD),
@@ -202,6 +204,8 @@ def named_like_a_check(program: Program) -> Check | None:
         return None
     if program.args[:1] and program.args[0] in _NOT_CHECKING:
         return None
+    if program.path.startswith("/tmp/") and program.name.endswith("-test"):
+        return None  # a trial build of the program itself
     scope = scope_of(_LINT, program.args, program.folder) if found[1] else Scope()
     return Check("lint" if found[1] else "test", "unknown", "", program.text, scope=scope)
 

@@ -50,9 +50,16 @@ READERS = {
     "junit": OutputReader("java", "test", ("Tests run: ", " FAILED", "BUILD ", "<<< ")),
     "rspec": OutputReader("ruby", "test", (" example", "rspec ", "Failure/Error"), "rspec"),
     "shellcheck": OutputReader("shellcheck", "lint", (" SC", "[SC"), "shellcheck"),
+    "condensed_tests": OutputReader("condensed", "test", ("Pytest: ", " test: ", ") FAIL (", "FAILURES (")),
+    "condensed_findings": OutputReader("condensed", "lint", ("═══", "✓ ", ": No issues", ": No errors", ": Success")),
     "traceback": OutputReader("python_tests", "run", ('File "', "Sorry: ")),
     "crash": OutputReader("crashes", "run", ("    at ", "\tat ", "goroutine ", "panicked at", ".rb:")),
 }
+
+
+def readers_for(own: str, kind: Kind) -> list[str]:
+    """A tool's own readers, and the one for its output when a hook has condensed it."""
+    return [*own.split(), "condensed_tests" if kind == "test" else "condensed_findings"]
 
 
 def read(text: str, folder: Folder, names: Iterable[str]) -> list[Reading]:

@@ -30,7 +30,7 @@ _RULE_FIRST = pattern(
 )
 _RULE_LAST = pattern(rf"(.*\S)(?: +[(\[](?:(?:Error|Warning)/)?({_RULE})[)\]]|  +({_RULE}))")
 _UNQUOTED = str.maketrans("", "", "'`")  # with colour, some tools leave the quotes out
-_LABEL = pattern(r": (?!`)")
+_LABEL = pattern(r""": (?![`'"])""")
 
 
 def findings(text: str, reading: Reading, *, values: bool = False) -> None:
@@ -39,7 +39,7 @@ def findings(text: str, reading: Reading, *, values: bool = False) -> None:
         if reading.full:
             break
         said = said.partition("%0A")[0].strip()
-        if not reading.folder.own(file) or _ADVICE.match(said):
+        if not reading.folder.own(file) or _ADVICE.match(said) or "[Corrected]" in said:
             continue
         rule, message = _apart(_SEVERITY.sub("", said))
         if _WARNING.match(said):

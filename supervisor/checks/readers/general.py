@@ -1,10 +1,10 @@
 """Any other tool: the shapes that most tools share, and at worst the lines that sound most like the cause."""
 
 from supervisor.checks.causes import last_words, telling_lines
-from supervisor.checks.lazy_regex import pattern
+from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.readers.diagnostics import findings
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
-from supervisor.checks.signatures import without_values
+from supervisor.checks.signatures import without_numbers, without_values
 from supervisor.events import Kind
 from supervisor.text import head_and_tail
 
@@ -27,6 +27,15 @@ _MARKED = pattern(
     r"^ {0,8}(?:❌(?: FAIL(?:ED)?:?)?|\[ ?FAIL(?:ED)? ?\]:?|FAIL(?:ED)?:?(?= +[^\s(])) +(\S.*)"
     r"|^ {0,8}(\w.*?)(?::| \.{3,}) FAIL(?:ED)?\b"
 )
+_LABEL = pattern(r"""(?i)(?:(?:test|case|step|check|scenario) )+(?:#?\d+\b|"[^"]+"|'[^']+'):?|#?\d+[.):](?= )""")
+_ASSERTION = pattern(r"(?i)assert|\bexpect")
+# A line made only of these says that something failed, but not what.
+_STOCK = words(
+    "a an the some in of with while during were was has have and error errors fail fails failed failure failures "
+    "build test tests check checks lint emitted running applying fixes found occurred compile compilation to see "
+    "above for more details issues problems"
+)
+_WORD = pattern(r"[^\W\d_]+")
 _SUMMARY = pattern(r"(?i)(?:result|status|overall|summary|(?:some |\d+ (?:of \d+ )?)?(?:test|check)s?(?: failed)?)\W*$")
 # After a test's name: its time, its place, or the values that it saw.
 _DETAIL = pattern(
@@ -81,7 +90,14 @@ def failed_tests(text: str) -> list[str]:
 
 def marked(text: str) -> list[str]:
     """As a script lists them: free text, with values anywhere in it."""
-    return [without_values(name.partition(" => ")[0]) or name for name in _names(_MARKED.findall(text))]
+    return [_without_results(name) for name in _names(_MARKED.findall(text))]
+
+
+def _without_results(name: str) -> str:
+    """In `case 3: total is 4`, the first number is the name and the second a value."""
+    label = _LABEL.match(name)
+    start = label[0] if label else ""
+    return f"{start} {without_values(name[len(start) :].partition(' => ')[0])}".strip() or name
 
 
 def _names(found: list[tuple[str, ...]]) -> list[str]:
@@ -89,23 +105,33 @@ def _names(found: list[tuple[str, ...]]) -> list[str]:
     return [name[1:-1] if name[0] == name[-1] == '"' else name for name in names if name and not _SUMMARY.match(name)]
 
 
-def named(text: str, reading: Reading, kind: Kind) -> None:
+def named(text: str, reading: Reading, kind: Kind, *, by_file: bool = True) -> None:
     """Failed tests by name, or else findings by file."""
     for name in failed_tests(text) or marked(text) if kind in ("test", "run") else ():
         reading.test(name, message="failed")
-    if not reading.failures:
+    if by_file and not reading.failures:
         findings(text, reading, values=kind in ("test", "run"))
     # If it counts as many as it named, a cut took none of them away.
     if reading.failures and str(len(reading.failures)) in counted(text[-3000:]).split():
         reading.counted = len(reading.failures)
 
 
-def unnamed(text: str, reading: Reading) -> None:
-    """For a check that is known to have failed."""
-    lines = [line for line in telling_lines(text) if not _COUNTS.search(line)]
-    for line in lines[:MAX_LINES]:
-        if (name := without_values(line.strip("[]{}"))).lower() != name.upper():  # some word is left
-            reading.test(name, message=line)
+def by_error_lines(text: str, reading: Reading, kind: Kind, *, all_shown: bool) -> None:
+    """For a check that is known to have failed. Only in a test's output is what is quoted a value."""
+    lines = [line for line in telling_lines(text) if _says_what(line)]
     reading.partial |= len(lines) > MAX_LINES
-    if not reading.failures and (line := last_words(text)) and not _COUNTS.search(line):
-        reading.test(without_values(line) or line, message=line)
+    if not lines and all_shown and _says_what(last := last_words(text)) and not _PASSED.search(last):
+        lines = [last]
+    plain = without_values if kind in ("test", "run") else without_numbers
+    for line in lines[:MAX_LINES]:
+        if _says_what(name := plain(line.strip("[]{}"))):
+            reading.test(name, message=line)
+
+
+def asserts(text: str) -> bool:
+    """It shows an assertion, which any number of tests can share."""
+    return any(map(_ASSERTION.search, telling_lines(text)))
+
+
+def _says_what(line: str) -> bool:
+    return not _COUNTS.search(line) and not _STOCK.issuperset(_WORD.findall(line.lower()))

@@ -15,6 +15,7 @@ _ESLINT_END = pattern(r"^✖ \d+ problems? \((\d+) errors?, \d+ warnings?\)")
 
 _BIOME = pattern(r"^(\S+?)(?::(\d+:\d+))? ((?:lint|assist|suppressions)/\S+|format|parse|organizeImports) .*━$")
 _BIOME_SAYS = pattern(r"^ +([×✖!⚠iℹ]) (.*)")
+_COUNT = pattern(r"\b\d+\b")
 _BIOME_END = pattern(r"^Checked (\d+) files? in .*(?:\nFound (\d+) errors?\.)?")
 
 
@@ -53,8 +54,9 @@ def biome(text: str, reading: Reading) -> None:
         said = _BIOME_SAYS.search(body)
         message = said[2] if said else ""
         if not said or said[1] in "×✖":
-            about_a_name = "Unused" in found[3] or "Undeclared" in found[3] or found[3] == "parse"
-            reading.diagnostic(found[1], found[3], message, found[2] or "", message if about_a_name else "")
+            # biome does not quote names, so its whole message says what a finding is about.
+            subject = message if found[3].startswith(("lint/", "parse")) else ""
+            reading.diagnostic(found[1], found[3], message, found[2] or "", _COUNT.sub("_", subject))
         elif said[1] in "!⚠":
             reading.warnings.append((found[1], found[3], message))
     for end in _BIOME_END.finditer(text):

@@ -7,14 +7,19 @@ from itertools import pairwise
 from re import Match, Pattern
 
 from supervisor.checks.folder import Folder
+from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.signatures import symbol
 from supervisor.events import Failure, Outcome
-from supervisor.text import one_line
+from supervisor.text import head_and_tail, one_line
 
 MAX_FAILURES = 200
 MAX_NAMES = 2000
 MAX_BLOCK = 20_000
 MAX_POINTERS = 8
+MAX_ID = 300
+
+# What stands where a name was: a log's recorder hid it, or the runner had none.
+_NO_NAME = pattern(r"(?:^|::| > |/)(?:\W?REDACTED\W?|\[masked\]|\(unnamed\)|<anonymous>|\*{3,})$")
 
 
 @dataclass(slots=True)
@@ -54,7 +59,10 @@ class Reading:
 
     def test(self, name: str, how: str = "", message: str = "", path: str = "", trace: Iterable[str] = ()) -> None:
         """A failed test. Tools name one several times, and the first account that says how it failed is kept."""
-        name = one_line(name)
+        name = shortened(name)
+        if _NO_NAME.search(name):
+            self.partial, self.verdict = True, "fail"
+            return
         known = self.failures.get(name)
         if (known and (known.how or not how)) or (not known and self.full):
             return
@@ -67,7 +75,7 @@ class Reading:
         if self.full:
             return
         path = self.folder.relative(file) if file else ""
-        name = one_line(" ".join(filter(None, (path, code, symbol(message) if subject is None else subject))))
+        name = shortened(" ".join(filter(None, (path, code, symbol(message) if subject is None else subject))))
         if (name, place) in self._places:
             return
         self._places.add((name, place))
@@ -80,6 +88,17 @@ class Reading:
         """For a tool that was told to fail on them."""
         for n, (file, code, message) in enumerate(self.warnings):
             self.diagnostic(file, code, message, f"warning {n}")
+
+
+def unnamed_failure(command: str, how: str = "", message: str = "") -> Failure:
+    """A failure that the output does not name goes by its command. It is never taken for a repeat."""
+    return Failure(command, how, one_line(message) or "the output does not show what failed")
+
+
+def shortened(name: str) -> str:
+    """Long names of tests differ at the end, so that is kept."""
+    name = one_line(name, 4 * MAX_ID)
+    return name if len(name) <= MAX_ID else one_line(head_and_tail(name, MAX_ID), 2 * MAX_ID)
 
 
 def blocks(header: Pattern[str], text: str) -> Iterator[tuple[Match[str], str]]:
