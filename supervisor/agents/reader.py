@@ -26,6 +26,8 @@ from supervisor.events import (
 from supervisor.text import show_path
 
 MOST_OPEN = 256  # calls that wait for a result; beyond it the oldest is forgotten
+PERSON_SHELL = "person-shell"  # the tool of a command that the person ran through the agent, such as `!pytest`
+IMAGE_MARK = "[Image]"  # ends a prompt that came with an image, unless the agent put a mark of its own in the text
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
@@ -131,9 +133,24 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         key, name = self.own_key(f"{reason}:{self.count}"), str(record_type or "")[:80]
         self.out.append(Unread(key=key, at=self.at, session=self.session, reason=reason, record_type=name))
 
-    def prompted(self, key: str, text: str) -> None:
+    def prompted(self, key: str, text: str, image: bool = False) -> None:
+        if image and "[image" not in text.lower():
+            text = f"{text.strip()} {IMAGE_MARK}"
         if not self.subagent and (text := text.strip()):
             self.out.append(Prompted(key=f"{key}:prompt", at=self.at, session=self.session, text=text))
+
+    def objected(self, key: str, words: str) -> None:
+        """What the person typed while rejecting a call is a prompt, even if the call was a sub-agent's."""
+        if words := words.strip():
+            self.out.append(Prompted(key=f"{key}:objection", at=self.at, session=self.session, text=words))
+
+    def person_call(self, key: str, call_id: str, command: str, cwd: str = "") -> OpenCall:
+        return self.call(key, call_id, PERSON_SHELL, None, "shell", command=command, cwd=cwd, counted=False)
+
+    def person_ran(self, opened: OpenCall, output: str, exit_code: int | None = None, cut: bool = False) -> None:
+        """For a log that gives the person's command and its output in one record."""
+        self.out.append(opened.call)
+        self.finish(opened, status_of(exit_code), output, exit_code, cut)
 
     def said(self, key: str, text: str) -> None:
         if text := text.strip():

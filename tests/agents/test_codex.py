@@ -142,7 +142,6 @@ def test_new_code_mode_gives_each_command_the_id_that_hooks_see(log):
         item("exec-1", "make", 0),
         item("exec-2", "pytest", 1, aggregated_output="1 failed"),
         printed("a", {"exit_code": 1, "output": "1 failed"}),
-        item("exec-3", "ls", 0, source="user_shell"),
         history_mode="paginated",
     )
 

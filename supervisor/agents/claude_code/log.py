@@ -46,6 +46,11 @@ _OWN_COMMAND = re.compile(
     r"<command-message>[^<]{0,200}</command-message>\s"
     r"<command-name>([^<]{1,200})</command-name>(?:\s<command-args>)?"
 )
+_OBJECTION = re.compile(
+    r"The user doesn't want to [^\n]{0,300}?the user said:\n(?!The user wants to clarify)(.*?)"
+    r"(?:\n\nNote: The user's next message|\s{0,4}<system-reminder>|\Z)",
+    re.S,
+)
 _EXIT = re.compile(r"Exit code (-?\d{1,10})(?:\n|$)")
 _ENDED_WITH = re.compile(r"exit code (-?\d{1,10})\)?$")
 _BACKGROUND = re.compile(r"Command (?:running in|did not complete|was manually)[^\n]{0,200}?\bID: ([\w-]{1,64})")
@@ -106,6 +111,7 @@ class ClaudeCode(Reader, kw_only=True):
     )  # a quick result can be written before its call
     responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its first row's key
     spent: Used | None = None  # old versions give a response's full usage only in its last row
+    typed_command: str = ""  # the id of the person's `!command`, whose output is in a later row
 
     @classmethod
     def recognise(cls, row: JsonObject, path: Path) -> Self | None:
@@ -233,12 +239,31 @@ class ClaudeCode(Reader, kw_only=True):
         text = "\n".join(filter(None, (without_blocks(part, _HARNESS_BLOCKS) for part in parts)))
         if text.startswith("<task-notification>"):
             self._notified(text, delivered=True)
+        elif text.startswith(("<bash-input>", "<bash-stdout>", "<bash-stderr>")):
+            self._person_shell(key, text)
         elif text.startswith("[Request interrupted"):
             self._rest(key)
         elif typed and (command := _OWN_COMMAND.match(text)):
             self.prompted(key, f"{command[1]} {text[command.end() :].removesuffix('</command-args>')}".strip())
         elif typed and not text.startswith(_HARNESS_TEXTS):
-            self.prompted(key, text)
+            self.prompted(key, text, image=any(block.get("type") == "image" for block in tables(content)))
+
+    def _person_shell(self, key: str, text: str) -> None:
+        """The log has no exit code for these."""
+        if text.startswith("<bash-input>"):
+            command, _, text = text.removeprefix("<bash-input>").partition("</bash-input>")
+            self.typed_command = key.removeprefix("claude-code:")
+            self.start(self.person_call(key, self.typed_command, command.strip()))
+        if "<bash-std" not in text or not (opened := self.calls.pop(self.typed_command, None)):
+            return
+        streams = (
+            text.partition(f"<bash-{name}>")[2].rpartition(f"</bash-{name}>")[0] for name in ("stdout", "stderr")
+        )
+        output, cut = self._whole_output("\n".join(filter(None, streams)), {})
+        if sent := _BACKGROUND.match(output):
+            remember(self.background, sent[1], opened, 32)
+        else:
+            self.finish(opened, "unknown", output, None, cut, key)
 
     def _result(self, key: str, opened: OpenCall, block: JsonObject, row: JsonObject) -> None:
         action, details = opened.call.action, table(row.get("toolUseResult"))
@@ -252,6 +277,8 @@ class ClaudeCode(Reader, kw_only=True):
             if code is None and action == "shell" and status == "error" and not text.startswith("InputValidation"):
                 code = 1
             self.finish(opened, status, text, code, _is_cut(text), key)
+            if not exited and (objection := _OBJECTION.match(text)):
+                self.objected(key, objection[1])
         elif action == "shell":
             self._ran(key, opened, text, details)
         else:
@@ -267,19 +294,21 @@ class ClaudeCode(Reader, kw_only=True):
         if task := string(details.get("backgroundTaskId")) or (sent[1] if sent else ""):
             remember(self.background, task, opened, 32)
             return
-        cut = _is_cut(text)
-        if text.startswith("<persisted-output>"):
-            name = os.path.basename(between(text, "saved to: ", "\n"))
-            folder = os.path.dirname(self.log)
-            session = os.path.dirname(folder) if folder.endswith("/subagents") else self.log.removesuffix(".jsonl")
-            text, cut = read_side_file(f"{session}/tool-results/{name}") or (_streams(details) or text, True)
-        elif text == "(Bash completed with no output)":
-            text = ""
+        text, cut = self._whole_output(text, details)
         if details.get("interrupted"):
             self.finish(opened, "interrupted", text, None, cut, key)
         else:
             excused = details.get("exitMeaning") or details.get("returnCodeInterpretation")
             self.finish(opened, "ok", text, 1 if excused else 0, cut, key)
+
+    def _whole_output(self, text: str, details: JsonObject) -> tuple[str, bool]:
+        """With whether it is cut."""
+        if text.startswith("<persisted-output>"):
+            name = os.path.basename(between(text, "saved to: ", "\n"))
+            folder = os.path.dirname(self.log)
+            session = os.path.dirname(folder) if folder.endswith("/subagents") else self.log.removesuffix(".jsonl")
+            return read_side_file(f"{session}/tool-results/{name}") or (_streams(details) or text, True)
+        return "" if text == "(Bash completed with no output)" else text, _is_cut(text)
 
     def _polled(self, task: JsonObject) -> None:
         name = string(task.get("shellId") or task.get("task_id"))

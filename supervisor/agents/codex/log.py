@@ -23,6 +23,7 @@ from supervisor.agents.coerce import (
     shell_text,
     string,
     table,
+    tables,
 )
 from supervisor.agents.reader import OpenCall, Reader
 from supervisor.bounded import remember
@@ -49,6 +50,7 @@ _HARNESS = re.compile(
     r"|user_action|skill)\b|# AGENTS\.md instructions"
 )
 _FAILING = re.compile(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
+_PERSON_SHELL = "<user_shell_command>\n<command>\n"
 _KEPT = 32_000  # characters of a running command's output
 
 
@@ -72,6 +74,7 @@ class Codex(Reader, kw_only=True):
     total: int = 0
     last_call: str = ""
     prompt: str = ""  # digest of the prompt just given: two records can hold it
+    person_ran_it: bool = False  # an event gave the person's `!command`, and the next message repeats it
     running: dict[str, OpenCall] = field(default_factory=dict)
     scripts: dict[str, Script] = field(default_factory=dict)
 
@@ -126,7 +129,7 @@ class Codex(Reader, kw_only=True):
         elif kind == "item_completed":
             self._item(body["item"], seconds(body.get("started_at_ms")))
         elif kind == "user_message":
-            self._prompt(string(body.get("message")))
+            self._prompt(string(body.get("message")), image=bool(body.get("images") or body.get("local_images")))
         elif kind == "token_usage_record":
             self.has_usage_records = True
             self.model = string(body.get("model")) or self.model
@@ -155,14 +158,27 @@ class Codex(Reader, kw_only=True):
             self.prompt = ""
             text = prose(body.get("content"))
             self.said(self._text_key(text), text)
-        elif body.get("role") == "user" and not self.has_events:
-            self._prompt(prose(body.get("content")))
+        elif body.get("role") == "user":
+            text = prose(body.get("content"))
+            if text.startswith(_PERSON_SHELL):
+                self._person_message(text)
+            elif not self.has_events:
+                self._prompt(text, _has_image(body.get("content")))
 
-    def _prompt(self, text: str) -> None:
+    def _person_message(self, text: str) -> None:
+        """In the versions that log no end of a command, only this message tells of the person's."""
+        repeated, self.person_ran_it = self.person_ran_it, False
+        if not repeated:
+            command, _, rest = text.removeprefix(_PERSON_SHELL).partition("\n</command>\n<result>\n")
+            result, key = result_of(rest.rpartition("\n</result>")[0]), self._text_key(text)
+            opened = self.person_call(key, f"person-{digest(key)}", command)
+            self.person_ran(opened, result.output, result.exit_code, is_cut(result.output))
+
+    def _prompt(self, text: str, image: bool) -> None:
         if not _HARNESS.match(text) and digest(text) != self.prompt:
             self.prompt = digest(text)
             # Editors put the open tabs before the request.
-            self.prompted(self._text_key(text), text.rpartition("## My request for Codex:\n")[2])
+            self.prompted(self._text_key(text), text.rpartition("## My request for Codex:\n")[2], image)
 
     def _counted(self, info: JsonObject) -> None:
         total = amount(table(info.get("total_token_usage")).get("total_tokens"))
@@ -264,13 +280,20 @@ class Codex(Reader, kw_only=True):
         kind = item.get("type")
         self.has_items = self.has_items or kind in ("UserMessage", "CommandExecution")
         if kind == "UserMessage":
-            self._prompt(prose(item.get("content")))
+            self._prompt(prose(item.get("content")), _has_image(item.get("content")))
         elif kind in ("CommandExecution", "FileChange"):
             self._ended(string(item["id"]), item, started)
 
     def _ended(self, call_id: str, end: JsonObject, started: float) -> None:
         """The log's own record of a command or patch, which says more than the call's output."""
-        if end.get("source") in ("user_shell", "unified_exec_interaction"):
+        if end.get("source") == "unified_exec_interaction":
+            return
+        output = string(end.get("aggregated_output")) or string(end.get("stdout")) + string(end.get("stderr"))
+        if end.get("source") == "user_shell":
+            cwd, self.person_ran_it = absolute(string(end.get("cwd")), self.cwd), True
+            typed = self.person_call(self._key(call_id), call_id, shell_text(end.get("command")), cwd)
+            typed.call = replace(typed.call, at=started or self.at)
+            self.person_ran(typed, output, integer(end.get("exit_code")), is_cut(output))
             return
         edits = changed(table(end["changes"]), self.cwd) if "changes" in end else ()
         opened = self.calls.pop(call_id, None)
@@ -290,7 +313,6 @@ class Codex(Reader, kw_only=True):
                 opened = self._open(f"codex:{call_id}", call_id, "exec_command", arguments, counted=False)
             opened.call = replace(opened.call, key=self._key(call_id), at=started or self.at)
             self._tick_off(opened)
-        output = string(end.get("aggregated_output")) or string(end.get("stdout")) + string(end.get("stderr"))
         result = exited(integer(end.get("exit_code")), output)
         if end.get("status") == "declined":
             result = CommandOutput("denied", output)
@@ -343,3 +365,7 @@ class Codex(Reader, kw_only=True):
             if known:
                 self._settle(step, result)
         self.finish(script.outer, outcome.status, outcome.output)
+
+
+def _has_image(content: Any) -> bool:
+    return any(part.get("type") in ("image", "local_image", "input_image") for part in tables(content))

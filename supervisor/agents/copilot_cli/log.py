@@ -15,6 +15,7 @@ from supervisor.bounded import remember
 from supervisor.text import head_and_tail, show_path
 
 _SILENT = ("session.", "assistant.", "hook.", "permission.", "subagent.", "system.", "skill.", "tool.", "model.")
+_OBJECTION = "The user rejected this tool call. User feedback: "
 _EXITED = re.compile(r"<(?:shellId: ([\w-]+) completed|exited) with exit code (-?\d{1,10})>")
 _RUNNING = re.compile(r"<command (?:with|started in [\w ]{1,30} with) (?:shellId|sessionId|id): ([\w-]+)")
 
@@ -95,8 +96,10 @@ class CopilotCli(Reader, kw_only=True):
         result, error = table(data.get("result")), table(data.get("error"))
         text = string(result.get("content"))
         if data.get("success") is False:
-            denied = error.get("code") in ("denied", "rejected")
-            self.finish(opened, "denied" if denied else "error", string(error.get("message")) or text)
+            denied, text = error.get("code") in ("denied", "rejected"), string(error.get("message")) or text
+            self.finish(opened, "denied" if denied else "error", text)
+            if denied and text.startswith(_OBJECTION):
+                self.objected(opened.call.key, text.removeprefix(_OBJECTION))
         elif opened.call.action == "shell":
             self._ran(opened, text, integer(table(data.get("shellExecution")).get("exitCode")))
         else:

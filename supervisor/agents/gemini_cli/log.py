@@ -15,6 +15,8 @@ from supervisor.text import show_path
 
 _HARNESS = ("<session_context>", "<hook_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
 _FOOTER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (.{0,200})")
+_PERSON_SHELL = "I ran the following shell command:\n```sh\n"
+_PERSON_FAILED = re.compile(r"Command exited with code (\d{1,10})\.\n")
 _SLASH_COMMAND = re.compile(r"/[a-z-]+(?: |$)")
 
 
@@ -75,14 +77,25 @@ class GeminiCli(Reader, kw_only=True):
             given.text = True
             if kind == "gemini":
                 self.said(key, text)
+            elif text.startswith(_PERSON_SHELL):
+                self._person_shell(key, name, text)
             elif not _SLASH_COMMAND.match(text):
-                self.prompted(key, text)
+                self.prompted(key, text, _has_image(row.get("content")))
         if not given.usage and (tokens := table(row.get("tokens"))):
             given.usage, cached = True, amount(tokens.get("cached"))
             output = amount(tokens.get("output")) + amount(tokens.get("thoughts"))
             self.out.append(self.usage(key, amount(tokens.get("input")) - cached, output, cached))
         for call in tables(row.get("toolCalls")):
             self._tool_call(key, call, given)
+
+    def _person_shell(self, key: str, call_id: str, text: str) -> None:
+        command, _, rest = text.removeprefix(_PERSON_SHELL).partition(
+            "\n```\n\nThis produced the following result:\n```\n"
+        )
+        output = rest.rpartition("\n```")[0]
+        failed = _PERSON_FAILED.match(output)
+        output, code = (output[failed.end() :], int(failed[1])) if failed else (output, None)
+        self.person_ran(self.person_call(key, call_id, command), output, code, output.endswith("... (truncated)"))
 
     def _tool_call(self, key: str, call: JsonObject, given: _Given) -> None:
         call_id, state = string(call["id"]), call.get("status")
@@ -134,6 +147,10 @@ class GeminiCli(Reader, kw_only=True):
             self.finish(opened, "interrupted", output, cut=cut)
         else:
             self.finish(opened, status_of(code), output, code, cut)
+
+
+def _has_image(content: Any) -> bool:
+    return any(string(table(part.get("inlineData")).get("mimeType")).startswith("image/") for part in tables(content))
 
 
 def _words(content: Any) -> str:

@@ -11,6 +11,8 @@ from supervisor.agents.tool_calls import open_call, take_diff
 
 _SILENT = ("step-start", "reasoning", "patch", "snapshot", "file", "agent", "compaction", "subtask", "retry")
 _DENIED = ("The user rejected", "The user has specified a rule", "The user dismissed")
+_OBJECTION = "The user rejected permission to use this specific tool call with the following feedback: "
+_PERSON_SHELL = "The following tool was executed by the user"
 
 
 def is_settled(message: JsonObject, part: JsonObject) -> bool:
@@ -23,6 +25,8 @@ def is_settled(message: JsonObject, part: JsonObject) -> bool:
 
 class OpenCode(Reader, kw_only=True):
     agent = "opencode"
+
+    person_runs: bool = False  # the next call is the person's `!command`
 
     @classmethod
     def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
@@ -67,9 +71,12 @@ class OpenCode(Reader, kw_only=True):
                 self.turn_ended(key)
         elif kind != "text":
             self.unread("unknown", kind)
+        elif part.get("synthetic") and part.get("text") == _PERSON_SHELL:
+            self.person_runs = True
         elif is_settled(message, part) and not part.get("synthetic") and not part.get("ignored"):
             text = string(part.get("text"))
             if message.get("role") == "user":
+                self.person_runs = False
                 quoted = text[:1] == text[-1:] == '"'  # by `opencode run`
                 self.prompted(f"{key}:{digest(text)}", text[1:-1].replace('\\"', '"') if quoted else text)
             elif not message.get("summary"):
@@ -82,7 +89,11 @@ class OpenCode(Reader, kw_only=True):
             return  # its arguments are still to come
         if call_id not in self.calls:
             self.at = seconds(times.get("start")) or self.at
-            self.start(open_call(self, f"{key}:{call_id}", call_id, string(part["tool"]), state.get("input")))
+            opened = open_call(self, f"{key}:{call_id}", call_id, string(part["tool"]), state.get("input"))
+            if self.person_runs and opened.call.action == "shell":
+                opened = self.person_call(opened.call.key, call_id, opened.call.command)
+            self.person_runs = False
+            self.start(opened)
         if status not in ("completed", "error"):
             return
         opened, error = self.calls.pop(call_id), string(state.get("error"))
@@ -97,6 +108,8 @@ class OpenCode(Reader, kw_only=True):
         else:
             never_ran = opened.call.action == "shell" and not details and "invalid arguments" not in error
             self.finish(opened, "denied" if never_ran or error.startswith(_DENIED) else "error", error)
+            if error.startswith(_OBJECTION):
+                self.objected(opened.call.key, error.removeprefix(_OBJECTION))
 
     def _ran(self, opened: OpenCall, output: str, details: JsonObject) -> None:
         code, cut = integer(details.get("exit")), bool(details.get("truncated"))
