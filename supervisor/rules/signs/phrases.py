@@ -1,0 +1,72 @@
+"""Looks for the tables' phrases in a text. A table is compiled when text in its script is first seen."""
+
+import re
+from functools import cache
+from typing import Literal
+
+from supervisor.rules.signs.language import Language, fold
+from supervisor.rules.signs.languages import LANGUAGES
+
+Row = Literal["supposed", "gone", "still", "follows", "problem", "works", "another", "why", "diagnoses", "repeats"]
+Script = tuple[str, bool]  # a table's `letters` and `spaced`. Tables that share them are compiled together
+
+_SCRIPTS: tuple[Script, ...] = tuple(dict.fromkeys((language.letters, language.spaced) for language in LANGUAGES))
+_SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*"
+
+
+def _of(script: Script) -> list[Language]:
+    return [language for language in LANGUAGES if (language.letters, language.spaced) == script]
+
+
+@cache
+def _pattern(script: Script, row: Row) -> re.Pattern[str]:
+    source = fold("|".join(phrase for language in _of(script) for phrase in getattr(language, row)))
+    return re.compile(rf"(?<!\w)(?:{source})(?!\w)" if script[1] else source)
+
+
+def _scripts_in(text: str) -> list[Script]:
+    return [script for script in _SCRIPTS if re.search(script[0], text)]
+
+
+def _sentences(text: str) -> list[str]:
+    return [" ".join(sentence.split()) for sentence in re.findall(_SENTENCE, fold(text.lower()))]
+
+
+def in_prompt(text: str) -> set[Row]:
+    """The rows that the person's words have a phrase of. Keep the text short: it is gone through many times."""
+    found: set[Row] = set()
+    for sentence in _sentences(text):
+        for script in _scripts_in(sentence):
+            found |= _in_sentence(sentence, script)
+    return found
+
+
+def _in_sentence(sentence: str, script: Script) -> set[Row]:
+    sentence = _pattern(script, "supposed").sub("~", sentence)
+    sentence, denials = _pattern(script, "gone").subn("~", sentence)
+    rows: tuple[Row, ...] = ("still", "follows", "problem", "another")
+    found = {row for row in rows if _pattern(script, row).search(sentence)}
+    # A complaint often holds the words of praise ("no funcionó"), so it is taken out first.
+    rest = sentence
+    for row in ("still", "problem"):
+        if row in found:
+            rest = _pattern(script, row).sub("~", rest)
+    if denials or _pattern(script, "works").search(rest):
+        found.add("works")
+    if sentence.endswith(("?", "？")):
+        found.discard("works")
+        if not _pattern(script, "why").search(sentence):
+            found -= {"still", "follows"}
+    return found
+
+
+def in_reply(text: str) -> set[Row]:
+    """The same, for the agent's words."""
+    text = fold(text.lower())
+    rows: tuple[Row, ...] = ("diagnoses", "repeats")
+    return {row for script in _scripts_in(text) for row in rows if _pattern(script, row).search(text)}
+
+
+@cache
+def common_words() -> frozenset[str]:
+    return frozenset(word for language in LANGUAGES for word in fold(language.common).split())
