@@ -1,6 +1,7 @@
 """The pre-completion, pre-commit and post-commit checklists. What cannot be observed is `unknown`, never a pass."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -17,6 +18,7 @@ from supervisor.memory.store import Memory
 from supervisor.patches import Versions
 from supervisor.paths import within
 from supervisor.places import Places
+from supervisor.records.journal import Journal
 from supervisor.text import count, one_line, show_path
 from supervisor.tree.repo import Repo
 
@@ -98,6 +100,7 @@ def _regressions(
         with Memory(places) as memory:
             undone = regressions.undone(memory, files)
             undone += regressions.undone_before_commit(memory, repo, pending, staged=staged)
+        undone = _unproved(places, undone, repo, files if staged else None) if undone else []
     hits = FailureRegistry(places.root).check(files, REGISTRY_SECONDS)
     failed = list(dict.fromkeys(wording.undone(found.pattern, found.fix, found.path) for found in undone))
     failed += [hit.text for hit in hits if hit.kind == "pattern"]
@@ -110,6 +113,23 @@ def _regressions(
     if unsure:
         return ChecklistItem("regressions", "unknown", _list(unsure))
     return ChecklistItem("regressions", "pass", "no verified fix is undone")
+
+
+def _unproved(
+    places: Places, undone: list[regressions.Undone], repo: Repo, staged: Versions | None
+) -> list[regressions.Undone]:
+    """A fix whose lines have changed still holds if its check passes on the present files."""
+    from supervisor.memory.proofs import Proofs
+
+    on_disk = dict(repo.uncommitted()) if staged is not None else {}
+
+    def was_checked(path: str) -> bool:
+        """Checks run on the working tree, which may differ from what is staged."""
+        return staged is None or on_disk.get(path) == staged.get(path)
+
+    with closing(Journal(places)) as journal:
+        proofs = Proofs(journal, places.root)
+        return [found for found in undone if not (was_checked(found.path) and proofs.holds(found.pattern, found.fix))]
 
 
 def _scope(files: Versions, globs: Sequence[str]) -> ChecklistItem:

@@ -6,7 +6,9 @@ import time
 from supervisor.errors import SupervisorError
 from supervisor.events import Effect, Noticed
 from supervisor.memory import regressions, wording
+from supervisor.memory.cases import without_case
 from supervisor.memory.failure_registry import FailureRegistry
+from supervisor.memory.proofs import Proofs
 from supervisor.memory.sightings import Sightings
 from supervisor.memory.store import Memory
 from supervisor.paths import is_artefact
@@ -51,7 +53,9 @@ class ChangeWarnings:
         notices = self._open_patterns(paths) if remembering else []
         for hit in self._registry.check(files, REGISTRY_SECONDS) if files else ():
             notices.append(self._notice("registry", hit.text, hit.text, for_agent=hit.kind != "unchecked"))
-        for found in regressions.undone(self._memory, files)[:MAX_NOTICES] if guarded else ():
+        proofs = Proofs(self._workspace.journal, self._workspace.places.root)
+        undone = regressions.undone(self._memory, files) if guarded else []
+        for found in [found for found in undone if not proofs.holds(found.pattern, found.fix)][:MAX_NOTICES]:
             text = wording.undone(found.pattern, found.fix, found.path)
             notices.append(self._notice("regression", text, f"{found.pattern.id} {current.tree}", for_agent=True))
         return notices[-3 * MAX_NOTICES :]
@@ -63,10 +67,11 @@ class ChangeWarnings:
 
     def _open_patterns(self, paths: list[str]) -> list[Noticed]:
         """Not those of the task at hand: the pane shows them already."""
-        shown = {track.failure.id for track in focus(self._workspace.state).tracks.values()}
+        shown = {without_case(track.failure.id) for track in focus(self._workspace.state).tracks.values()}
         found: dict[str, Noticed] = {}
         for path in paths:
-            others = [p for p in self._memory.open_in(path, time.time() - OPEN_FOR) if p.failure not in shown]
+            still_open = self._memory.open_in(path, time.time() - OPEN_FOR)
+            others = [pattern for pattern in still_open if without_case(pattern.failure) not in shown]
             if pattern := max(others, key=lambda pattern: pattern.importance, default=None):
                 found[pattern.id] = self._notice("open-pattern", wording.open_pattern(pattern, path), pattern.id)
         return list(found.values())[:MAX_NOTICES]

@@ -100,7 +100,7 @@ def report(memory: Memory, request: Request) -> Reply:
     new = Pattern(pattern_id(signature), signature, request.error_message, first_seen=now)
     known = memory.same(new)
     pattern = known or new
-    pattern.seen, pattern.last_seen = pattern.seen + 1, now
+    pattern.seen, pattern.last_seen, pattern.minor = pattern.seen + 1, now, False
     pattern.context = request.context_snapshot or pattern.context
     pattern.project = request.project_context or pattern.project
     if known is None:

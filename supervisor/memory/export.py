@@ -74,6 +74,8 @@ def _merge(memory: Memory, entry: PatternRecord) -> bool:
     pattern.importance, pattern.seen = max(pattern.importance, theirs.importance), max(pattern.seen, theirs.seen)
     pattern.first_seen = min(pattern.first_seen, theirs.first_seen)
     pattern.flaky |= theirs.flaky
+    pattern.came_back |= theirs.came_back
+    pattern.minor &= theirs.minor
     if theirs.last_seen > pattern.last_seen:
         pattern.last_seen, pattern.status = theirs.last_seen, theirs.status
     memory.save(pattern)

@@ -28,7 +28,7 @@ from supervisor.memory.sightings import Point, Sighting
 from supervisor.outgoing import shareable
 from supervisor.patches import parse
 from supervisor.paths import is_artefact, is_product, is_test, within
-from supervisor.rules.covers import names_test
+from supervisor.rules.covers import is_diagnostic, names_test
 from supervisor.rules.endings import Signs, Why, why_it_ended
 from supervisor.text import head, one_line, plain
 from supervisor.workspace.workspace import Workspace
@@ -67,8 +67,8 @@ class FixEvidence:
             self._changes[wanted] = FixDiff(_stored(edits), named[-MAX_FILES:])
         return self._changes[wanted]
 
-    def ending(self, sighting: Sighting, check: Check, point: Point, tried: Sequence[FixDiff], back: bool) -> Ending:
-        """`check` is the covering check that passed, at `point`. `back` says that counting took it for a way back."""
+    def ending(self, sighting: Sighting, check: Check, point: Point, tried: Sequence[FixDiff], known: Signs) -> Ending:
+        """`check` is the covering check that passed, at `point`. `known` is what counting made of it."""
         signs, change, words = self._signs(sighting, check, point)
         if why_it_ended(signs) == "fixed" and sighting.gone:
             # What came after it had stopped failing was for the other failures.
@@ -76,7 +76,9 @@ class FixEvidence:
             signs = Signs() if signs.stashed else signs._replace(unchanged=False)
         # A rollback by hand, which without tree hashes only the diffs can show.
         taken_back = signs.changed and not change.commands and has_effect(*tried) and not has_effect(*tried, change)
-        why = why_it_ended(signs._replace(went_back=signs.went_back or back or (taken_back and not signs.removed)))
+        went_back = signs.went_back or known.went_back or (taken_back and not signs.removed)
+        bent = known.bent or sighting.bent or _only_its_test(sighting, change)
+        why = why_it_ended(signs._replace(went_back=went_back, bent=bent))
         return Ending(why, change, words) if why == "fixed" else Ending(why)
 
     def _signs(self, sighting: Sighting, check: Check, end: Point) -> tuple[Signs, FixDiff, str]:
@@ -198,6 +200,15 @@ def _hands_over(event: AnyEvent) -> bool:
 def _builds(event: AnyEvent) -> bool:
     """A build changes files that no tree holds."""
     return isinstance(event, CallFinished) and any(step.kind == "build" for step in event.steps)
+
+
+def _only_its_test(sighting: Sighting, change: FixDiff) -> bool:
+    """Counting knows only its own task's failures, and the memory also those of earlier ones."""
+    failure = sighting.failure
+    if sighting.check.kind != "test" or is_diagnostic(failure) or change.commands or not change.edits:
+        return False
+    own = (failure.path,) if failure.path else ()
+    return all(is_test(path) and within(path, own) for path in change.paths)
 
 
 def _is_about(finding: Finding, sighting: Sighting) -> bool:

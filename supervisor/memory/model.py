@@ -68,6 +68,8 @@ class Pattern(Struct):
     seen: Count = 0
     first_seen: Time = 0.0
     last_seen: Time = 0.0
+    came_back: bool = False  # it failed again after it had stopped
+    minor: bool = False  # its fix was not worth remembering: it stays out of sight unless the error comes back
 
     @property
     def how(self) -> str:

@@ -92,7 +92,7 @@ def undone(memory: Memory, files: Versions) -> list[Undone]:
     text = cache(_text)
     found = []
     for pattern, fix in memory.fixes_in(files):
-        for path, own in _guarded(fix).items():
+        for path, own in _guarded(pattern, fix).items():
             if path in files and files[path][0] is not None:
                 before, after = (text(path, version) for version in files[path])
                 moved = (_gained(other, *versions) for other, versions in files.items() if other != path)
@@ -116,7 +116,7 @@ def undone_before_commit(memory: Memory, repo: Repo, files: Versions, *, staged:
         return _text(path, files[path][1] if staged else _on_disk(memory.places.root, path))
 
     for pattern, fix in memory.fixes_made_here(time.time() - UNCOMMITTED_FOR):
-        for path, own in _guarded(fix).items() if fix.branch == head.branch else ():
+        for path, own in _guarded(pattern, fix).items() if fix.branch == head.branch else ():
             if staged and path not in files:
                 continue
             moved = (_gained(other, *versions) for other, versions in files.items() if other != path)
@@ -131,10 +131,10 @@ def undone_before_commit(memory: Memory, repo: Repo, files: Versions, *, staged:
     return found
 
 
-def _guarded(fix: Solution) -> dict[str, FileFix]:
-    """Its code; its tests only if it changed nothing else."""
+def _guarded(pattern: Pattern, fix: Solution) -> dict[str, FileFix]:
+    """Its code; its tests only if it changed nothing else. Putting the failing test itself back undoes no fix."""
     paths = [path for path in fix.change.paths if not (is_prose(path) or is_lock_file(path) or is_foreign(path))]
-    paths = [path for path in paths if not is_test(path)] or paths
+    paths = [path for path in paths if not is_test(path)] or [path for path in paths if path not in pattern.files[:1]]
     return {path: FileFix(path, [edit.diff for edit in fix.change.edits if edit.path == path]) for path in paths}
 
 

@@ -34,6 +34,14 @@ class Sighting(Struct):
     gone: Point | None = None  # where it stopped failing, while others still did
     recalled: str = ""  # what the memory knew when it came
     similar: bool = False  # that was of another pattern
+    others: tuple[Failure, ...] = ()  # the test's other cases that fail in the same way
+    failed_fixes: int = 0  # the attempts after it was first seen
+    new_test: bool = False  # its test was written in the task in which it first failed
+    bent: bool = False  # it stopped failing because its test was changed
+
+    @property
+    def cases(self) -> tuple[Failure, ...]:
+        return self.failure, *self.others
 
 
 class Sightings:

@@ -10,6 +10,7 @@ import msgspec
 
 from supervisor.errors import BadInput
 from supervisor.memory import similarity
+from supervisor.memory.cases import without_case
 from supervisor.memory.model import MAX_IMPORTANCE, FailedAttempt, Pattern, PatternRecord, Solution, Standing
 from supervisor.places import Places
 from supervisor.records.database import connect, explained, transaction
@@ -19,6 +20,8 @@ T = TypeVar("T")
 STRIKES_LAPSE = 86400.0
 # These two bound the work of a near match, however many patterns there are.
 PER_TERM, CANDIDATES = 50, 40
+MINOR_FOR = 30 * 86400.0
+_MINOR = """instr(body, CAST('"minor":true' AS BLOB))"""  # quicker than parsing; in a string the quotes are escaped
 _SEARCHED = "id || ' ' || signature || ' ' || json_extract(CAST(body AS TEXT), '$.message', '$.files', '$.solution')"
 
 
@@ -66,7 +69,20 @@ class Memory:
         )
 
     def same(self, wanted: Pattern) -> Pattern | None:
-        """Where either side has only a failure's id, the id matches."""
+        """Where either side has only a failure's id, the id matches. So does any case of the same test."""
+        test = without_case(wanted.failure or wanted.signature)
+        how = wanted.how if wanted.failure else ""
+        whole_test = Pattern("", f"{test} {how}".strip(), failure=test if wanted.failure else "")
+        return self._exactly(wanted) or self._exactly(whole_test) or self._of_a_case(test, how)
+
+    def _of_a_case(self, test: str, how: str) -> Pattern | None:
+        """Earlier versions stored a pattern for each case. One with a fix comes first."""
+        starts = [(test + mark, test + chr(ord(mark) + 1)) for mark in "[/"]
+        stored = (p for start in starts for p in self._patterns("failure >= ? AND failure < ? LIMIT 200", *start))
+        cases = [p for p in stored if without_case(p.failure) == test and (p.how == how or not (p.how and how))]
+        return min(cases, key=lambda pattern: (pattern.solution != "verified", pattern.id), default=None)
+
+    def _exactly(self, wanted: Pattern) -> Pattern | None:
         if exact := self._patterns("signature = ? LIMIT 1", wanted.signature):
             return exact[0]
         if wanted.failure and wanted.how:
@@ -86,16 +102,16 @@ class Memory:
             pattern for score, pattern in sorted(scored, key=lambda pair: -pair[0]) if score >= similarity.THRESHOLD
         ]
         others = self._of_failure(wanted.failure) if wanted.failure else []
-        return list({pattern.id: pattern for pattern in (*near, *others) if pattern.id != wanted.id}.values())
+        return list({p.id: p for p in (*near, *others) if p.id != wanted.id and not p.minor}.values())
 
     def search(self, text: str = "", limit: int = -1) -> list[Pattern]:
         """The most recently seen first. Each word must be in the id, signature, message, files or status."""
         words = plain(text).split()[:20]
         where = " AND ".join([f"instr(lower(status || ' ' || {_SEARCHED}), lower(?))"] * len(words)) or "1"
-        return self._patterns(f"{where} ORDER BY last_seen DESC LIMIT ?", *words, limit)
+        return self._patterns(f"{where} AND NOT {_MINOR} ORDER BY last_seen DESC LIMIT ?", *words, limit)
 
     def size(self) -> int:
-        return int(self.rows("SELECT count(*) FROM patterns")[0][0])
+        return int(self.rows(f"SELECT count(*) FROM patterns WHERE NOT {_MINOR}")[0][0])
 
     def entry(self, pattern: Pattern) -> PatternRecord:
         return PatternRecord(pattern, self.attempts(pattern), self.solutions(pattern))
@@ -180,6 +196,11 @@ class Memory:
             self.rows(f"DELETE FROM {table} WHERE pattern = ?", pattern.id)
         self.rows("DELETE FROM patterns WHERE id = ?", pattern.id)
 
+    def forget_minor(self) -> None:
+        """Those whose error has not come back."""
+        for pattern in self._patterns(f"last_seen < ? AND {_MINOR} LIMIT 50", time.time() - MINOR_FOR):
+            self.forget(pattern)
+
     def _patterns(self, where: str, *values: object) -> list[Pattern]:
         return self.bodies(Pattern, f"SELECT body FROM patterns WHERE {where}", *values)
 
@@ -189,7 +210,7 @@ class Memory:
     def _fixes(self, names: Iterable[str]) -> list[tuple[Pattern, Solution]]:
         """A change that fixed several patterns comes once, with the most important of them."""
         patterns = sorted(filter(None, map(self.find, dict.fromkeys(names))), key=lambda pattern: pattern.importance)
-        fixes = ((pattern, fix) for pattern in patterns for fix in self.solutions(pattern) if fix.verified)
+        fixes = ((p, fix) for p in patterns if not p.minor for fix in self.solutions(p) if fix.verified)
         return list({(fix.change, fix.branch): (pattern, fix) for pattern, fix in fixes}.values())
 
     def _index(self, pattern_id: str, old: set[int], new: set[int]) -> None:
