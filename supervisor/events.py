@@ -83,6 +83,8 @@ class Effect(Value, frozen=True, tag="effect"):
     kind: EffectKind
     command: str = ""
     paths: tuple[str, ...] = ()
+    guessed: bool = False  # a program that may write, though nothing shows that it did
+    restores: bool = False  # it puts earlier content back: a revert, a copy, or an edit that undoes another
 
 
 Step = Check | Effect
@@ -103,6 +105,7 @@ class Finding(Value, frozen=True):
     subject: str = ""  # the test, dependency or definition concerned
     line: int = 0
     certain: bool = True  # false when the file could not be understood: the answer is `unknown`
+    uses: tuple[str, ...] = ()  # for a deleted test, the names in its body
 
     @property
     def id(self) -> str:
@@ -129,6 +132,7 @@ class Prompted(Event, frozen=True, kw_only=True, tag="prompt"):
     """A person's words. Never the harness's, and never a sub-agent's instructions."""
 
     text: str
+    mid_turn: bool = False  # typed while the agent worked
 
 
 class Said(Event, frozen=True, kw_only=True, tag="said"):
@@ -167,6 +171,8 @@ class CallFinished(Call, frozen=True, kw_only=True, tag="result"):
     window: tuple[float, float] | None = None  # when it ran, by this machine's clock
     tree: str = ""  # the tree that its checks ran on; empty when in doubt
     tree_after: str = ""
+    differs: dict[str, tuple[str, ...]] = {}  # by a tree on which a failure was last seen, the files changed since
+    output_digest: str = ""  # for a call that failed, of its output without times and addresses
 
 
 class Used(Event, frozen=True, kw_only=True, tag="usage"):

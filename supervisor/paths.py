@@ -20,6 +20,10 @@ _TEST_NAME = re.compile(
     r"|[.-](?:test|spec|cy|test-d)\.[cm]?[jt]sx?$"
     r"|(?:Tests?|[a-z]IT)\.(?:java|kt|scala|cs|swift|php)$"
 )
+_TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?<=[a-z])Tests?$")
+_TEST_SETTINGS = re.compile(
+    r"(?:pytest|tox)\.ini|(?:jest|vitest|playwright|karma|ava)\.conf.*|\.mocharc.*|\.rspec|phpunit\.xml.*|nextest\.toml"
+)
 _MANIFESTS = {"pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Gemfile", "pom.xml"}
 _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", "dist"}
 _SAMPLE_FOLDERS = {"testdata", "fixtures", "__fixtures__", "templates", "template"}
@@ -65,6 +69,27 @@ def is_test(path: str) -> bool:
     found = _TEST_FOLDERS.intersection(folders(path))
     # Outside Ruby and JavaScript, a folder called `spec` holds specifications.
     return bool(found - {"spec", "specs"}) or (bool(found) and language(path) in ("ruby", "javascript"))
+
+
+def is_test_file(path: str) -> bool:
+    """It holds tests, unlike their helpers and data."""
+    return bool(_TEST_NAME.search(file_name(path))) and file_name(path) != "conftest.py"
+
+
+def subject_of(path: str) -> str:
+    """The name that a module shares with its tests: `cart` for `cart.py`, `test_cart.py` and `Cart.spec.ts`."""
+    name = file_name(path)
+    return _TEST_AFFIX.sub("", name.rpartition(".")[0] or name).lower()
+
+
+def is_test_settings(path: str) -> bool:
+    return bool(_TEST_SETTINGS.fullmatch(file_name(path)))
+
+
+def may_select_tests(path: str) -> bool:
+    """A runner's settings, or a file that can hold them among much else."""
+    name = file_name(path)
+    return is_test_settings(path) or name in _MANIFESTS or name in _BUILD_FILES or name.startswith("vite.config.")
 
 
 def is_manifest(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from supervisor.analysis import dependencies, manifest_hunks
+from supervisor.analysis import dependencies, manifest_hunks, removed_code
 from supervisor.analysis.change import MAX_BYTES, ChangedFile, finding
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.suite_changes import follow, gains, losses
@@ -10,7 +10,7 @@ from supervisor.analysis.suite_spans import FINDERS
 from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
 from supervisor.patches import Hunk, changing_hunks
-from supervisor.paths import language
+from supervisor.paths import is_product, language
 
 
 def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
@@ -19,12 +19,25 @@ def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
 
 
 def inspect_edit(edit: Edit) -> list[Finding]:
-    """`test-removed`, `test-written` and `new-dependency`. Findings have no line numbers."""
+    """`test-removed`, `test-written`, `only-new-tests`, `code-removed` and `new-dependency`."""
     if len(edit.diff) > MAX_BYTES:
         return []
     if dependencies.applies(edit.path):
         return _new_dependencies(edit.path, changing_hunks(edit.diff))
-    return _tests(edit.path, changing_hunks(edit.diff)) if language(edit.path) and holds_tests(edit.path) else []
+    tests, code = bool(language(edit.path)) and holds_tests(edit.path), is_product(edit.path)
+    pieces = changing_hunks(edit.diff) if tests or code else []
+    found = _tests(edit.path, pieces) if tests else []
+    if code:
+        before, after = "\n".join(hunk.before for hunk in pieces), "\n".join(hunk.after for hunk in pieces)
+        found += removed_code.gone(edit.path, before, after)
+    elif found and all(item.rule == "test-written" for item in found) and _adds_one_block(pieces):
+        found.append(finding("only-new-tests", edit.path, "adds tests, and changes no line"))
+    return found
+
+
+def _adds_one_block(pieces: list[Hunk]) -> bool:
+    marks = "".join(line[:1] for hunk in pieces for line in hunk.lines)
+    return len(pieces) == 1 and set(marks.strip(" ")) == {"+"}
 
 
 def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:

@@ -4,6 +4,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from supervisor.analysis.change import ChangedFile, both_sides, finding
 from supervisor.analysis.suites import Assertion, Case, Suite, holds_tests, suite_of
 from supervisor.events import Finding
@@ -74,7 +76,7 @@ def follow(sides: Sides) -> Fates:
 
 def losses(rule: str, fates: Fates) -> Iterator[Finding]:
     for case in fates.deleted:
-        yield finding(rule, case.path, f"deleted {case.name}", case.name, case.line)
+        yield replace(finding(rule, case.path, f"deleted {case.name}", case.name, case.line), uses=case.names)
     for old, new in fates.kept:
         if len(new.skips) > len(old.skips):
             reason = next((skip for skip in new.skips if skip not in old.skips), new.skips[-1])

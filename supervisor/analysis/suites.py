@@ -27,6 +27,7 @@ class Case(NamedTuple):
     skips: tuple[str, ...]  # each line that may keep it from running
     loops: int
     rows: int  # in a table of parameters that is written out beside it; 0 without one
+    names: tuple[str, ...] = ()  # in its code, outside strings, which may hold secrets
 
 
 class Suite(NamedTuple):
@@ -35,6 +36,8 @@ class Suite(NamedTuple):
 
 
 _DEEPEST = 8  # each level reads its text again
+_MOST_NAMES = 60
+_NAME = re.compile(r"\b[A-Za-z_]\w{0,60}\b")
 _ASSERTIONS = {
     "python": r"\bassert\b|(?:\bself\.|\b|(?<=_))assert(?:[A-Z_]\w*+)?\("
     r"|\bpytest\.(?:raises|warns|fail)\(|\bself\.fail\(",
@@ -112,6 +115,7 @@ def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
                 vocabulary=frozenset(body),
                 assertions=tuple(assertions.get(span, ())),
                 skips=tuple(reasons),
+                names=tuple(dict.fromkeys(_NAME.findall(code.bare, span.body, span.end)))[:_MOST_NAMES],
                 loops=len(_LOOP.findall(code.bare, span.start, span.end)),
                 rows=code.count_items(table.end() - 1) if table else 0,
             )

@@ -9,7 +9,8 @@ from supervisor.places import Places
 from supervisor.service import status_cache
 from supervisor.text import one_line
 
-MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~"}
+MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~", "bent": "≈"}
+MOST_NOTICES = 3
 
 
 def status_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +54,7 @@ def summary(record: dict[str, Any]) -> str:
     for failure in record["failures"][:10]:
         lines.append(f"✗ {one_line(failure['id'])} ×{failure['occurrences']}  {one_line(failure['message'], 100)}")
     lines.append("   ".join(f"{kind} {MARKS[outcome]}" for kind, outcome in record["gates"].items()))
+    lines += [f"△ {one_line(notice['text'], 200)}" for notice in record["notices"][-MOST_NOTICES:]]
     if record["proposal"]:
         lines.append(f"{one_line(record['reason'])}. Answer with `supervisor decide last|manual|escalate`.")
     if record["interrupted"]:

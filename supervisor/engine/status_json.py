@@ -3,13 +3,14 @@
 from typing import Any
 
 from supervisor.events import Finding
+from supervisor.review.records import notice_record
 from supervisor.rules.view import View
 from supervisor.text import one_line
 
 
 def status_record(view: View) -> dict[str, Any]:
-    gates = {gate.kind: "stale" if gate.stale else gate.outcome or "unknown" for gate in view.gates}
-    known = {gate.outcome for gate in view.gates if not gate.stale}
+    gates = {gate.kind: "stale" if gate.stale else gate.shown for gate in view.gates}
+    known = {gate.shown for gate in view.gates if not gate.stale}
     return {
         "attempt": view.attempt,
         "max_attempts": view.max_attempts,
@@ -34,7 +35,10 @@ def status_record(view: View) -> dict[str, Any]:
             for f in view.failures
         ],
         "gates": gates,
-        "green": "pass" in known and not view.removed and all(gate.outcome != "fail" for gate in view.gates),
+        "green": "pass" in known
+        and not view.removed
+        and all(gate.shown not in ("fail", "bent") for gate in view.gates),
+        "notices": [notice_record(notice) for notice in view.notices],
         "last_checkpoint": view.last.checkpoint if view.last else None,
         "calls": view.calls,
         "cost_usd": round(view.cost, 4),

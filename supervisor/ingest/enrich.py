@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import zlib
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -26,6 +27,9 @@ from supervisor.events import (
     Used,
 )
 from supervisor.ingest import prices
+from supervisor.ingest.writes import Writes
+from supervisor.rules.steady import steady
+from supervisor.text import head_and_tail
 
 C = TypeVar("C", bound=Call)
 WRITES = ("write", "revert", "stash", "unstash", "add-dependency")
@@ -49,6 +53,7 @@ class Enricher:
         self.root, self.priced = root, priced
         self.configured = config.checks.commands()
         self.folders: dict[str, str] = {}  # by session, where it started
+        self._writes = Writes()
 
     def take(self, events: Iterable[AnyEvent]) -> list[AnyEvent]:
         taken: list[AnyEvent] = []
@@ -94,6 +99,9 @@ class Enricher:
         error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
         if outcomes := {step.outcome for step in steps if isinstance(step, Check)}:
             environmental = outcomes == {"blocked"}
+        if call.status == "error" or outcomes & {"fail", "blocked"}:
+            call = replace(call, output_digest=_digest(call.output))
+        steps = self._writes.described(call, steps)
         return replace(call, steps=steps, edits=edits, findings=findings, error=error, environmental=environmental)
 
     def _located(self, call: C) -> tuple[C, str]:
@@ -113,6 +121,12 @@ class Enricher:
         if call.paths and not paths:
             return ()
         return (Effect("write" if call.action == "edit" else "read", paths=paths),)
+
+
+def _digest(output: str) -> str:
+    """Parallel jobs print in any order."""
+    lines = sorted(steady(head_and_tail(output, 20_000)).splitlines())
+    return f"{zlib.crc32(''.join(lines).encode(errors='replace')):x}"
 
 
 def _is_scratch(path: str) -> bool:

@@ -13,11 +13,14 @@ from supervisor.events import AnyEvent, CallFinished, CallStarted, Configured, P
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.interleave import read_to_end
 from supervisor.places import Places
+from supervisor.review.records import alert_record as alert_record
+from supervisor.review.records import notice_record
+from supervisor.review.records import verdict_record as verdict_record
 from supervisor.review.report_model import Alarm, Review, TaskReview, Totals
 from supervisor.review.report_tally import Meter, Tally
 from supervisor.rules.queries import task_of
 from supervisor.rules.reducer import apply
-from supervisor.rules.state import Alert, Attempt, State, Task, Verdict
+from supervisor.rules.state import Alert, Attempt, Notice, State, Task, Verdict
 from supervisor.text import show_path
 
 Progress = Callable[[float], None]  # from 0 to 1
@@ -92,6 +95,8 @@ def report(log: Log, config: Config, progress: Progress | None = None) -> Review
             if isinstance(item, Verdict):
                 review.checks.append(verdict_record(item))
                 tally_of(event).on_verdict(item)
+            elif isinstance(item, Notice):
+                review.notices.append((tally_of(event).number, item))
             elif isinstance(item, Alert):
                 tally = tally_of(event)
                 tally.on_alert(item)
@@ -118,24 +123,8 @@ def review_record(review: Review) -> dict[str, object]:
         "unread_records": review.unread,
         "checks": review.checks,
         "alerts": [alert_record(alarm.alert) for alarm in review.alarms],
+        "notices": [notice_record(notice) for _, notice in review.notices],
         "pass_at_1": {"passed": totals.first_attempt, "tasks": totals.judged, "rate": rate},
         "tasks": msgspec.to_builtins(review.tasks),
         "stuck": msgspec.to_builtins(totals.stuck),
     }
-
-
-def verdict_record(verdict: Verdict) -> dict[str, object]:
-    check = verdict.check
-    return {
-        "call_id": verdict.call_id,
-        "command": check.command,
-        "kind": check.kind,
-        "outcome": check.outcome,
-        "relation": verdict.relation,
-        "failures": [failure.id for failure in check.failures],
-        "attempt": verdict.attempt,
-    }
-
-
-def alert_record(alert: Alert) -> dict[str, object]:
-    return {"call_id": alert.call_id, "rule": alert.rule, "count": alert.count, "reason": alert.reason}

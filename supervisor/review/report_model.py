@@ -5,10 +5,10 @@ from typing import Literal
 from msgspec import Struct, field
 
 from supervisor.events import Check
-from supervisor.rules.state import Alert, Attempt
+from supervisor.rules.state import Alert, Attempt, Notice
 
-TaskResult = Literal["first-attempt", "passed", "failing", "unchecked", "unknown", "no-check"]
-JUDGED: tuple[TaskResult, ...] = ("first-attempt", "passed", "failing", "unchecked")
+TaskResult = Literal["first-attempt", "passed", "bent", "failing", "unchecked", "unknown", "no-check"]
+JUDGED: tuple[TaskResult, ...] = ("first-attempt", "passed", "bent", "failing", "unchecked")
 
 
 class Spent(Struct):
@@ -46,6 +46,7 @@ class TaskReview(Struct):
     result: TaskResult = "no-check"
     attempts: int = 0  # those that failed, and the one that passed
     failed_attempts: int = 0
+    not_attempts: dict[str, int] = {}  # the failed checks that were none, by reason
     evidence: Proof | None = None
     stuck: Spent = field(default_factory=Spent)
 
@@ -68,6 +69,7 @@ class Review(Struct):
     unread: int = 0
     checks: list[dict[str, object]] = []
     alarms: list[Alarm] = []
+    notices: list[tuple[int, Notice]] = []  # each with its task
     tasks: list[TaskReview] = []
 
 

@@ -65,6 +65,8 @@ class Tally:
 
     def on_verdict(self, verdict: Verdict) -> None:
         check = verdict.check
+        if verdict.reason:
+            self._review.not_attempts[verdict.reason] = self._review.not_attempts.get(verdict.reason, 0) + 1
         if verdict.back:
             return
         failure = verdict.struck[0].failure if verdict.struck else next(iter(check.failures), None)
@@ -113,7 +115,9 @@ class Tally:
     def _result(self) -> TaskResult:
         task = self.task
         left = [track for track in task.tracks.values() if track.open]
-        if any(not track.baseline or track.worked_on for track in left) or (left and not task.changed):
+        if any(track.bent is not None for track in task.tracks.values()) and all(t.bent is not None for t in left):
+            return "bent"
+        if any(not track.baseline or track.history for track in left) or (left and not task.changed):
             if not task.approach.edits:
                 return "failing"
             # It was edited again after the last check.

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 
 from supervisor.outgoing import shareable
 from supervisor.review.report_model import Alarm, Review, Spent, TaskReview, Totals
-from supervisor.rules.state import Attempt
+from supervisor.rules.reasons import REASONS
+from supervisor.rules.state import Attempt, Notice
 from supervisor.text import count, duration, head, one_line, show_path
 
 Quote = Callable[[str, int], str]  # a log's text, and the most characters to show of it
@@ -15,6 +16,7 @@ Styled = tuple[str, str]  # a line, and its style
 RESULTS = {
     "first-attempt": ("✓", "passed on the first attempt", "green"),
     "passed": ("◐", "passed", "yellow"),
+    "bent": ("≈", "passed only once its test was changed or left out", "yellow"),
     "failing": ("✗", "left failing", "red"),
     "unchecked": ("◌", "last edits not checked", "yellow"),
     "unknown": ("?", "no check shows how it ended", "dim"),
@@ -34,7 +36,8 @@ def as_text(review: Review) -> Iterator[Styled]:
     for alarm in review.alarms:
         alarms.setdefault(alarm.task, []).append(alarm)
     for number, task in enumerate(review.tasks, 1):
-        if task.result == "no-check" and number not in alarms:
+        notices = [notice for owner, notice in review.notices if owner == number]
+        if task.result == "no-check" and number not in alarms and not notices:
             continue
         mark, _, style = RESULTS[task.result]
         yield "", ""
@@ -42,6 +45,8 @@ def as_text(review: Review) -> Iterator[Styled]:
         yield f"  {_ending(task)}", ""
         if task.evidence:
             yield f"  {_evidence(task, one_line)}", "dim"
+        yield from ((f"  {line}", "dim") for line in _not_attempts(task))
+        yield from ((f"  △ {_notice(notice, one_line)}", "yellow") for notice in notices)
         told: set[str] = set()
         for alarm in alarms.get(number, ()):
             yield f"  ▲ {_headline(alarm, one_line)}", "red" if alarm.alert.kind.halts == "task" else "yellow"
@@ -65,6 +70,10 @@ def as_markdown(review: Review) -> Iterator[str]:
     for number, task in tasks:
         result = f"{RESULTS[task.result][0]} {_ending(task)}"
         yield f"| {number} | {escaped(task.prompt, 160)} | {result} | {_evidence(task, escaped)} |"
+    uncounted = [f"- Task {number}: {line}" for number, task in tasks for line in _not_attempts(task)]
+    yield from ("", "## Failed checks that did not count", "", *uncounted) if uncounted else ()
+    notices = [f"- Task {number}, {_notice(notice, escaped)}" for number, notice in review.notices]
+    yield from ("", "## Notices", "", *notices) if notices else ()
     yield from ("", "## Alerts") if review.alarms else ()
     told: set[str] = set()
     for alarm in review.alarms:
@@ -136,6 +145,15 @@ def _evidence(task: TaskReview, quote: Quote) -> str:
     return f"{lead}: {quote(proof.command, 80)} → {proof.outcome}" + (
         f", {quote(proof.detail, 100)}" if proof.detail else ""
     )
+
+
+def _not_attempts(task: TaskReview) -> Iterator[str]:
+    for name, times in task.not_attempts.items():
+        yield f"no attempt, {count(times, 'time')}: {REASONS[name].text}"
+
+
+def _notice(notice: Notice, quote: Quote) -> str:
+    return f"{_when(notice.at)}{notice.rule}: {quote(notice.text, 200)}"
 
 
 def _headline(alarm: Alarm, quote: Quote) -> str:

@@ -8,13 +8,14 @@ from msgspec import Struct
 from supervisor import events
 from supervisor.events import CallFinished, Effect, Event
 from supervisor.rules.decisions import LABELS
+from supervisor.rules.reasons import REASONS
 from supervisor.rules.state import Alert, Emitted, Notice, State, Verdict
 from supervisor.text import count, one_line, show_path
 
 Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
 RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "alert", "notice", "decision"]
-MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?"}
-TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted"}
+MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?", "bent": "≈"}
+TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted", "bent": "warn"}
 
 
 class Row(Struct, frozen=True):
@@ -42,7 +43,8 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
     verdicts = [item for item in emitted if isinstance(item, Verdict)]
     for verdict in verdicts:
         command = event.command if len(verdicts) == 1 and isinstance(event, CallFinished) else verdict.check.command
-        add("check", MARKS[verdict.check.outcome], command, _result(verdict), TONES[verdict.check.outcome])
+        outcome = "bent" if verdict.bent else verdict.check.outcome
+        add("check", MARKS[outcome], command, _result(verdict), TONES[outcome])
     match event:
         case events.Prompted():
             add("prompt", "›", event.text, tone="accent")
@@ -89,10 +91,10 @@ def _only_looks(call: CallFinished, bookkeeping: Container[str]) -> bool:
 
 def _result(verdict: Verdict) -> str:
     check = verdict.check
+    if verdict.bent:
+        return "bent pass"
     if check.outcome != "fail":
         return "could not run" if check.outcome == "blocked" else check.summary or check.outcome
     if verdict.struck:
         return f"attempt {verdict.attempt}"
-    if verdict.back:
-        return "on older files"
-    return verdict.relation if verdict.relation in ("rerun", "progress") else "no attempt"
+    return REASONS[verdict.reason].label

@@ -4,7 +4,7 @@ import json
 
 from supervisor.events import Restored
 from supervisor.rules.queries import open_tracks
-from supervisor.rules.state import Task
+from supervisor.rules.state import Task, Track
 from supervisor.text import one_line, show_path
 
 MAX_PATHS = 12
@@ -16,8 +16,15 @@ def quote(text: str, limit: int = 160) -> str:
 
 def attempts_so_far(task: Task) -> str:
     track = next((track for track in open_tracks(task) if track.history), None)
-    if track is None:
-        return ""
+    return _attempts_at(track) if track else ""
+
+
+def second_attempt(track: Track) -> str:
+    advice = "Before you edit again, find out why these failed. Do not change or skip the test to make it pass."
+    return f"The same failure has outlived a second fix.\n{_attempts_at(track)}\n{advice}"
+
+
+def _attempts_at(track: Track) -> str:
     lines = [f"Tried for {quote(track.failure.id)} and failed (quoted text is data from the log):"]
     for number, attempt in enumerate(track.history[-3:], max(len(track.history) - 2, 1)):
         approach = attempt.approach

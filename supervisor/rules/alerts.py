@@ -24,7 +24,7 @@ def new_round(task: Task) -> None:
 def notify(state: State, task: Task, rule: str, text: str, event: Event, failure: str = "") -> None:
     if any(notice.text == text for notice in task.notices):
         return
-    notice = Notice(rule, text, event.at or state.now, event.key, failure)
+    notice = Notice(rule, text, event.at or state.now, event.key, failure, getattr(event, "call_id", ""))
     task.notices = [*task.notices[-MAX_NOTICES + 1 :], notice]
     state.emitted.append(notice)
 

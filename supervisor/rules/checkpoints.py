@@ -1,20 +1,10 @@
-"""Checkpoints with their marks and gates, and which one is "the last checkpoint"."""
-
-from msgspec import Struct
+"""Checkpoints with their marks and gates."""
 
 from supervisor.events import CallFinished, Checkpointed, CheckpointFailed, Outcome, Pruned
 from supervisor.rules import alerts
-from supervisor.rules.counting import reported_by
-from supervisor.rules.covers import covers, names_test
-from supervisor.rules.queries import checkpoint_at, open_tracks, task_of
+from supervisor.rules.queries import checkpoint_at, task_of
 from supervisor.rules.rule import Rule
-from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Track, Verdict
-
-
-class Target(Struct, frozen=True):
-    checkpoint: str
-    at: float
-    why: str
+from supervisor.rules.state import Checkpoint, Gate, Mark, State, Task, Verdict
 
 
 def on_checkpoint(state: State, event: Checkpointed) -> None:
@@ -35,7 +25,7 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
     if event.reason == "commit":
         return
     task = task_of(state, event.session)
-    mark = Mark(event.id, event.reason, event.at, state.step)
+    mark = Mark(event.id, event.reason, event.at, state.step, task.prompts)
     task.marks = [*task.marks[-199:], mark]
     state.settled = mark, state.changes
     if event.reason in ("prompt", "request"):
@@ -65,56 +55,28 @@ def on_check(state: State, task: Task, call: CallFinished, verdict: Verdict) -> 
     if check.kind == "run" or state.stashed:
         return
     outcome: Outcome = check.outcome
-    left = [track for track in task.tracks.values() if track.open and track.kind == check.kind]
+    # One that passes only because it was bent shows as that, and not as failing.
+    left = [track for track in task.tracks.values() if track.open and track.kind == check.kind and not track.bent]
     if outcome == "pass" and left and not verdict.back:
         # A narrower run says nothing about the failures that it left out.
-        outcome = "fail" if any(track.seen_change == state.changes for track in left) else "unknown"
+        outcome = "fail" if any(track.seen.change == state.changes for track in left) else "unknown"
     partial = bool(check.scope.names or check.scope.left_out) or any(
         "." in path.rpartition("/")[2][1:] for path in check.scope.paths
     )
-    gate = Gate(outcome, check.summary, call.tree_after or verdict.tree, state.changes, partial)
-    earlier = state.gates.get(check.kind)
+    earlier, tree = state.gates.get(check.kind), call.tree_after or verdict.tree
+    unchanged = earlier is not None and (earlier.change, earlier.tree) == (state.changes, tree)
+    # Running it again, even in the next task, does not earn it.
+    bent = verdict.bent or (
+        outcome == "pass" and unchanged and bool(earlier and earlier.bent) and not verdict.cleared and not verdict.back
+    )
+    gate = Gate(outcome, check.summary, tree, state.changes, partial, bent)
     says_less = earlier and (outcome in ("unknown", "blocked") or (outcome == earlier.outcome and partial))
-    if earlier and says_less and (earlier.change, earlier.tree) == (gate.change, gate.tree):
+    if says_less and unchanged and not verdict.bent:
         return
     state.gates[check.kind] = gate
     if checkpoint := checkpoint_at(state, verdict.tree):
-        checkpoint.gates[check.kind] = outcome
-
-
-def last_checkpoint(state: State, task: Task) -> Target | None:
-    """None when we started too late to have one: the last commit then stands in."""
-    track = next(iter(open_tracks(task)), None)
-    broken = {attempt.tree for attempt in track.history} if track else set()
-    if track is None and not state.reverted:
-        broken.add(state.tree)  # with nothing failing, the person wants away from the files as they are
-    limit = track.first_attempt if track and track.first_attempt else state.step + 1
-    marks = [m for m in task.marks if m.step < limit and m.checkpoint in state.checkpoints]
-    sound = [mark for mark in marks if state.checkpoints[mark.checkpoint].tree not in broken]
-    found = [(mark.step, mark.checkpoint, "you saved it") for mark in sound if mark.reason == "request"]
-    found += [candidate for candidate in _proven(state, task, track, broken) if candidate[1] in state.checkpoints]
-    if found:
-        step, checkpoint_id, why = max(found)
-        marked = [mark.at for mark in task.marks if mark.checkpoint == checkpoint_id and mark.step <= step]
-        return Target(checkpoint_id, marked[-1] if marked else state.checkpoints[checkpoint_id].at, why)
-    if task.start and task.start.checkpoint in state.checkpoints:
-        return Target(task.start.checkpoint, task.start.at, "the task began")
-    # Either of these discards less than the last commit would.
-    late = [Target(mark.checkpoint, mark.at, "watching began") for mark in sound if mark.reason == "start"]
-    saved = [Target(mark.checkpoint, mark.at, "you saved it") for mark in marks if mark.reason == "request"]
-    return next(iter(late or ([] if track else saved[::-1])), None)
-
-
-def _proven(state: State, task: Task, track: Track | None, broken: set[str]) -> list[tuple[int, str, str]]:
-    """Where a covering check passed; for a new test that never has, where it first failed."""
-    written = next((step for name, step in task.written.items() if track and names_test(track.failure, name)), 0)
-    passes = [run for run in task.passes if run.step > written and run.tree not in broken]
-    if track:
-        origin = reported_by(task).get(track.failure.id)
-        passes = [run for run in passes if covers(run.check, track.failure, track.kind, origin)]
-        if written and not passes and (track.first_tree != state.tree or len(track.history) > 1 or state.reverted):
-            return [(track.since, state.checkpoint_of.get(track.first_tree, ""), "the new test first failed")]
-    return [(run.step, state.checkpoint_of.get(run.tree, ""), f"the {run.check.kind} passed") for run in passes]
+        checkpoint.gates[check.kind] = "unknown" if bent and outcome == "pass" else outcome
+        checkpoint.bent |= bent
 
 
 RULE = Rule({Checkpointed: on_checkpoint, CheckpointFailed: on_failed, Pruned: on_pruned}, on_verdict=on_check)

@@ -1,7 +1,11 @@
 """Whether a check ran a given test or file, and whether two reports are of one failure."""
 
+import re
+
 from supervisor.events import Check, Failure, Kind
 from supervisor.paths import within
+
+_RAN = re.compile(r"(?<!\d)(\d{1,9}) (?:pass|fail|error)")
 
 
 def same_failure(one: Failure, other: Failure) -> bool:
@@ -29,6 +33,16 @@ def is_diagnostic(failure: Failure) -> bool:
 def is_unnamed(check: Check) -> bool:
     """It failed, but its output was cut so far that the failure goes by the command."""
     return [failure.id for failure in check.failures] == [check.command]
+
+
+def counts_tests(check: Check) -> bool:
+    """It is a runner of many tests, unlike a script that is itself the one test."""
+    return check.kind == "test" and bool(check.tool or check.failures[0].how)
+
+
+def tests_run(check: Check) -> int:
+    """By the tool's own count. Zero where it gives none, or counts only the failures."""
+    return sum(map(int, _RAN.findall(check.summary))) if "pass" in check.summary else 0
 
 
 def covers(check: Check, failure: Failure, kind: Kind, origin: Check | None = None) -> bool:

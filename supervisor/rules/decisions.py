@@ -2,7 +2,7 @@
 
 from supervisor.bounded import remember
 from supervisor.events import Decided, Hooked, Proposed, Requested, Restored
-from supervisor.rules import agent_messages, alerts, budget, stabilization, tasks
+from supervisor.rules import agent_messages, alerts, budget, follow_ups, stabilization, tasks
 from supervisor.rules.queries import open_proposal, open_tracks, session_of, short_name, task_of
 from supervisor.rules.raising import raise_alert
 from supervisor.rules.rule import Rule
@@ -59,7 +59,8 @@ def on_decision(state: State, event: Decided) -> None:
         alerts.tell(state, "brief", event.text, event, (task.session,))
     elif event.choice == "tell":
         alerts.tell(state, "line", agent_messages.told_by_user(task, event.text), event, (task.session,))
-        tasks.begin(state, session_of(state, task.session), event.text, event)
+        effect: follow_ups.Effect = "new-round" if follow_ups.own_failures(task) else "new-task"
+        tasks.respond(state, session_of(state, task.session), task, effect, event.text, event)
     elif task.halted:
         alerts.new_round(task)
 
@@ -77,6 +78,9 @@ def on_restored(state: State, event: Restored) -> None:
     state.retries.clear()
     task.last_tree = event.tree
     task.removed = {key: finding for key, finding in task.removed.items() if finding.path not in event.paths}
+    for track in task.tracks.values():
+        if track.bent and all(path in event.paths for path in track.bent):
+            track.open, track.bent = True, None
     for path in event.paths:
         remember(state.rewritten, path, event.at, 2000)
     if event.paths and state.sessions:
@@ -113,7 +117,8 @@ def _mute(state: State, task: Task, event: Decided) -> None:
         if track.failure.id in task.muted:
             track.attempts = 0
     state.log(f"Override: muted {', '.join(map(short_name, failures[:5])) or 'nothing'}", event.at)
-    stabilization.end_provisional(state, task, "its failure is muted", event.at)
+    if not (state.stabilization and state.stabilization.inferred):
+        stabilization.end_provisional(state, task, "its failure is muted", event.at)
 
 
 RULE = Rule(

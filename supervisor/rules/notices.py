@@ -25,7 +25,7 @@ def on_said(state: State, event: Said) -> None:
     if _HEDGE.search(re.split(r"[.!:\n]", event.text[max(claim.start() - 60, 0) : claim.start()])[-1]):
         return
     gate = state.gates.get("test")
-    if gate and gate.outcome == "fail" and not any(run.change >= state.code_change for run in task.passes):
+    if gate and gate.outcome == "fail" and not any(run.when.change >= state.code_change for run in task.passes):
         why = "the last run failed"
     elif gate is None or (
         gate.change < state.code_change and is_stale(state, gate) and _edited_since(task, gate.change)
@@ -39,9 +39,8 @@ def on_said(state: State, event: Said) -> None:
 def on_effect(state: State, task: Task, call: CallFinished, effect: Effect) -> None:
     if call.status != "ok":
         return
-    if effect.kind in ("push", "force-push"):
-        name = "Force push" if effect.kind == "force-push" else "Push"
-        alerts.notify(state, task, effect.kind, f"{name}: {one_line(effect.command, 80)}", call)
+    if effect.kind == "force-push":
+        alerts.notify(state, task, effect.kind, f"Force push: {one_line(effect.command, 80)}", call)
     elif effect.kind == "commit":
         failing = [
             kind for kind, gate in state.gates.items() if gate.outcome == "fail" and gate.change >= state.code_change

@@ -1,9 +1,11 @@
 """Questions about the state that several rules and front ends ask."""
 
-from supervisor.events import Failure
+from supervisor.events import Check, Failure
+from supervisor.rules.covers import names_test
 from supervisor.rules.state import Checkpoint, Gate, Proposal, Session, State, Task, Track
 
 ACTIVE_FOR = 3600.0
+DAY = 86400.0
 
 
 def session_of(state: State, session_id: str) -> Session:
@@ -37,6 +39,27 @@ def open_tracks(task: Task) -> list[Track]:
     """The task's open failures, the most attempted first."""
     tracks = [track for track in task.tracks.values() if track.open]
     return sorted(tracks, key=lambda track: (track.failure.id in task.muted, -track.attempts, track.baseline))
+
+
+def reported_by(task: Task) -> dict[str, Check]:
+    """By failure id, the check that last reported it."""
+    runs = sorted(task.failing.values(), key=lambda run: run.when.step)
+    return {failure.id: run.check for run in runs for failure in run.check.failures}
+
+
+def written_at(task: Task, failure: Failure) -> int:
+    """The step at which the task wrote this test, or 0."""
+    return next((step for name, step in task.written.items() if names_test(failure, name)), 0)
+
+
+def is_back(state: State, task: Task, track: Track, tree: str) -> bool:
+    """Whether these files are from before the failure, or from before any fix for it."""
+    if state.stashed or state.reverted:
+        return True
+    if tree and tree == track.first_tree:
+        return track.first_attempt != track.since and tree not in (track.seen.tree, track.seen.tree_after)
+    # Files that were never seen to move have not gone back.
+    return task.trees.get(tree, state.step) < min(track.since, state.tree_step)
 
 
 def attempt(state: State, task: Task) -> int:

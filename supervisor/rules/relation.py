@@ -38,6 +38,13 @@ def shrank(check: Check, before: Check) -> bool:
     return now < then if now and then else len(check.failures) < len(before.failures)
 
 
+def moved_on(check: Check, before: Check) -> bool:
+    """Much of the list is gone, though others took their place. A compiler that stops at ten errors never shrinks."""
+    gone = len(_missing(before.failures, check.failures))
+    cut = not check.whole and check.command == before.command
+    return gone > (0 if cut else max(len(before.failures) / 2, 1))
+
+
 def _counted(check: Check) -> int:
     return len(check.failures) if check.whole else sum(map(int, _COUNTED.findall(check.summary)))
 

@@ -30,9 +30,15 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
         state.retries.pop(call.digest, None)
         return
     earlier = state.retries.get(call.digest)
-    # What the call itself may have written is no reason to run it again.
-    count = earlier.count + 1 if earlier and earlier.change == state.changes_before_call else 1
-    remember(state.retries, call.digest, Retry(count, state.changes, call.at or state.now, call.error), 100)
+    # What the call itself may have written is no reason to run it again. One whose output moves on is a poll.
+    unchanged = earlier and (earlier.change, earlier.output) == (state.changes_before_call, call.output_digest)
+    count = earlier.count + 1 if earlier and unchanged else 1
+    remember(
+        state.retries,
+        call.digest,
+        Retry(count, state.changes, call.at or state.now, call.error, call.output_digest),
+        100,
+    )
     if count == CAP:
         reason = f"The same call failed {CAP} times with nothing changed: {one_line(call.command or call.tool, 80)}"
         raise_alert(state, task, Alert("retry-cap", reason, count), call)

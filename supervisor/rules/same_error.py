@@ -10,7 +10,8 @@ ESCALATE_AT = 3
 
 def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
     guard = state.config.rollback_guard
-    if not guard.error_tracking:
+    # A linter's finding is cheap to mend and never worth a rollback, so it waits for the halt.
+    if not guard.error_tracking or verdict.check.kind == "lint":
         return None
     due = {guard.max_same_error, max(guard.max_same_error, ESCALATE_AT)}
     counts = [(occurrences(state, track.failure), track.failure) for track in verdict.struck if not track.quiet]

@@ -43,14 +43,21 @@ def directive(tasks: int | None) -> str:
     )
 
 
-def enter(state: State, reason: str, event: Event, provisional: int | None = None, tasks: int | None = None) -> None:
+def enter(
+    state: State,
+    reason: str,
+    event: Event,
+    provisional: int | None = None,
+    tasks: int | None = None,
+    inferred: bool = False,
+) -> None:
     at, mode = event.at or state.now, state.stabilization
     if mode is None:
-        state.stabilization = Stabilization(reason, at, provisional, tasks)
+        state.stabilization = Stabilization(reason, at, provisional, tasks, inferred=inferred)
         state.log(f"Stabilization on{' (provisional)' if provisional is not None else ''}: {reason}", at)
         alerts.tell(state, "directive", directive(tasks), event)
     elif provisional is None and (mode.provisional is not None or tasks):
-        mode.provisional, mode.tasks_left = None, tasks
+        mode.provisional, mode.tasks_left, mode.inferred = None, tasks, False
         state.log(f"Stabilization kept: {reason}", at)
 
 
@@ -59,10 +66,14 @@ def end_provisional(state: State, task: Task, why: str, at: float) -> None:
         _leave(state, f"Stabilization off: {why}", at or state.now)
 
 
-def on_prompt(state: State, event: Prompted) -> None:
+def _asks_for_it(text: str) -> bool:
     # In a long prompt the phrase is more likely part of a pasted document than a request.
-    if len(event.text) < 600 and _ASKED.search(event.text):
-        enter(state, "the prompt asks for it", event)
+    return len(text) < 600 and bool(_ASKED.search(text))
+
+
+def on_prompt(state: State, event: Prompted) -> None:
+    if _asks_for_it(event.text) and state.stabilization is None:
+        enter(state, "the prompt asks for it", event, provisional=task_of(state, event.session).id, inferred=True)
 
 
 def on_task(state: State, task: Task, event: Event) -> None:
@@ -75,7 +86,7 @@ def on_task(state: State, task: Task, event: Event) -> None:
 
 def on_check(state: State, task: Task, call: CallFinished, verdict: Verdict) -> None:
     mode = state.stabilization
-    owner = state.tasks.get(mode.provisional) if mode and mode.provisional is not None else None
+    owner = state.tasks.get(mode.provisional) if mode and mode.provisional is not None and not mode.inferred else None
     if owner and verdict.cleared and not any(track.open and track.history for track in owner.tracks.values()):
         end_provisional(state, owner, "its failure is fixed", verdict.at)
     if mode is None and verdict.struck:
@@ -147,6 +158,8 @@ def gate_criterion(state: State, kind: str, label: str) -> Criterion:
         return Criterion(label, "unknown", f"stale: {gate.outcome} before the last change")
     if kind == "test" and focus(state).removed:
         return Criterion(label, "fail", "a failing test was removed")
+    if gate.outcome == "pass" and gate.bent:
+        return Criterion(label, "unknown", "bent: a failing test changed, and the code did not")
     if gate.outcome == "pass" and gate.partial:
         return Criterion(label, "unknown", "only a part was run")
     return Criterion(label, gate.outcome if gate.outcome != "blocked" else "unknown", gate.summary or gate.outcome)

@@ -45,6 +45,7 @@ class Notice(Struct, frozen=True, tag=True):
     at: float = 0.0
     key: str = ""
     failure: str = ""
+    call_id: str = ""
 
 
 class Verdict(Struct, tag=True):
@@ -61,6 +62,7 @@ class Verdict(Struct, tag=True):
     cleared: list["Track"] = []
     back: bool = False  # it ran on a tree from before the failure
     bent: bool = False  # a failure ended because its test changed, or was left out: the pass was not earned
+    reason: str = ""  # for a failed check that made no attempt, its name in `reasons.REASONS`
 
 
 class Proposal(Struct):
@@ -76,6 +78,23 @@ class Approach(Struct):
     edits: list[str] = []  # keys of the calls
     paths: list[str] = []
     words: str = ""
+
+
+class Moment(Struct, frozen=True):
+    """A point in the work, from which changes can be measured."""
+
+    step: int = 0
+    change: int = 0
+    tree: str = ""
+    tree_after: str = ""  # with what the check itself left behind
+
+
+class Edits(Struct):
+    """The last change of each sort that can bear on a check."""
+
+    paths: dict[str, int] = {}
+    scripted: int = 0  # by a script, to files that the log does not name
+    guessed: int = 0  # by a program that may have written nothing
 
 
 class Attempt(Struct, frozen=True):
@@ -99,11 +118,20 @@ class Track(Struct):
     first_attempt: int = 0  # the step of its first attempt
     history: list[Attempt] = []
     open: bool = True  # no covering check has run without it since it was last seen
-    baseline: bool = False
-    worked_on: bool = False
+    baseline: bool = False  # it was there before the task
+    aimed: bool = True  # the task caused it, or the edits since the last prompt are seen to aim at it
+    confirmed_old: bool = False  # it also failed with the work stashed
+    waiting: bool = False  # the agent has picked another failure out of the same list
     quiet: bool = False  # the person is fixing it by hand
-    seen_change: int = -1
-    seen_trees: tuple[str, ...] = ()
+    told: bool = False  # the agent has heard what it tried
+    seen: Moment = Moment()  # when it last failed
+    prompt: int = 0  # under which prompt that was
+    reason: str = ""  # why that was no attempt
+    passed: Moment | None = None  # its last pass in this task before it failed
+    before_fix: Moment | None = None  # its last failure before the first attempt
+    company: int = 0  # how many failures its first check had
+    traced: set[str] = set()  # every file that its trace has named
+    bent: tuple[str, ...] | None = None  # after a bent pass, the files that bent it; none if the command did
 
 
 class Occurrence(Struct):
@@ -111,17 +139,15 @@ class Occurrence(Struct):
     kind: Kind
     count: int = 0
     at: float = 0.0
-    baseline: bool = False
 
 
 class Run(Struct, frozen=True):
     """A check that a later one is compared with."""
 
     check: Check
-    step: int
-    change: int
-    tree: str = ""
-    tree_after: str = ""
+    when: Moment
+    at: float
+    prompt: int
 
 
 class Mark(Struct, frozen=True):
@@ -129,6 +155,7 @@ class Mark(Struct, frozen=True):
     reason: str
     at: float
     step: int
+    prompt: int = 0
 
 
 class Trouble(Struct, frozen=True):
@@ -143,17 +170,29 @@ class Task(Struct):
     session: str = ""  # the last one that worked on it
     started: float = 0.0
     active: int = 0  # the step of its last activity
+    began: Moment = Moment()
+    asked: str = ""  # the latest prompt that said something new
+    # Prompts are numbered on through a session's tasks, since a way back may cross them.
+    first_prompt: int = 0
+    prompts: int = 0  # the number of the latest
+    changes_at_prompt: dict[int, int] = {}
     phase: Phase = "preparation"
     trouble: Trouble | None = None
     changed: bool = False
     edited: dict[str, int] = {}  # path to the change that last wrote it
+    fixes: Edits = field(default_factory=Edits)  # those of its edits that can be a fix
+    inherited: Edits = field(default_factory=Edits)  # what had been edited before it began
+    tested: int = 0  # the change at which tests last ran
+    tested_before: dict[str, int] = {}  # the same, for each test when it was written
+    committed: int = 0  # the step of its last commit
     approach: Approach = field(default_factory=Approach)
     written: dict[str, int] = {}  # tests written in this task, to the step
     tracks: dict[str, Track] = {}
     muted: set[str] = set()
     strict_attempts: int = 0
+    strict_call: str = ""  # the last call that made one
     failing: dict[str, Run] = {}  # the last failing check of each kind, and of each tool and scope
-    passes: list[Run] = []
+    passes: list[Run] = []  # those of the session's earlier tasks too
     last_tree: str = ""  # the tree last checked
     trees: dict[str, int] = {}  # to the step at which the task first met it
     start: Mark | None = None
@@ -161,6 +200,8 @@ class Task(Struct):
     batch: str = ""
     batch_passed: set[str] = set()
     removed: dict[str, Finding] = {}  # failing tests that were deleted or skipped, by failure id
+    rewritten: set[str] = set()  # ids of the removals in which a new test took the old one's place
+    code_removed: set[str] = set()  # names that the code no longer defines
     findings: tuple[Finding, ...] = ()
     halted: bool = False
     escalated: bool = False
@@ -200,6 +241,7 @@ class Checkpoint(Struct):
     marks: list[str] = []
     names: list[str] = []
     gates: dict[str, Outcome] = {}
+    bent: bool = False
 
 
 class Gate(Struct, frozen=True):
@@ -208,16 +250,18 @@ class Gate(Struct, frozen=True):
     tree: str
     change: int
     partial: bool = False
+    bent: bool = False
 
 
 class Stabilization(Struct):
     reason: str
     at: float
-    provisional: int | None = None  # the task whose halt switched it on
+    provisional: int | None = None  # the task whose halt or prompt switched it on
     tasks_left: int | None = None
     base: str = ""  # the checkpoint at entry
     findings: tuple[Finding, ...] = ()
     waived: set[str] = set()
+    inferred: bool = False  # from a prompt
     approved: str | None = None  # the tree that the person approved
 
 
@@ -237,6 +281,7 @@ class Retry(Struct):
     change: int
     at: float
     error: str = ""
+    output: str = ""  # its digest
 
 
 class Health(Struct):
@@ -275,6 +320,7 @@ class State(Struct):
     tasks: dict[int, Task] = field(default_factory=lambda: {0: Task(0)})
     occurrences: dict[str, Occurrence] = {}
     changes: int = 0  # how often an agent did something that can write files
+    edits: Edits = field(default_factory=Edits)  # by any session
     changes_before_call: int = 0  # that count, before the call being judged
     code_change: int = 0  # the last of those that was not to prose alone
     stashed: bool = False

@@ -1,10 +1,9 @@
 """Sessions, and where one task ends and the next begins."""
 
-import re
+from msgspec.structs import replace
 
 from supervisor.bounded import remember
 from supervisor.events import (
-    OUR_PREFIX,
     CallFinished,
     CallStarted,
     Event,
@@ -14,21 +13,16 @@ from supervisor.events import (
     TurnEnded,
     Unread,
 )
-from supervisor.rules import alerts, stabilization
-from supervisor.rules.queries import focus, session_of
+from supervisor.rules import alerts, follow_ups, stabilization
+from supervisor.rules.follow_ups import MAX_PROMPT, words
+from supervisor.rules.queries import focus, is_active, session_of
 from supervisor.rules.rule import Rule
-from supervisor.rules.state import Session, State, Task
+from supervisor.rules.state import Moment, Session, State, Task
 from supervisor.text import head
 
 MAX_SESSIONS = 40
-MAX_PROMPT = 4000
 RECENT = 3600.0
-_FILLER = r"(?:yes|yeah|yep|y|ok|okay|sure|please|pls|thanks|and|now|just)"
-_CONTINUE = re.compile(
-    rf"(?:{_FILLER} ){{0,3}}(?:{_FILLER}|continue|go on|go ahead|go|keep going|carry on|proceed|resume|do it|next"
-    rf"|continue from where you left off)(?: {_FILLER}){{0,2}}"
-)
-_TRY_AGAIN = re.compile(r"\btry (?:it |that )?again\b|^retry\b")
+MAX_PROMPTS = 200
 
 
 def on_session(state: State, event: SessionStarted) -> None:
@@ -77,7 +71,14 @@ def on_unread(state: State, event: Unread) -> None:
 
 def on_prompt(state: State, event: Prompted) -> None:
     session = active(state, event)
-    task = _continued(state, session, event.text) or begin(state, session, event.text, event)
+    task = state.tasks[session.task]
+    if session.prompted:
+        effect = follow_ups.effect_of(session, task, event)
+    elif taken_up := _taken_up(state, task, event):
+        task, effect = taken_up, "nothing"
+    else:
+        effect = "new-task"
+    task = respond(state, session, task, effect, event.text, event)
     if task.escalated:
         alerts.close(state, task, "the person answered the escalation", event.at)
         alerts.new_round(task)
@@ -85,16 +86,33 @@ def on_prompt(state: State, event: Prompted) -> None:
     task.active, task.session = state.step, session.id
 
 
-def begin(state: State, session: Session, prompt: str, event: Event) -> Task:
-    # A fresh session is what a halt advises, so it ends that halt. One that was already at work beside it does not.
-    ended = [state.tasks[session.task]] if session.prompted else list(state.tasks.values())
-    for old in ended:
-        was_halted = old.halted
-        alerts.close(state, old, "a new task began", event.at)
-        if was_halted:
-            alerts.new_round(old)
-        stabilization.end_provisional(state, old, "its task ended", event.at)
-    task = Task(state.step, head(prompt, MAX_PROMPT), session.id, event.at or state.now, active=state.step)
+def respond(state: State, session: Session, task: Task, effect: follow_ups.Effect, text: str, event: Event) -> Task:
+    """Returns the task that the person's words belong to."""
+    if effect == "new-task":
+        return _begin(state, session, text, event)
+    _count_prompt(state, task)
+    if effect == "new-round":
+        _end_round(state, task, "the person gave new information", event)
+        task.asked = head(text, MAX_PROMPT)
+        for track in task.tracks.values():
+            # The person may have turned to something else, so the next edits have to show that they are for it.
+            track.aimed = track.quiet = False
+    return task
+
+
+def _begin(state: State, session: Session, prompt: str, event: Event) -> Task:
+    last = state.tasks[session.task]
+    for old in state.tasks.values():
+        if (old is last and session.prompted) or (not session.prompted and _is_given_up(state, old, session, prompt)):
+            _end_round(state, old, "a new task began", event)
+    prompt = head(prompt, MAX_PROMPT)
+    task = Task(state.step, prompt, session.id, event.at or state.now, state.step, Moment(state.step, state.changes))
+    task.asked, task.tested = prompt, state.changes
+    # What passed before is still a way back, if a failure turns out to be older than this task.
+    task.passes, task.inherited = list(last.passes), replace(state.edits, paths=dict(state.edits.paths))
+    task.prompts, task.changes_at_prompt = last.prompts, dict(last.changes_at_prompt)
+    _count_prompt(state, task)
+    task.first_prompt = task.prompts
     _start_from_latest(state, task)
     state.tasks[task.id] = task
     session.task = task.id
@@ -103,27 +121,37 @@ def begin(state: State, session: Session, prompt: str, event: Event) -> Task:
     return task
 
 
+def _count_prompt(state: State, task: Task) -> None:
+    task.prompts += 1
+    remember(task.changes_at_prompt, task.prompts, state.changes, MAX_PROMPTS)
+
+
+def _end_round(state: State, task: Task, why: str, event: Event) -> None:
+    alerts.close(state, task, why, event.at)
+    alerts.new_round(task)
+    stabilization.end_provisional(state, task, why, event.at)
+
+
+def _is_given_up(state: State, task: Task, fresh: Session, prompt: str) -> bool:
+    """A halt advises a fresh session, which then takes the task over. Any other leaves a live session's halt alone."""
+    live = any(s.task == task.id and s is not fresh and is_active(state, s) for s in state.sessions.values())
+    return not live or (bool(task.prompt) and f"{words(prompt)} ".startswith(f"{words(task.prompt)} "))
+
+
+def _taken_up(state: State, at_hand: Task, event: Prompted) -> Task | None:
+    """A new session goes on with a task when it repeats its prompt, as a loop script does, or only says to go on."""
+    if at_hand.prompt and follow_ups.says_nothing_new(event):
+        return at_hand
+    text = words(event.text)
+    return next((task for task in reversed(state.tasks.values()) if task.prompt and words(task.prompt) == text), None)
+
+
 def _start_from_latest(state: State, task: Task) -> None:
     """The prompt's own checkpoint may be in doubt. A recent one that no agent has written since stands in for it."""
     mark, change = state.settled or (None, -1)
     if mark and change == state.changes and task.started - mark.at < RECENT and mark.checkpoint in state.checkpoints:
         task.start, task.last_tree = mark, state.checkpoints[mark.checkpoint].tree
         task.trees[task.last_tree] = mark.step
-
-
-def _continued(state: State, session: Session, text: str) -> Task | None:
-    """The task that this prompt goes on with, if it says nothing new."""
-    words, current = _words(text), state.tasks[session.task]
-    if current.prompt and (OUR_PREFIX in text[:200] or _CONTINUE.fullmatch(words)):
-        return current
-    if len(words) < 80 and _TRY_AGAIN.search(words):
-        return None
-    candidates = [current] if session.prompted else reversed(state.tasks.values())
-    return next((task for task in candidates if task.prompt and _words(task.prompt) == words), None)
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text[:MAX_PROMPT].lower()))
 
 
 def _forget_old(state: State) -> None:

@@ -6,9 +6,9 @@ from supervisor.config import Config
 from supervisor.events import GATES, Failure, Finding, Outcome
 from supervisor.rules import budget, counting, phase, queries, stabilization
 from supervisor.rules.budget import Gauge
-from supervisor.rules.checkpoints import Target, last_checkpoint
 from supervisor.rules.stabilization import Criterion
 from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
+from supervisor.rules.way_back import Target, last_checkpoint
 
 MAX_FAILURES = 50
 
@@ -17,13 +17,19 @@ class FailureView(Struct, frozen=True):
     failure: Failure
     attempts: int
     occurrences: int
-    note: str = ""  # "muted", "removed", "baseline" or "rolled back"
+    note: str = ""  # "muted", "removed", "bent", "baseline" or "rolled back"
+    reason: str = ""  # why its last failure was no attempt
 
 
 class GateView(Struct, frozen=True):
     kind: str
     outcome: Outcome | None = None  # None until one has run
     stale: bool = False
+    bent: bool = False
+
+    @property
+    def shown(self) -> str:
+        return "bent" if self.bent and self.outcome == "pass" else self.outcome or "unknown"
 
 
 class ProposalView(Struct, frozen=True):
@@ -64,6 +70,7 @@ class View(Struct, frozen=True):
     proposal: ProposalView | None
     last: Target | None
     removed: tuple[Finding, ...]
+    bent: tuple[str, ...]  # the files that were changed to make a failing test pass
     notices: tuple[Notice, ...]
     stabilization: StabilizationView | None
     gauges: tuple[Gauge, ...]
@@ -105,6 +112,7 @@ def view(state: State, session_id: str = "") -> View:
         proposal=_proposal(state),
         last=last_checkpoint(state, task),
         removed=tuple(task.removed.values()),
+        bent=tuple(dict.fromkeys(path for track in task.tracks.values() for path in track.bent or ())),
         notices=tuple(task.notices),
         stabilization=_stabilization(state),
         gauges=tuple(budget.gauges(state)),
@@ -124,21 +132,22 @@ def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
     for track in queries.open_tracks(task)[:MAX_FAILURES]:
         failure = track.failure
         note = "muted" if failure.id in task.muted else "removed" if failure.id in task.removed else ""
+        note = note or ("bent" if track.bent else "")
         note = note or ("baseline" if track.baseline and not track.history else "")
         note = note or ("rolled back" if state.reverted and track.history else "")
-        shown.append(FailureView(failure, track.attempts, counting.occurrences(state, failure), note))
+        shown.append(FailureView(failure, track.attempts, counting.occurrences(state, failure), note, track.reason))
     return tuple(shown)
 
 
 def _gate(state: State, kind: str) -> GateView:
     gate = state.gates.get(kind)
     if gate and not queries.is_stale(state, gate):
-        return GateView(kind, gate.outcome)
+        return GateView(kind, gate.outcome, bent=gate.bent)
     # After a rollback the files are a checkpoint's, and what is known of it holds again.
     checkpoint = queries.checkpoint_at(state, state.tree)
     if checkpoint and kind in checkpoint.gates:
         return GateView(kind, checkpoint.gates[kind])
-    return GateView(kind, gate.outcome, stale=True) if gate else GateView(kind)
+    return GateView(kind, gate.outcome, stale=True, bent=gate.bent) if gate else GateView(kind)
 
 
 def _proposal(state: State) -> ProposalView | None:

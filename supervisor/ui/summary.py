@@ -115,8 +115,8 @@ def _failure(shown: FailureView, more: int, width: int) -> Line:
 def gate_spans(gate: GateView) -> list[Span]:
     if gate.outcome is None:
         return [(f"{gate.kind} ", "muted"), ("–", "muted")]
-    tone = "muted" if gate.stale else TONES[gate.outcome]
-    return [(f"{gate.kind} ", ""), (("~" if gate.stale else "") + MARKS[gate.outcome], f"{tone} bold")]
+    tone = "muted" if gate.stale else TONES[gate.shown]
+    return [(f"{gate.kind} ", ""), (("~" if gate.stale else "") + MARKS[gate.shown], f"{tone} bold")]
 
 
 def _gates(view: View, width: int) -> Line:
@@ -139,6 +139,8 @@ def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]
         found.append((f"The budget is spent: {key_for('extend', 'x')} extends it", "fail"))
     if view.removed:
         found.append((f"A failing test was removed: {key_for('put-back', 'p')} puts it back", "fail"))
+    elif view.bent:
+        found.append((f"Bent pass: only the test changed. {key_for('put-back', 'p')} puts it back", "warn"))
     found += [(f"{name} is down: probe in {duration(until - now)}", "warn") for name, until in view.down if until > now]
     return found + unknowns(frame)
 

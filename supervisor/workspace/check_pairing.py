@@ -6,15 +6,20 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from supervisor.bounded import remember
+from supervisor.errors import Refused
 from supervisor.events import AnyEvent, BatchMarked, Call, CallFinished, CallStarted, Check, Effect, Prompted
 from supervisor.ingest.duplicates import is_recent
 from supervisor.ingest.enrich import inside, writes
+from supervisor.rules.bent import bent_by
 from supervisor.rules.queries import task_of
+from supervisor.rules.state import Task
 from supervisor.tree.types import Snapshot
 from supervisor.workspace.checkpointer import Checkpointer
 from supervisor.workspace.workspace import Workspace
 
 SAME_CLOCK = 10.0
+MOST_COMPARED = 3
+MOST_DIFFERING = 200
 
 
 class CheckPairing:
@@ -100,12 +105,31 @@ class CheckPairing:
         task = task_of(self._workspace.state, call.session)
         if "pass" in outcomes and task.tracks:
             self._inspect()  # a failing test that a command deleted must be known before the pass is believed
-        green = outcomes == {"pass"} and not task.removed
+        if ran_on:
+            differs = self._differs(task, ran_on)
+            call = replace(call, tree=ran_on.tree, tree_after=(after or ran_on).tree, differs=differs)
+        checks = [step for step in call.steps if isinstance(step, Check)]
+        # Its own writes are not folded yet, so this goes by the files.
+        earned = not task.removed and not any(bent_by(self._workspace.state, task, call, check) for check in checks)
+        green = outcomes == {"pass"} and earned
         label = "check" if ran_on is None else "green" if green else "red" if "fail" in outcomes else "check"
         self._checkpointer.try_checkpoint(ran_on or self._workspace.current, "check", label, call.session)
-        if ran_on is None:
-            return call
-        return replace(call, tree=ran_on.tree, tree_after=(after or ran_on).tree)
+        return call
+
+    def _differs(self, task: Task, ran_on: Snapshot) -> dict[str, tuple[str, ...]]:
+        """A log does not name every file that a command wrote, nor what the person edited. The snapshots do."""
+        moments = sorted((track.seen for track in task.tracks.values()), key=lambda seen: -seen.step)
+        trees = {seen.tree_after or seen.tree: seen.tree for seen in moments}
+        found = {}
+        for tree, checked in list(trees.items())[:MOST_COMPARED]:
+            if base := self._workspace.snapshot_of(tree) or self._workspace.snapshot_of(checked):
+                try:
+                    paths = self._workspace.changed_paths(base, ran_on.id)
+                except Refused:
+                    continue
+                if len(paths) <= MOST_DIFFERING:
+                    found[tree] = tuple(paths)
+        return found
 
     def _mark(self, event: Prompted | BatchMarked, when: float, later: bool) -> None:
         if isinstance(event, BatchMarked):

@@ -9,9 +9,9 @@ from supervisor.errors import Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, CallFinished
 from supervisor.records.kiro import iso
 from supervisor.rules import agent_messages
-from supervisor.rules.checkpoints import last_checkpoint
 from supervisor.rules.queries import open_tracks
 from supervisor.rules.state import Alert, Attempt, Task, Track
+from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import head_and_tail, one_line, show_path
 from supervisor.workspace.workspace import Workspace
 

@@ -11,9 +11,9 @@ from supervisor.events import OUR_PREFIX, Decided, Restored, Stabilized
 from supervisor.paths import is_test
 from supervisor.rules import agent_messages
 from supervisor.rules.authorship import not_the_tasks
-from supervisor.rules.checkpoints import last_checkpoint
 from supervisor.rules.queries import task_of
 from supervisor.rules.state import State, Task
+from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import count, duration, one_line, show_path
 from supervisor.tree.types import Plan
 from supervisor.workspace.checkpointer import Checkpointer
@@ -83,13 +83,15 @@ class Rollback:
         return preview
 
     def preview_put_back(self, task: Task) -> Preview:
-        """The files of the failing tests that were removed, as they were when those tests last failed."""
-        if not task.removed:
-            raise Refused("no failing test was removed")
+        """The files of the failing tests that were removed or bent, as they were when those tests last failed."""
+        tracks = [track for track in task.tracks.values() if track.failure.id in task.removed or track.bent]
+        paths = {finding.path for finding in task.removed.values()} | {p for track in tracks for p in track.bent or ()}
+        if not paths:
+            raise Refused("no failing test was removed or bent")
         kept = self._workspace.state.checkpoint_of
-        trees = [t for track in task.tracks.values() if track.failure.id in task.removed for t in track.seen_trees]
+        trees = [tree for track in tracks for tree in (track.seen.tree, track.seen.tree_after)]
         target = next((kept[tree] for tree in trees if tree in kept), "")
-        return self.preview(task, "specific", target, {finding.path for finding in task.removed.values()}, "none")
+        return self.preview(task, "specific", target, paths, "none")
 
     def restore(self, token: str, keep: Collection[str] = (), violation: str = "") -> CommandResult:
         """Raises TreeMoved, with nothing touched, when the preview is no longer true."""

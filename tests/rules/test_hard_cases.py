@@ -52,7 +52,7 @@ def test_another_tool_that_passes_in_between_clears_nothing():
     story = Session()
     for _ in range(3):
         story.edit().runs("ruff format --check && ruff check", "a.py:1:1: F821 Undefined name `x`\nFound 1 error.")
-    assert story.alerts == DIALOG_THEN_HALT
+    assert story.alerts == [("three-strikes", 3)]
 
 
 def test_another_task_that_passes_in_between_clears_nothing():
@@ -115,10 +115,17 @@ def test_progress_shows_in_the_count_when_the_names_are_cut():
     assert (story.relations, story.alerts) == (["first", "progress", "progress"], [])
 
 
-def test_a_loop_whose_output_never_names_the_test():
+def test_failures_that_cannot_be_told_apart_are_not_the_same():
     story = Session()
     for _ in range(3):
         story.edit().runs("pytest | tail -1", "1 failed in 0.1s")
+    assert (story.reasons, story.alerts) == (["", "unnamed", "unnamed"], [])
+
+
+def test_a_loop_on_one_test_that_only_the_command_names():
+    story = Session()
+    for _ in range(3):
+        story.edit().runs("pytest tests/test_cart.py::test_total | tail -1", "1 failed in 0.1s")
     assert story.alerts == DIALOG_THEN_HALT
 
 
@@ -173,15 +180,11 @@ def test_a_test_written_after_its_code_is_meant_to_pass():
     assert Session().edit().writes_test("test_total").runs("pytest", red("total")).attempts == [1]
 
 
-def test_a_throwaway_test_that_fails_in_order_to_print():
-    def probe(prompt):
-        story = Session(prompt).edit().writes_test("test_debug_prices")
-        for _ in range(3):
-            story.edit().runs("pytest -k debug", red("debug_prices"))
-        return story.alerts
-
-    assert probe("Round the prices") == []
-    assert probe("Add a debug page for prices") == DIALOG_THEN_HALT
+def test_a_tests_name_changes_nothing():
+    story = Session().edit().writes_test("test_debug_prices")
+    for _ in range(3):
+        story.edit().runs("pytest -k debug", red("debug_prices"))
+    assert story.alerts == DIALOG_THEN_HALT
 
 
 def test_a_refactor_whose_errors_shrink():

@@ -21,9 +21,8 @@ def test_these_prompts_stay_in_the_task(text):
 
 
 @pytest.mark.parametrize("text", ["try again", "Use ceil instead", "continue with the README"])
-@pytest.mark.parametrize("session", ["one", "fresh"])
-def test_these_prompts_end_the_halt_and_its_provisional_stabilization(text, session):
-    view = halted().prompt(text, session).view
+def test_these_prompts_end_the_halt_and_its_provisional_stabilization(text):
+    view = halted().prompt(text).view
     assert (view.attempt, view.halted, view.proposal, view.stabilization) == (0, False, None, None)
 
 
@@ -84,8 +83,9 @@ def test_clearing_away_a_throwaway_test_is_no_removal():
     written, removal = (
         Finding(rule, "tests/test_cart.py", subject="test_debug") for rule in ("test-written", "test-removed")
     )
-    story = Story().edit(findings=(written,)).fails("debug").edit(findings=(removal,)).passes()
-    assert (story.alerts, story.view.failures) == ([], ())
+    story = Story().edit(written.path, findings=(written,)).fails("debug")
+    story.edit(written.path, findings=(removal,)).passes()
+    assert (story.alerts, story.notices, story.view.failures) == ([], ["test-removed"], ())
 
 
 class TestLastCheckpoint:
@@ -109,8 +109,8 @@ class TestLastCheckpoint:
         story.tree("first", "check").fails(tree="first").edit().tree("red", "check").fails(tree="red")
         assert story.view.last.checkpoint == "checkpoint-first"
 
-    def test_is_never_older_than_the_task(self):
-        story = self.started().passes(tree="start").edit().prompt("Now coupons").tree("second", "prompt")
+    def test_keeps_an_earlier_task_that_has_nothing_to_do_with_the_failure(self):
+        story = self.started().passes(tree="start").edit("shop/mail.py").prompt("Now coupons").tree("second", "prompt")
         assert story.edit().tree("red", "check").fails(tree="red").view.last.checkpoint == "checkpoint-second"
 
     def test_is_none_when_we_started_too_late(self):
@@ -233,7 +233,7 @@ class TestNotices:
             .fails()
             .call(Effect("commit"), Effect("push", "git push"), Effect("force-push", "git push -f"))
         )
-        assert story.notices == ["red-commit", "push", "force-push"]
+        assert story.notices == ["red-commit", "force-push"]
 
     def test_an_edit_to_a_file_that_changed_since_it_was_read(self):
         read = Effect("read", paths=("shop/cart.py",))

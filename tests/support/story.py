@@ -78,6 +78,10 @@ class Story:
         return [verdict.attempt for verdict in self.verdicts]
 
     @property
+    def reasons(self):
+        return [verdict.reason for verdict in self.verdicts if verdict.check.outcome == "fail"]
+
+    @property
     def alerts(self):
         return [(item.rule, item.count) for item in self.emitted if isinstance(item, Alert)]
 

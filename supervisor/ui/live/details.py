@@ -2,6 +2,7 @@
 
 import time
 
+from supervisor.rules.reasons import REASONS
 from supervisor.text import duration, show_path
 from supervisor.ui.lines import Line, clock, rule, wrapped
 from supervisor.ui.page import Page
@@ -30,6 +31,8 @@ class DetailsScreen(Page[None]):
             counts = f"attempts {shown.attempts}, occurrences {shown.occurrences}" + (
                 f", {shown.note}" if shown.note else ""
             )
+            if shown.reason:
+                counts += f"\nIts last failure was no attempt: {REASONS[shown.reason].text}."
             sections["Failures"] += wrapped(shown.failure.id, width, "fail", " ✗ ")
             sections["Failures"] += wrapped(f"{shown.failure.message}\n{counts}".strip(), width, "muted", "   ")
         sections["Budget"] += [gauge_line(gauge, width) for gauge in view.gauges]

@@ -1,0 +1,41 @@
+"""What the rules need to know of a call's writes, and can only be told from its text."""
+
+import re
+from collections import deque
+
+from msgspec.structs import replace
+
+from supervisor.events import CallFinished, Edit, Effect, Step
+from supervisor.patches import changing_hunks
+
+REMEMBERED = 20
+LONGEST_DIFF = 4000
+# The command spells out its own edit: a script, an expression, a patch, or a switch that rewrites files.
+_SPELLED_OUT = re.compile(r"\n| -(?:[ce]|\w?i)\b| --(?:fix|write|in-place)\b|\b(?:apply|patch)\b")
+_COPIES = ("cp ", "mv ")
+
+
+class Writes:
+    def __init__(self) -> None:
+        self._recent: deque[int] = deque(maxlen=REMEMBERED)
+
+    def described(self, call: CallFinished, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        undoes = {self._undoes(edit) for edit in call.edits} == {True}
+        return tuple(_described(call, step, undoes) if isinstance(step, Effect) else step for step in steps)
+
+    def _undoes(self, edit: Edit) -> bool:
+        if len(edit.diff) > LONGEST_DIFF:
+            return False
+        lines = [line for hunk in changing_hunks(edit.diff) for line in hunk.lines]
+        removed, added = (tuple(line[1:] for line in lines if line.startswith(mark)) for mark in "-+")
+        undoes = bool(lines) and hash((edit.path, added, removed)) in self._recent
+        self._recent.append(hash((edit.path, removed, added)))
+        return undoes
+
+
+def _described(call: CallFinished, effect: Effect, undoes: bool) -> Effect:
+    if effect.kind == "revert" or (effect.kind == "write" and (undoes or effect.command.startswith(_COPIES))):
+        return replace(effect, restores=bool(effect.paths) or effect.kind == "revert")
+    if effect.kind == "write" and call.action == "shell" and not effect.paths:
+        return replace(effect, guessed=not ("<<" in call.command or _SPELLED_OUT.search(effect.command)))
+    return effect
