@@ -19,20 +19,24 @@ def adds_dependency(path: str, before: bytes | None, after: bytes) -> list[str]:
 
 
 def inspect_edit(edit: Edit) -> list[Finding]:
-    """`test-removed`, `test-written`, `only-new-tests`, `code-removed` and `new-dependency`."""
+    """`test-removed`, `test-written` and `new-dependency`. Findings have no line numbers."""
     if len(edit.diff) > MAX_BYTES:
         return []
     if dependencies.applies(edit.path):
         return _new_dependencies(edit.path, changing_hunks(edit.diff))
-    tests, code = bool(language(edit.path)) and holds_tests(edit.path), is_product(edit.path)
-    pieces = changing_hunks(edit.diff) if tests or code else []
-    found = _tests(edit.path, pieces) if tests else []
-    if code:
-        before, after = "\n".join(hunk.before for hunk in pieces), "\n".join(hunk.after for hunk in pieces)
-        found += removed_code.gone(edit.path, before, after)
-    elif found and all(item.rule == "test-written" for item in found) and _adds_one_block(pieces):
-        found.append(finding("only-new-tests", edit.path, "adds tests, and changes no line"))
-    return found
+    return _tests(edit.path, changing_hunks(edit.diff)) if language(edit.path) and holds_tests(edit.path) else []
+
+
+def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
+    """`code-removed` and `only-new-tests`: nothing wrong in themselves, but they explain what happens to a test."""
+    if len(edit.diff) > MAX_BYTES:
+        return []
+    if is_product(edit.path):
+        pieces = changing_hunks(edit.diff)
+        return removed_code.gone(edit.path, "\n".join(h.before for h in pieces), "\n".join(h.after for h in pieces))
+    if {item.rule for item in found} == {"test-written"} and _adds_one_block(changing_hunks(edit.diff)):
+        return [finding("only-new-tests", edit.path, "adds tests, and changes no line")]
+    return []
 
 
 def _adds_one_block(pieces: list[Hunk]) -> bool:

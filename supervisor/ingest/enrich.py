@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from supervisor import checks
 from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
-from supervisor.analysis.edits import inspect_edit
+from supervisor.analysis.edits import context_of, inspect_edit
 from supervisor.bounded import remember
 from supervisor.config import Config
 from supervisor.events import (
@@ -20,7 +20,9 @@ from supervisor.events import (
     CallFinished,
     CallStarted,
     Check,
+    Edit,
     Effect,
+    Finding,
     Said,
     SessionStarted,
     Step,
@@ -95,7 +97,7 @@ class Enricher:
         elif call.status == "ok":
             steps = self._file_steps(call, root)
         edits = tuple(replace(edit, path=_relative(edit.path, call.cwd, root)) for edit in call.edits)
-        findings = tuple(finding for edit in edits for finding in inspect_edit(edit))
+        findings = tuple(finding for edit in edits for finding in _findings(edit))
         error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
         if outcomes := {step.outcome for step in steps if isinstance(step, Check)}:
             environmental = outcomes == {"blocked"}
@@ -121,6 +123,11 @@ class Enricher:
         if call.paths and not paths:
             return ()
         return (Effect("write" if call.action == "edit" else "read", paths=paths),)
+
+
+def _findings(edit: Edit) -> list[Finding]:
+    found = inspect_edit(edit)
+    return found + context_of(edit, found)
 
 
 def _digest(output: str) -> str:

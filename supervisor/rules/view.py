@@ -69,8 +69,7 @@ class View(Struct, frozen=True):
     gates: tuple[GateView, ...]
     proposal: ProposalView | None
     last: Target | None
-    removed: tuple[Finding, ...]
-    bent: tuple[str, ...]  # the files that were changed to make a failing test pass
+    removed: tuple[Finding, ...]  # what can be put back: failing tests that were removed, then files that bent a pass
     notices: tuple[Notice, ...]
     stabilization: StabilizationView | None
     gauges: tuple[Gauge, ...]
@@ -111,8 +110,7 @@ def view(state: State, session_id: str = "") -> View:
         gates=tuple(_gate(state, kind) for kind in GATES),
         proposal=_proposal(state),
         last=last_checkpoint(state, task),
-        removed=tuple(task.removed.values()),
-        bent=tuple(dict.fromkeys(path for track in task.tracks.values() for path in track.bent or ())),
+        removed=(*task.removed.values(), *_bent(task)),
         notices=tuple(task.notices),
         stabilization=_stabilization(state),
         gauges=tuple(budget.gauges(state)),
@@ -137,6 +135,11 @@ def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
         note = note or ("rolled back" if state.reverted and track.history else "")
         shown.append(FailureView(failure, track.attempts, counting.occurrences(state, failure), note, track.reason))
     return tuple(shown)
+
+
+def _bent(task: Task) -> list[Finding]:
+    paths = dict.fromkeys(path for track in task.tracks.values() for path in track.bent or ())
+    return [Finding("bent", path) for path in paths]
 
 
 def _gate(state: State, kind: str) -> GateView:

@@ -138,11 +138,16 @@ def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]
     elif view.budget_halt:
         found.append((f"The budget is spent: {key_for('extend', 'x')} extends it", "fail"))
     if view.removed:
-        found.append((f"A failing test was removed: {key_for('put-back', 'p')} puts it back", "fail"))
-    elif view.bent:
-        found.append((f"Bent pass: only the test changed. {key_for('put-back', 'p')} puts it back", "warn"))
+        text, tone = what_was_removed(view)
+        found.append((f"{text}: {key_for('put-back', 'p')} puts it back", tone))
     found += [(f"{name} is down: probe in {duration(until - now)}", "warn") for name, until in view.down if until > now]
     return found + unknowns(frame)
+
+
+def what_was_removed(view: View) -> tuple[str, str]:
+    if view.removed[0].rule == "bent":
+        return "Bent pass, only the test changed", "warn"
+    return "A failing test was removed", "fail"
 
 
 def unknowns(frame: Frame) -> list[tuple[str, str]]:

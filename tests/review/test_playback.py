@@ -31,7 +31,7 @@ def test_every_step_shows_what_the_live_engine_had_then(shop, monkeypatch):
     shop.start()
     first.prompt().passes().attempt().attempt()
     shop.commands.answer("dismiss")
-    second.prompt("Add a coupon").writes("shop/coupon.py", "RATE = 5\n").fails()
+    second.prompt("Add a coupon").writes("shop/coupon.py", "RATE = 5\n").fails(message="assert 5 == 900")
     shop.start()
     first.attempt()
     shop.person_writes({"README.md": "# mine\n"})

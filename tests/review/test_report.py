@@ -115,6 +115,8 @@ def test_json_keeps_its_fields_and_adds_pass_at_1(agent, home):
         "relation": "same",
         "failures": [FAILURE],
         "attempt": 2,
+        "reason": None,
+        "bent": False,
     }
     assert [(alert["rule"], alert["count"]) for alert in record["alerts"]] == [("same-error", 2), ("three-strikes", 3)]
     assert record["alerts"][0]["call_id"] == second["call_id"]

@@ -2,7 +2,6 @@
 
 from supervisor import events
 from supervisor.checks import judge
-from supervisor.events import Finding
 from tests.support.story import Story
 
 ROOT = "/home/dev/shop"
@@ -16,9 +15,6 @@ class Session(Story):
         code = int(failed and "|" not in command) if code is None else code
         steps = judge(command, ROOT, ROOT, {}, output, code)
         return self.call(*steps, command=command, status="error" if code else "ok", **fields)
-
-    def writes_test(self, name, path="tests/test_cart.py"):
-        return self.edit(path, findings=(Finding("test-written", path, subject=name),))
 
     @property
     def relations(self):

@@ -6,10 +6,17 @@ from msgspec import convert
 
 from supervisor import events
 from supervisor.config import Config
-from supervisor.events import CallFinished, Check, Effect, Failure, Scope
+from supervisor.events import CallFinished, Check, Effect, Failure, Finding, Scope
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Alert, LogEntry, Notice, State, Verdict
 from supervisor.rules.view import view
+
+TESTS = "tests/test_cart.py"
+DIALOG_THEN_HALT = [("same-error", 2), ("three-strikes", 3)]
+
+
+def diagnostic(path, symbol="price"):
+    return Failure(f"{path} undefined {symbol}", path=path)
 
 
 def failure(name, how="AssertionError", path="tests/test_cart.py", **more):
@@ -44,6 +51,9 @@ class Story:
     def edit(self, path="shop/cart.py", **fields):
         fields = {"tool": "Edit", "action": "edit", "paths": (path,), "digest": f"edit{self.clock}", **fields}
         return self.call(Effect("write", paths=(path,)), command="", **fields)
+
+    def writes_test(self, name, path=TESTS):
+        return self.edit(path, findings=(Finding("test-written", path, subject=name),))
 
     def fails(self, *failures, kind="test", scope=None, whole=True, **fields):
         failures = tuple(failure(f) if isinstance(f, str) else f for f in failures or ("discount",))
@@ -88,6 +98,10 @@ class Story:
     @property
     def notices(self):
         return [item.rule for item in self.emitted if isinstance(item, Notice)]
+
+    @property
+    def said(self):
+        return [item.text for item in self.emitted if isinstance(item, Notice)]
 
     @property
     def log(self):

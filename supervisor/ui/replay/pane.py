@@ -75,11 +75,8 @@ class ReplayPane(Pane):
         frame, view, height = self.frame, self.frame.view, self.app.size.height
         key_for = look_of(self).key_for
         told = [f"{self._dialog(view)} ({key_for('rollback', 'r')})"] if view.proposal else []
-        told += ["A failing test was removed"] if view.removed else []
-        told += ["Bent pass: only the test changed"] if view.bent else []
-        past = replace(
-            view, proposal=None, removed=(), bent=(), budget_halt=False, trouble=None if told else view.trouble
-        )
+        told += [summary.what_was_removed(view)[0]] if view.removed else []
+        past = replace(view, proposal=None, removed=(), budget_halt=False, trouble=None if told else view.trouble)
         lines = summary.summary(replace(frame, view=past, problems=tuple(told)), width, height, key_for, self.now or 0)
         if view.proposal or view.budget_halt:
             lines[0] = summary.summary(frame, width, 0, key_for, 0)[0]
