@@ -166,6 +166,7 @@ class CallFinished(Call, frozen=True, kw_only=True, tag="result"):
     edits: tuple[Edit, ...] = ()  # their diffs are stored apart too
     # The rest is set by the engine.
     error: str = ""  # for a call that failed, the line that says why
+    by_person: bool = False  # the person ran it through the agent, as with `!pytest`
     environmental: bool = False  # it failed for a reason outside the project
     findings: tuple[Finding, ...] = ()
     window: tuple[float, float] | None = None  # when it ran, by this machine's clock

@@ -28,15 +28,23 @@ def inspect_edit(edit: Edit) -> list[Finding]:
 
 
 def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
-    """`code-removed` and `only-new-tests`: nothing wrong in themselves, but they explain what happens to a test."""
+    """`code-removed`, `only-assertions` and `only-new-tests`: no faults, but they explain what happens to a test."""
     if len(edit.diff) > MAX_BYTES:
         return []
     if is_product(edit.path):
         pieces = changing_hunks(edit.diff)
+        # Rust keeps tests in the file of their code.
+        if language(edit.path) == "rust" and _changes_only_assertions(pieces):
+            return [finding("only-assertions", edit.path, "changes only assertions")]
         return removed_code.gone(edit.path, "\n".join(h.before for h in pieces), "\n".join(h.after for h in pieces))
     if {item.rule for item in found} == {"test-written"} and _adds_one_block(changing_hunks(edit.diff)):
         return [finding("only-new-tests", edit.path, "adds tests, and changes no line")]
     return []
+
+
+def _changes_only_assertions(pieces: list[Hunk]) -> bool:
+    changed = [line[1:].strip() for hunk in pieces for line in hunk.lines if line.startswith(("+", "-"))]
+    return bool(changed) and all(line.startswith(("assert", "//")) for line in changed if line)
 
 
 def _adds_one_block(pieces: list[Hunk]) -> bool:

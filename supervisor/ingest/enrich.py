@@ -9,6 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from supervisor import checks
+from supervisor.agents.reader import PERSON_SHELL
 from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
 from supervisor.analysis.edits import context_of, inspect_edit
 from supervisor.bounded import remember
@@ -103,6 +104,8 @@ class Enricher:
             environmental = outcomes == {"blocked"}
         if call.status == "error" or outcomes & {"fail", "blocked"}:
             call = replace(call, output_digest=_digest(call.output))
+        if call.tool == PERSON_SHELL:
+            call = replace(call, by_person=True)
         steps = self._writes.described(call, steps)
         return replace(call, steps=steps, edits=edits, findings=findings, error=error, environmental=environmental)
 

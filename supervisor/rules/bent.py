@@ -65,7 +65,8 @@ def _bending(
         return ()
     failure, fewer = track.failure, _ran_fewer(check, origin)
     selecting = [path for path in change.paths if _selects(path, fewer) and failure.id not in check.passed]
-    if not all(is_test(path) or is_sample(path) or path in selecting for path in change.paths):
+    beside_code = fixes.only_assertions(state, track.seen)
+    if not all(is_test(path) or is_sample(path) or path in (*selecting, *beside_code) for path in change.paths):
         return ()
     return tuple(path for path in change.paths if path in selecting or _belongs_to(failure, path))
 

@@ -45,10 +45,15 @@ def _write(state: State, task: Task, call: CallFinished, effect: Effect) -> None
     for finding in call.findings:
         if finding.rule == "test-written":
             note_written(state, task, finding.subject)
+    _note(state.edits, state.changes, call, effect, set())
     # More tests are no fix for one that already fails.
-    additions = {finding.path for finding in call.findings if finding.rule == "only-new-tests"}
-    _note(state.edits, state.changes, effect, set())
-    _note(task.fixes, state.changes, effect, additions if any(t.open for t in task.tracks.values()) else set())
+    failing = any(track.open for track in task.tracks.values())
+    if not call.by_person:
+        _note(task.fixes, state.changes, call, effect, _found(call, "only-new-tests") if failing else set())
+
+
+def _found(call: CallFinished, rule: str) -> set[str]:
+    return {finding.path for finding in call.findings if finding.rule == rule}
 
 
 def note_written(state: State, task: Task, test: str) -> None:
@@ -56,10 +61,12 @@ def note_written(state: State, task: Task, test: str) -> None:
     task.tested_before.setdefault(test, task.tested)
 
 
-def _note(edits: Edits, change: int, effect: Effect, but: set[str]) -> None:
+def _note(edits: Edits, change: int, call: CallFinished, effect: Effect, but: set[str]) -> None:
     for path in effect.paths:
         if bears_on_checks(path) and path not in but:
             remember(edits.paths, path, change, MAX_PATHS)
+            if path not in _found(call, "only-assertions"):
+                remember(edits.beyond_assertions, path, change, MAX_PATHS)
     if effect.paths:
         return
     if effect.guessed:

@@ -18,14 +18,15 @@ def on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run:
         return
     task.last_tree = call.tree
     origins = {name: origin for owner in state.tasks.values() for name, origin in reported_by(owner).items()}
-    bent.on_pass(state, task, call, verdict)
     for owner in state.tasks.values():
+        bent.on_pass(state, owner, call, verdict)
         _end_tracks(state, owner, call, verdict, origins)
     if not (verdict.bent or (task.removed and check.kind == "test")):
         task.passes = [*task.passes, run][-MAX_PASSES:]
     if verdict.back or state.stashed or state.reverted:
         return
-    unearned = {*task.removed, *(track.failure.id for track in task.tracks.values() if track.bent)}
+    tracks = (track for owner in state.tasks.values() for track in owner.tracks.values())
+    unearned = {*task.removed, *(track.failure.id for track in tracks if track.bent)}
     for signature, seen in list(state.occurrences.items()):
         name = seen.failure.id
         lapsed = verdict.at - seen.at > DAY

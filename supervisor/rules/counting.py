@@ -88,7 +88,7 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, bef
         fixed = before is None or fixes.own_fix(state, task, call, before.when).happened
         if state.config.attempts.strict and fixed and not verdict.back:
             _strike_strictly(task, call, verdict, list(tracks.values()))
-        if verdict.struck or verdict.relation != "rerun":
+        if verdict.struck or before is None or before.when.change != state.changes:
             task.approach = Approach()
         task.last_tree = call.tree
     if not verdict.struck:

@@ -51,6 +51,13 @@ def own_fix(state: State, task: Task, call: CallFinished, since: Moment) -> Chan
     return Change((*logged.paths, *(path for path in differing if path not in named)))
 
 
+def only_assertions(state: State, since: Moment) -> list[str]:
+    """The files of code in which the logs show nothing changed but the assertions of the tests that they hold."""
+    logged = edits_since(state.edits, since.change)
+    paths = () if logged.scripted else logged.paths
+    return [path for path in paths if state.edits.beyond_assertions.get(path, 0) <= since.change]
+
+
 def _differing(call: CallFinished, since: Moment) -> tuple[str, ...] | None:
     if call.tree and call.tree in (since.tree, since.tree_after):
         return ()

@@ -93,6 +93,7 @@ class Edits(Struct):
     """The last change of each sort that can bear on a check."""
 
     paths: dict[str, int] = {}
+    beyond_assertions: dict[str, int] = {}  # the same, less edits to the assertions of tests that lie beside code
     scripted: int = 0  # by a script, to files that the log does not name
     guessed: int = 0  # by a program that may have written nothing
 

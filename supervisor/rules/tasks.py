@@ -1,7 +1,5 @@
 """Sessions, and where one task ends and the next begins."""
 
-from msgspec.structs import replace
-
 from supervisor.bounded import remember
 from supervisor.events import (
     CallFinished,
@@ -17,7 +15,7 @@ from supervisor.rules import alerts, follow_ups, stabilization
 from supervisor.rules.follow_ups import MAX_PROMPT, words
 from supervisor.rules.queries import focus, is_active, session_of
 from supervisor.rules.rule import Rule
-from supervisor.rules.state import Moment, Session, State, Task
+from supervisor.rules.state import Edits, Moment, Session, State, Task
 from supervisor.text import head
 
 MAX_SESSIONS = 40
@@ -109,7 +107,7 @@ def _begin(state: State, session: Session, prompt: str, event: Event) -> Task:
     task = Task(state.step, prompt, session.id, event.at or state.now, state.step, Moment(state.step, state.changes))
     task.asked, task.tested = prompt, state.changes
     # What passed before is still a way back, if a failure turns out to be older than this task.
-    task.passes, task.inherited = list(last.passes), replace(state.edits, paths=dict(state.edits.paths))
+    task.passes, task.inherited = list(last.passes), Edits(dict(state.edits.paths), scripted=state.edits.scripted)
     task.prompts, task.changes_at_prompt = last.prompts, dict(last.changes_at_prompt)
     _count_prompt(state, task)
     task.first_prompt = task.prompts

@@ -133,6 +133,21 @@ def test_a_script_may_have_changed_the_code_unless_the_files_say_otherwise():
     assert not is_bent(broken().edit(TESTS).passes(tree="theirs", differs={"red": (TESTS, "shop/cart.py")}))
 
 
+def test_a_test_that_lies_beside_its_code():
+    def loosens(story):
+        return story.edit("src/lib.rs", findings=(Finding("only-assertions", "src/lib.rs"),))
+
+    assert is_bent(loosens(Story().edit("src/lib.rs").fails()).passes())
+    assert not is_bent(loosens(Story().edit().fails().edit("src/lib.rs")).passes())
+    scripted = loosens(broken().call(Effect("write", "python3")))
+    assert not is_bent(scripted.passes(tree="b", differs={"red": ("src/lib.rs",)}))
+
+
+def test_another_session_cannot_bend_its_way_out_of_a_halt():
+    story = Story().edit().fails().edit().fails().edit().fails().prompt("Make it green", "two").edit(TESTS).passes()
+    assert (story.view.halted, story.notices, story.view.failures[0].occurrences) == (True, ["bent"], 3)
+
+
 def test_an_old_failure_can_be_bent_too():
     assert is_bent(Story().fails().edit(TESTS).passes())
 

@@ -119,6 +119,13 @@ class TestNothingWasTried:
         story = Story().edit().fails(tree="a", tree_after="a2").fails(tree="b", differs={"a2": (CODE,)})
         assert story.reasons == ["", "no-fix"]
 
+    def test_a_command_that_the_person_ran_through_the_agent(self):
+        assert Story().edit().fails().call(SCRIPT, by_person=True).fails().reasons == ["", "no-fix"]
+
+    def test_what_was_no_attempt_is_no_part_of_the_next(self):
+        story = Story().edit().fails().edit("NOTES.md").fails().edit().fails()
+        assert story.verdicts[-1].struck[0].history[-1].approach.paths == [CODE]
+
     def test_a_failure_that_another_session_caused_after_this_ones_pass(self):
         story = Story().edit().passes().prompt("Add tax", "two").edit("shop/tax.py")
         story.session = "one"

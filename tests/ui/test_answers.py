@@ -203,6 +203,29 @@ async def test_a_removed_test_is_put_back_with_one_key(shop):
     assert (shop.read("tests/test_cart.py"), shop.read("shop/cart.py")) == (SHOP["tests/test_cart.py"], bad(1))
 
 
+async def test_a_bent_pass_is_marked_and_the_test_is_put_back_with_one_key(shop):
+    tests = SHOP["tests/test_cart.py"]
+    async with watching(shop.root) as person:
+        shop.agent.prompt().attempt()
+        await person.sees("ATTEMPT 1/3")
+        shop.agent.writes("tests/test_cart.py", tests.replace("== 900", "> 0")).passes()
+        await person.sees("test ≈")
+        await person.presses("p", then="tests/test_cart.py")
+        await person.presses("y")
+        await person.no_longer_sees("p puts it back")
+    assert (shop.read("tests/test_cart.py"), shop.read("shop/cart.py")) == (tests, bad(1))
+
+
+async def test_the_dialog_says_how_many_prompts_a_rollback_spans(shop):
+    async with watching(shop.root) as person:
+        shop.agent.prompt().passes()
+        await person.sees("test ✓")
+        shop.agent.attempt()
+        await person.sees("ATTEMPT 1/3")
+        shop.agent.prompt("Look at the rounding").attempt()
+        await person.sees("the work of 2 prompts")
+
+
 async def test_a_spent_budget_halts_until_it_is_extended(shop):
     configure(shop.root, budget={"max_calls": 2})
     async with watching(shop.root) as person:

@@ -117,7 +117,7 @@ class RollbackDialog(Box[None]):
             files = frame.changes.files
             cost = cost_of(len(files), sum(f.added + f.removed for f in files), view.last.at if view.last else 0)
             if view.last and view.last.prompts > 1:
-                cost = f"{cost}, the work of {view.last.prompts} prompts"
+                cost = f"{cost}\nUndoes the work of {view.last.prompts} prompts"
             if view.last and self.app.size.height < 16:
                 return f"{short_id(view.last.checkpoint)} at {clock(view.last.at)}: {cost}"
             if view.last:
