@@ -5,7 +5,7 @@ READY = .venv/ready
 # So that installing works behind a proxy with its own certificate.
 export UV_SYSTEM_CERTS = 1
 
-.PHONY: install demo test test-agents lint bench screenshots lock
+.PHONY: install demo test test-lowest test-agents lint bench screenshots lock
 
 install: $(READY)
 
@@ -24,6 +24,12 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
+# The pane and the MCP server, on the lowest version of each dependency that pyproject.toml admits.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest/bin/python --resolution lowest-direct --editable . --group pane-test
+	.venv/lowest/bin/pytest -q tests/ui/test_demo.py tests/analysis/test_public_api.py tests/memory/test_mcp.py -k 'not socket'
+
 .agents/ready: tests/real_agents/package.json
 	mkdir -p .agents
 	cp $< .agents/
@@ -40,7 +46,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	@for topic in pane report seek hook checkpoints recall; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
+	@for topic in pane report seek hook busy checkpoints recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
 
 screenshots: $(READY)
 	$(BIN)/python -m screenshots.draw

@@ -1,6 +1,7 @@
 """What `doctor` finds. It only reads, and goes on past whatever is broken."""
 
 import os
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Mapping
@@ -23,7 +24,9 @@ from supervisor.rules.reducer import apply
 from supervisor.rules.state import State
 from supervisor.service.socket_client import is_running
 from supervisor.text import count, show_path
+from supervisor.tree.git import OLDEST
 from supervisor.tree.store import Store
+from supervisor.workspace.lost_checkpoints import Lost, find_lost, untold
 
 LATEST = 10  # logs of each agent that are read; a change of format shows in the latest
 MOST_READS = 64  # of about a megabyte each
@@ -54,6 +57,7 @@ class StoreHealth(Struct):
     size: int = 0
     events: int = 0
     checkpoints: int = 0
+    lost: dict[str, list[str]] = {}  # by checkpoint, the files that it can no longer restore; none means all
 
 
 class Problem(Struct):
@@ -106,6 +110,9 @@ def _git(found: Diagnosis) -> None:
         found.complain("git", "git cannot be run, so there are no checkpoints (hint: install it, or put it on PATH)")
     else:
         found.git = done.stdout.decode(errors="replace").strip().removeprefix("git version ")
+        version = tuple(map(int, re.findall(r"\d+", found.git)[:2]))
+        if version and version < OLDEST:
+            found.complain("git", f"checkpoints need git {OLDEST[0]}.{OLDEST[1]} or later (hint: upgrade it)")
 
 
 def _config(found: Diagnosis, root: Path | None) -> None:
@@ -129,14 +136,27 @@ def _store(found: Diagnosis, places: Places) -> None:
                 apply(state, event)
         health.events, health.checkpoints = state.step, len(state.checkpoints)
         if state.checkpoint_failure:
-            found.complain("store", f"the last checkpoint failed: {state.checkpoint_failure}")
-        if state.checkpoints:
-            store.load(next(reversed(state.checkpoints.values())).snapshot)
+            hint = "once the cause is gone, `supervisor checkpoint` saves one"
+            found.complain("store", f"the last checkpoint failed: {state.checkpoint_failure} (hint: {hint})")
+        lost = find_lost(places, state) if state.checkpoints else []
+        health.lost = {checkpoint.id: paths for checkpoint, paths in lost}
+        if new := untold(places, lost):
+            found.complain("store", _damage(new))
         if state.checkpoints and not found.running and store.interrupted():
             hint = "`supervisor rollback --finish` completes it, `supervisor undo` reverses it"
             found.complain("store", f"a rollback was interrupted (hint: {hint})")
     except SupervisorError as error:
         found.complain("store", error)
+
+
+def _damage(lost: Lost) -> str:
+    def what(paths: list[str]) -> str:
+        return ", ".join(map(show_path, paths[:3])) + (" and more" if paths[3:] else "") or "all its files"
+
+    named = "; ".join(f"{checkpoint.id} has lost {what(paths)}" for checkpoint, paths in lost[:5])
+    more = f"; and {count(len(lost) - 5, 'more checkpoint')}" if lost[5:] else ""
+    hint = "`supervisor gc` saves again what your files still hold, and drops the checkpoints with nothing left"
+    return f"the store is damaged: {named}{more} (hint: {hint})"
 
 
 def _agents(found: Diagnosis, places: Places, env: Mapping[str, str]) -> None:

@@ -39,8 +39,12 @@ class NotRunning(Refused):
     """No supervisor answers for this tree."""
 
 
+class Unreachable(Refused):
+    """No engine can be had: the one that holds this tree is frozen, or a sandbox is in the way."""
+
+
 # What an error is still known as after it has crossed the socket.
-KINDS = {kind.__name__: kind for kind in (SupervisorError, Refused, BadInput, TreeMoved, Busy, NotRunning)}
+KINDS = {kind.__name__: kind for kind in (SupervisorError, Refused, BadInput, TreeMoved, Busy, NotRunning, Unreachable)}
 
 
 def kind_of(error: SupervisorError) -> str:

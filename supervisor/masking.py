@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 MASK = "[masked]"
 _NEAR, _NAME, _LONGEST_SECRET = 300, 80, 16_000  # characters
+_SPACE = re.compile(r"\s")
 _PASSES = 4  # where two secrets touch, masking one can bring the other to light
 
 
@@ -112,13 +113,15 @@ def mask(text: str) -> str:
 
 
 def is_secret_at(text: str, cut: int) -> bool:
-    """Whether a secret, or the name that gives it away, lies across this position. It reads only what is near."""
+    """Whether a secret, or what gives it away on either side, lies across this position. It reads only what is near."""
     start, farthest = max(cut - _NEAR, 0), max(cut - _LONGEST_SECRET, 0)
     # A key, or a long token such as a JSON web token, is known only by its start.
     key = text.rfind("-----BEGIN ", farthest, start + len("-----BEGIN "))
     word = max(farthest, *(text.rfind(space, farthest, start) + 1 for space in " \n\t"))
     start = min(start, word, start if key < 0 else key)
-    return any(found.start - _NAME <= cut - start < found.end for found in find_secrets(text[start : cut + _NEAR]))
+    space = _SPACE.search(text, cut + _NEAR, cut + _LONGEST_SECRET)
+    end = space.start() if space else cut + _LONGEST_SECRET
+    return any(found.start - _NAME <= cut - start < found.end + _NAME for found in find_secrets(text[start:end]))
 
 
 def find_secrets(text: str) -> list[Secret]:

@@ -4,6 +4,9 @@ import os
 
 from supervisor.errors import BadInput, Refused
 
+# In a linked worktree's git folder. Git removes it with the worktree, so a later one cannot inherit its name.
+NAME_FILE = "supervisor-tree"
+
 
 class Places:
     """The folders of the working tree around `folder`."""
@@ -17,9 +20,14 @@ class Places:
         self.root, self.in_git = root or start, bool(root)
         if self.root in ("/", os.path.realpath(os.path.expanduser("~"))):
             raise Refused(f"{self.root} is too wide to supervise", "cd into a project's own repository")
+        self.identity, self._name_file = identity_of(self.root), ""
         if self.in_git:
             git_dir, common = git_folders(root)
-            self.name = "main" if common == git_dir else f"worktree-{_digest(os.path.basename(git_dir))}"
+            self.name = "main" if common == git_dir else worktree_name(git_dir, common)
+            if common != git_dir and _is_copy(root, git_dir):
+                self.name = f"worktree-{_digest(root)}"
+            elif common != git_dir:
+                self._name_file = os.path.join(git_dir, NAME_FILE)
             self.store = os.path.join(common, "supervisor")
         else:
             import platformdirs
@@ -30,6 +38,7 @@ class Places:
         self.own = os.path.join(self.store, "trees", self.name)  # what one tree does not share with its worktrees
         self.lock = os.path.join(self.own, "lock")
         self.address = os.path.join(self.own, "address")  # holds the path of a running engine's socket
+        self.owner = os.path.join(self.own, "owner")  # and this, the identity of that engine's tree
         self.kiro = os.path.join(self.root, ".kiro", "refactor")
 
     def create(self) -> None:
@@ -37,8 +46,32 @@ class Places:
             os.makedirs(os.path.dirname(self.store), exist_ok=True)
             for folder in (self.store, os.path.dirname(self.own), self.own):
                 os.makedirs(folder, mode=0o700, exist_ok=True)
+            if self._name_file and first_line(self._name_file) != self.name:
+                with open(self._name_file, "w") as file:
+                    file.write(f"{self.name}\n")
         except OSError as error:
             raise Refused(f"cannot create {self.store}: {error.strerror}", "it must be writable by you") from None
+
+
+def identity_of(root: str) -> str:
+    """It stays with a folder that is renamed, and differs for a copy. Empty if the folder is gone."""
+    try:
+        info = os.stat(root)
+    except OSError:
+        return ""
+    return f"{info.st_dev}:{info.st_ino}"
+
+
+def worktree_name(git_dir: str, common: str) -> str:
+    """Under which the store knows the linked worktree that has this git folder."""
+    name = first_line(os.path.join(git_dir, NAME_FILE))
+    if name.startswith("worktree-") and name[len("worktree-") :].isalnum():
+        return name
+    # The first release went by the folder's name alone. What it stored before this worktree was made is another's.
+    made, older = _modified(os.path.join(git_dir, "commondir")), f"worktree-{_digest(os.path.basename(git_dir))}"
+    if _modified(os.path.join(common, "supervisor", "trees", older, "lock")) >= made:
+        return older
+    return f"worktree-{_digest(f'{os.path.basename(git_dir)} {made}')}"
 
 
 def git_folders(root: str) -> tuple[str, str]:
@@ -53,6 +86,19 @@ def is_linked_worktree(folder: str) -> bool:
     """Going by its `.git` file, so also when the repository has forgotten it."""
     linked = os.path.isfile(os.path.join(folder, ".git"))
     return linked and os.path.basename(os.path.dirname(git_folders(folder)[0])) == "worktrees"
+
+
+def _is_copy(root: str, git_dir: str) -> bool:
+    """A copy of a linked worktree points to the git folder of the original, which does not point back to it."""
+    original = os.path.dirname(os.path.join(git_dir, first_line(os.path.join(git_dir, "gitdir"))))
+    return identity_of(original) != identity_of(root) and git_folders(original)[0] == git_dir
+
+
+def _modified(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _find_root(start: str) -> str:

@@ -73,4 +73,6 @@ def gc(arguments: argparse.Namespace) -> int:
     else:
         sizes = f"freed {result['freed_bytes'] / 1e6:.1f} MB; the store holds {result['bytes'] / 1e6:.1f} MB"
         say(f"Dropped {count(result['pruned'], 'checkpoint')} and {sizes}.")
+        if result["early"]:
+            say(result["early"])
     return DONE

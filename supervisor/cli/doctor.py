@@ -39,6 +39,8 @@ def _basics(found: "Diagnosis") -> Iterator[tuple[str, str]]:
     if store:
         held = f"{count(store.checkpoints, 'checkpoint')}, {count(store.events, 'event')}, {store.size / 1e6:,.1f} MB"
         facts["store"] = f"{_short(store.path)}: {held if store.exists else 'nothing supervised yet'}"
+        if store.lost:
+            facts["store"] += f"; not whole: {', '.join(list(store.lost)[:5])}"
         facts["engine"] = "running" if found.running else "not running"
     facts["config"] = ", ".join(map(_short, found.config_files)) or "no file, so the defaults"
     for topic, words in facts.items():

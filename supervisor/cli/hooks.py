@@ -16,7 +16,7 @@ from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.hooks.install import Installer, SettingsEdit
 from supervisor.agents.table import DIALECTS
 from supervisor.cli.output import confirm, say, say_json
-from supervisor.errors import DONE, BadInput, NotRunning, Refused
+from supervisor.errors import DONE, BadInput, NotRunning, Refused, Unreachable
 from supervisor.masking import mask
 from supervisor.places import Places
 from supervisor.service.socket_client import SocketClient
@@ -104,7 +104,7 @@ def _status(places: Places, dialects: list[Dialect], as_json: bool) -> None:
     statuses = [status for status in hook_status(places, os.environ) if DIALECTS[status.agent] in dialects]
     try:
         live = SocketClient(places).status()
-    except NotRunning:
+    except (NotRunning, Unreachable):
         live = None
     firing = live["agent"] if live and live["hooks"] else ""
     if as_json:

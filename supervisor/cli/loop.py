@@ -13,7 +13,7 @@ from typing import Any
 
 from supervisor.cli.output import complain, say
 from supervisor.cli.status import summary
-from supervisor.errors import DONE, HALTED, REFUSED, BadInput, Refused
+from supervisor.errors import DONE, HALTED, REFUSED, BadInput, Refused, Unreachable
 from supervisor.places import Places
 from supervisor.rules.alert_kinds import ALERTS
 from supervisor.service.check_run import signal_group
@@ -34,16 +34,16 @@ def loop(arguments: argparse.Namespace) -> int:
         raise BadInput("no command was given", 'supervisor loop -- claude -p "make the tests pass"')
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
-    from supervisor.service.stand_in import StandInClient
+    from supervisor.service.lasting_client import LastingClient
 
     places, began, runs, failed = Places(), time.monotonic(), 0, 0
-    with contextlib.closing(StandInClient(places, "supervisor loop")) as client:
-        status = client.status()
+    with contextlib.closing(LastingClient(places, "supervisor loop")) as client:
+        status = _status(client)
         while not status["halted"] and runs < arguments.max_runs:
             runs += 1
             complain(f"run {runs}")
             code = _run(arguments.rest, client)
-            status = client.status()
+            status = _status(client)
             if code == 0 and status["green"] and not status["halted"]:
                 say(f"The checks are green after {count(runs, 'run')} in {duration(time.monotonic() - began)}.")
                 return DONE
@@ -52,6 +52,16 @@ def loop(arguments: argparse.Namespace) -> int:
                 _back_off(failed, code)
         _for_the_morning(client, status, runs, time.monotonic() - began)
     return HALTED if status["halted"] else REFUSED
+
+
+def _status(client: Client) -> dict[str, Any]:
+    """A pane that is suspended must not end the night's work."""
+    from supervisor.service.onlooker import OnlookerClient
+
+    try:
+        return client.status()
+    except Unreachable as error:
+        return OnlookerClient(client.places, error.cause).status()
 
 
 def _run(words: list[str], client: Client) -> int:
@@ -63,7 +73,7 @@ def _run(words: list[str], client: Client) -> int:
     except OSError as error:
         raise BadInput(f"cannot run {words[0]}: {error.strerror}") from None
     try:
-        while child.poll() is None and not client.status()["halted"]:
+        while child.poll() is None and not _status(client)["halted"]:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(ASK_EVERY)
     finally:

@@ -86,7 +86,8 @@ def _restore(client: Client, preview: Preview, arguments: argparse.Namespace) ->
 
 
 def _show(preview: Preview) -> None:
-    say(f"{preview.title}: {preview.cost if preview.files else 'the files are already the same'}")
+    nothing = "nothing can be restored" if preview.untouched else "the files are already the same"
+    say(f"{preview.title}: {preview.cost if preview.files else nothing}")
     for warning in preview.warnings:
         say(f"! {one_line(warning, 500)}")
     for file in preview.files:

@@ -15,6 +15,8 @@ from supervisor.service.check_run import CheckRun
 from supervisor.service.client import Client
 from supervisor.service.connect import connect
 
+PATIENCE = 5.0  # seconds that the command may be kept waiting
+
 
 def run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [--kind KIND] -- COMMAND..."
@@ -38,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _tell(request: Callable[[Client], str]) -> str | None:
     try:
-        with connect(Places()) as client:
+        with connect(Places(), PATIENCE) as client:
             return request(client)
     except Exception as error:
         complain(f"this check is not counted: {error}")

@@ -23,10 +23,9 @@ def status(arguments: argparse.Namespace) -> int:
     places = Places()
     record = status_cache.load(places)
     if record is None:
-        from supervisor.service.connect import connect
+        from supervisor.service.connect import look
 
-        with connect(places) as client:
-            record = client.status()
+        record = look(places, lambda client: client.status())
     if arguments.json:
         say_json(record)
     else:

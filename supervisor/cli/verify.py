@@ -6,7 +6,7 @@ from pathlib import Path
 from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE, REFUSED, BadInput, Refused
 from supervisor.places import Places
-from supervisor.service.connect import connect
+from supervisor.service.connect import look
 
 MARKS = {"pass": "✓", "fail": "✗", "unknown": "?"}
 
@@ -28,8 +28,7 @@ def verify(arguments: argparse.Namespace) -> int:
     if not places.in_git:
         raise Refused("the checklist needs a git repository", "run `git init`")
     config, message = load_config(Path(places.root)), _message(arguments.message)
-    with connect(places) as client:
-        tests = client.tests_item()
+    tests = look(places, lambda client: client.tests_item())
     items = checklist(places, config, tests, staged=arguments.staged, scope=arguments.scope, message=message)
     if arguments.json:
         say_json({"items": msgspec.to_builtins(items)})

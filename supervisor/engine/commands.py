@@ -9,6 +9,7 @@ from typing import Any
 from supervisor.engine import direct_checks
 from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record
+from supervisor.engine.tests_item import tests_item
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabilized
 from supervisor.outgoing import shareable_json
@@ -17,7 +18,7 @@ from supervisor.rules.queries import open_proposal, task_of
 from supervisor.rules.state import Checkpoint, Task
 from supervisor.text import one_line
 from supervisor.verify import ChecklistItem
-from supervisor.workspace import documents, retention
+from supervisor.workspace import documents
 from supervisor.workspace.frame import Frame
 from supervisor.workspace.recorder import checkpoint_record
 from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
@@ -128,16 +129,23 @@ class Commands:
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         """It is for the task that its preview was for."""
-        self._engine.catch_up()
-        result = self._engine.rollback.restore(token, keep, violation)
+        self._engine.restoring = True
+        try:
+            self._engine.catch_up()
+            result = self._engine.rollback.restore(token, keep, violation)
+        finally:
+            self._engine.restoring = False
         self._engine.react()
         return result
 
-    def gc(self) -> dict[str, int]:
+    def gc(self) -> dict[str, Any]:
         self._engine.catch_up()
         self._checkpointer.open()
-        pruned, freed = retention.prune(self._workspace, self._checkpointer, always_gc=True)
-        return {"pruned": pruned, "freed_bytes": freed, "bytes": self._workspace.store.size()}
+        retention = self._engine.retention
+        retention.announcement = ""
+        pruned, freed = retention.gc()
+        size = self._workspace.store.size()
+        return {"pruned": pruned, "freed_bytes": freed, "bytes": size, "early": retention.announcement}
 
     def stabilize(self, change: StabilizationChange, reason: str = "", tasks: int | None = None) -> dict[str, Any]:
         engine = self._engine
@@ -167,8 +175,7 @@ class Commands:
         self._workspace.require_git()
         self._engine.catch_up()
         self._checkpointer.try_refresh()
-        found = stabilization.gate_criterion(self._workspace.state, "test", "")
-        return ChecklistItem("tests", "unknown" if found.outcome == "blocked" else found.outcome, found.detail)
+        return tests_item(self._workspace.state)
 
     def before_check(self, by_agent: bool = True, session: str = "") -> str:
         self._engine.catch_up()

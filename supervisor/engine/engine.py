@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from supervisor.config import config_files, load_config
+from supervisor.engine.breaches import Breaches
 from supervisor.engine.questions import Questions
 from supervisor.errors import BadInput, Refused
 from supervisor.events import AnyEvent, Configured, Proposed, Ticked
@@ -15,17 +16,18 @@ from supervisor.ingest.duplicates import Duplicates, Repeatable
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.follower import Follower
 from supervisor.memory.learner import Learner
-from supervisor.places import Places
+from supervisor.places import Places, identity_of
 from supervisor.progress import progress
 from supervisor.rules import budget
 from supervisor.rules.queries import focus, open_proposal
 from supervisor.rules.state import Alert, State, Task
 from supervisor.rules.view import View, view
-from supervisor.workspace import documents, retention
+from supervisor.workspace import documents
 from supervisor.workspace.check_pairing import CheckPairing
 from supervisor.workspace.checkpointer import Checkpointer
 from supervisor.workspace.frame import Frame, FrameMaker
 from supervisor.workspace.inspector import Inspector
+from supervisor.workspace.retention import Retention
 from supervisor.workspace.rollback import Rollback
 from supervisor.workspace.workspace import Workspace
 
@@ -44,6 +46,8 @@ class Engine:
         self.workspace = workspace = Workspace(places)
         self.checkpointer = Checkpointer(workspace)
         self.rollback = Rollback(workspace, self.checkpointer)
+        self.retention = Retention(workspace, self.checkpointer)
+        self._breaches = Breaches(workspace)
         self.duplicates = Duplicates()
         self.questions = Questions()
         self.enricher = Enricher(places.root, config)
@@ -51,7 +55,7 @@ class Engine:
         self.pairing = CheckPairing(workspace, self.checkpointer, lambda: self.inspect(learn=False))
         self.learner = Learner(workspace)
         self.problems: dict[str, str] = {}
-        self.ready = self.stopping = False
+        self.ready = self.stopping = self.restoring = False
         self._config = config
         self._inspector = Inspector(workspace)
         self._hints: set[str] = set()
@@ -63,6 +67,10 @@ class Engine:
     @property
     def state(self) -> State:
         return self.workspace.state
+
+    @property
+    def loaded(self) -> bool:
+        return self.workspace.recorder.loaded
 
     def start(self) -> None:
         """Does just enough for a first frame with something in it."""
@@ -80,8 +88,11 @@ class Engine:
         self.stopping = True
         if self._first_scan:
             self._first_scan.join()
-        self.learner.close()
-        self.workspace.recorder.close()
+        self._inspector.close()
+        moved = identity_of(self.places.root) != self.places.identity  # then its paths may be another project's
+        if not moved:
+            self.learner.close()
+        self.workspace.recorder.close(moved=moved)
 
     def rewind(self) -> None:
         """After a batch could not be stored, read again from where the journal stands."""
@@ -90,7 +101,7 @@ class Engine:
 
     def touched(self, paths: set[str]) -> None:
         """The watcher's hints. None at all means that some may have been lost."""
-        self._hints |= paths
+        self._hints |= self.checkpointer.throttle.admit(paths)
         self._rescan |= not paths
 
     def read(self, *, search: bool = False) -> bool:
@@ -109,20 +120,22 @@ class Engine:
             self._take(events, positions, live=behind < BACKLOG)
         if not behind and not self.ready and not self.scanning():
             self._begin()
+        self._hints |= self.checkpointer.throttle.admit()
         if self.ready and (self._hints or self._rescan):
             hints, full, self._hints, self._rescan = self._hints, self._rescan, set(), False
             self.checkpointer.try_refresh(hints, full=full)
         return bool(behind)
 
-    def take_from_hook(self, event: Repeatable, *, in_script: bool = False) -> None:
-        """For an event that `duplicates` has found to be new."""
-        self._record([event], {}, live=True)
+    def take_from_hook(self, event: Repeatable, *, in_script: bool = False, late: bool = False) -> None:
+        """For an event that `duplicates` has found to be new. After a `late` one, the agent has gone on."""
+        self._record([event], {}, live=not late)
         self.duplicates.expect(event, in_script=in_script)
 
     def react(self) -> None:
         """Do what the state asks for. It is driven by the state alone, so a crash before it loses nothing."""
         if not self.ready or self.follower.behind:
             return
+        self._breaches.tell()
         if budget.tick_due(self.state, time.time()):
             self.workspace.record(Ticked())
         if (proposal := open_proposal(self.state)) and not proposal.offered:
@@ -131,16 +144,26 @@ class Engine:
             self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "stabilization")
         self.workspace.recorder.repair()
 
-    def inspect(self, *, learn: bool = True) -> None:
+    def inspect(self, *, learn: bool = True, wait: bool = True) -> None:
+        """Without `wait`, a large analysis goes on in the background; a command that leaves at once skips it."""
         try:
             if self.ready:
-                self._inspector.run()
+                self._inspector.run(wait=wait, small_only=not (wait or self.resident))
             if self.ready and learn:
                 self.learner.run()
         except Refused as error:
             self.problems["analysis"] = str(error)
         else:
             self.problems.pop("analysis", None)
+
+    def tend_store(self) -> None:
+        try:
+            if self.ready and self.workspace.current:
+                self.retention.tend()
+        except Refused as error:
+            self.problems["pruning"] = str(error)
+        else:
+            self.problems.pop("pruning", None)
 
     def catch_up(self, *, wait: bool = True) -> None:
         """Read to the end of the logs, so that an answer takes in all that has happened."""
@@ -171,7 +194,7 @@ class Engine:
             self.workspace.recorder.problem,
             auto_execute,
         ]
-        return [warning for warning in found if warning]
+        return [warning for warning in (*found, self._breaches.warning, self.retention.announcement) if warning]
 
     def version(self) -> object:
         """Differs whenever the frame would."""
@@ -216,11 +239,6 @@ class Engine:
             self.checkpointer.try_checkpoint(
                 self.checkpointer.try_refresh(), "start", "init" if not self.state.checkpoints else "start"
             )
-            try:
-                if self.workspace.current:
-                    retention.prune(self.workspace, self.checkpointer, always_gc=False)
-            except Refused as error:
-                self.problems["pruning"] = str(error)
 
     def _offer(self, task: Task, alert: Alert) -> None:
         workspace, note = self.workspace, ""

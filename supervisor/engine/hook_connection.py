@@ -21,19 +21,17 @@ class HookConnection:
     def is_open(self) -> bool:
         return self._send(hook.HEARTBEAT)
 
-    def answer(self, output: bytes = b"") -> bool:
-        """Returns whether the hook was still there. With no output, the call goes through."""
-        return self._send(hook.ANSWER + output + b"\n", last=True)
+    def answer(self, output: bytes = b"", on_sent: Callable[[], None] = lambda: None) -> bool:
+        """Returns whether this was the answer that the hook got. With no output, the call goes through.
 
-    def wait(self, engine_lives: Callable[[bool], bool]) -> None:
-        """On the connection's own thread, until it is over."""
-        while not self._over.wait(BEAT_EVERY):
-            if engine_lives(self.held):
-                self.is_open()
-            else:
-                self.answer()
+        `on_sent` is called before any other thread can learn that it is too late.
+        """
+        return self._send(hook.ANSWER + output + b"\n", on_sent)
 
-    def _send(self, data: bytes, last: bool = False) -> bool:
+    def is_over(self, wait: float) -> bool:
+        return self._over.wait(wait)
+
+    def _send(self, data: bytes, last: Callable[[], None] | None = None) -> bool:
         with self._sending:
             if self._over.is_set():
                 return False
@@ -43,5 +41,6 @@ class HookConnection:
                 self._over.set()
                 return False
             if last:
+                last()
                 self._over.set()
             return True

@@ -1,4 +1,4 @@
-"""Answers the agents' hooks, and keeps the calls that are held. All of it runs on the engine's thread."""
+"""Answers the agents' hooks, and keeps the calls that are held. It runs on the engine's thread, unless it says not."""
 
 import json
 import time
@@ -31,11 +31,14 @@ from supervisor.workspace.frame import Question
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
 
 
-@dataclass
+@dataclass(eq=False)
 class Caller:
     dialect: Dialect
     payload: HookPayload
     connection: HookConnection
+    here: bool  # false for a hook from a repository inside the tree, which may be another agent's
+    ruled: Ruling | None = None  # what it was told while the engine was busy
+    late: bool = False  # that was before its checkpoint could be taken
 
 
 @dataclass
@@ -47,43 +50,69 @@ class Hold:
 
 class HookHandler:
     def __init__(self, engine: Engine, attended: bool) -> None:
-        self._engine, self._attended = engine, attended
+        self.engine, self._attended = engine, attended
+        self.unheard: list[Caller] = []  # oldest first
         self._holds: list[Hold] = []
         self._asks_permission: dict[tuple[str, str], bool] = {}  # sessions' tools that came by a permission hook
 
-    def hear(self, caller: Caller, here: bool) -> None:
-        """`here` is false for a hook from a repository inside the tree, which may be another agent's."""
-        engine, payload = self._engine, caller.payload
-        with self._letting_through(caller):
-            if not caller.connection.is_open():
-                return
-            session = engine.state.sessions.get(payload.session)
-            while engine.read(search=not (session and session.log)):
-                pass
-            engine.react()
-            self.review()
-            session = engine.state.sessions.get(payload.session)
-            if not (session or here):
-                caller.connection.answer()
-                return
-            if not (session and session.hooked):
-                engine.workspace.record(Hooked(session=payload.session, agent=caller.dialect.agent, did="fired"))
-            engine.problems.pop("hooks", None)
-            if payload.moment == "before" and payload.call:
-                self._before(caller, payload.call)
-            elif payload.moment == "permission" and payload.call:
-                self._permission(caller, payload.call)
-            else:
-                self._after(caller)
+    def expect(self, caller: Caller) -> None:
+        """From the hook's own thread, before `hear` is queued."""
+        self.unheard.append(caller)
+
+    def hear(self, caller: Caller) -> None:
+        try:
+            with self._letting_through(caller):
+                # A hook that was answered meanwhile still tells of something that happened.
+                if caller.connection.is_open() or caller.ruled:
+                    self._hear(caller)
+        finally:
+            self.unheard.remove(caller)
+
+    def pending(self, caller: Caller, given: CallStarted) -> PendingCall:
+        """From any thread."""
+        engine, since, root = self.engine, caller.connection.since, self.engine.places.root
+        call, edits = engine.enricher.started(given), caller.payload.edits
+        adds = call_facts.added_dependencies(edits, call.cwd, root) if engine.state.stabilization else ()
+        return PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
+
+    def hold_ends(self, caller: Caller) -> float:
+        """From any thread."""
+        patience = caller.dialect.patience(read_own(Path(self.engine.places.root, caller.dialect.file)))
+        return caller.connection.since + patience - min(MARGIN, patience / 5)
+
+    def _hear(self, caller: Caller) -> None:
+        engine, payload = self.engine, caller.payload
+        session = engine.state.sessions.get(payload.session)
+        while engine.read(search=not (session and session.log)):
+            pass
+        engine.react()
+        self.review()
+        session = engine.state.sessions.get(payload.session)
+        if not (session or caller.here):
+            caller.connection.answer()
+            return
+        if not (session and session.hooked):
+            engine.workspace.record(Hooked(session=payload.session, agent=caller.dialect.agent, did="fired"))
+        engine.problems.pop("hooks", None)
+        if payload.moment == "before" and payload.call:
+            self._before(caller, payload.call)
+        elif payload.moment == "permission" and payload.call:
+            self._permission(caller, payload.call)
+        else:
+            self._after(caller)
 
     def review(self) -> None:
         """Judge the held calls again, since anything may have changed."""
         for hold in list(self._holds):
             with self._letting_through(hold.caller):
                 if hold.question:
-                    hold.pending = replace(hold.pending, allowed=self._engine.questions.answers.get(hold.question.id))
-                ruling = gatekeeper.rule(self._engine.state, hold.pending, time.time())
-                if not hold.caller.connection.is_open():
+                    hold.pending = replace(hold.pending, allowed=self.engine.questions.answers.get(hold.question.id))
+                ruling = gatekeeper.rule(self.engine.state, hold.pending, time.time())
+                waits = hold.caller.connection.is_open()
+                if hold.caller.ruled:
+                    self._holds.remove(hold)
+                    self._carry_out(hold.caller, hold.pending.call, hold.caller.ruled)
+                elif not waits:
                     self._holds.remove(hold)
                     self._log(hold.caller, hold.pending.call, "released", "the hook no longer waits")
                 elif ruling.do in ("hold", "ask"):
@@ -94,37 +123,34 @@ class HookHandler:
                     if ruling.do == "pass":
                         self._release(hold)
                     self._carry_out(hold.caller, hold.pending.call, ruling)
-        self._engine.questions.ask(hold.question for hold in self._holds if hold.question)
+        self.engine.questions.ask(hold.question for hold in self._holds if hold.question)
 
     def _release(self, hold: Hold) -> None:
-        engine, call = self._engine, hold.pending.call
+        engine, call = self.engine, hold.pending.call
         self._log(hold.caller, call, "released", "the person allowed the force push" if hold.pending.allowed else "")
         if call.call_id in engine.state.sessions[call.session].running:
             # It starts only now: what changed while it was held is the person's work.
             engine.pairing.record_history([replace(call, key=uuid.uuid4().hex, at=time.time(), counted=False)], {})
 
     def _before(self, caller: Caller, given: CallStarted) -> None:
-        engine, since, root = self._engine, caller.connection.since, self._engine.places.root
-        given, new = self._news(given, since)
+        engine = self.engine
+        given, new = self._news(given, caller.connection.since)
         # Such a command is part of a call that the log counts, and no hook tells of its failure.
         new = new and not caller.dialect.is_in_script(given.call_id)
-        call = engine.enricher.started(given)
-        adds = call_facts.added_dependencies(caller.payload.edits, call.cwd, root) if engine.state.stabilization else ()
-        pending = PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
-        ruling = gatekeeper.rule(engine.state, pending, time.time())
+        pending = self.pending(caller, given)
+        call, ruling = pending.call, caller.ruled or gatekeeper.rule(engine.state, pending, time.time())
         if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
             caller.connection.answer()  # the hook that comes next can deny it and also end the turn
             return
-        if ruling.do == "pass" and not _needs_snapshot(call):
+        if ruling.do == "pass" and not needs_snapshot(call):
             self._carry_out(caller, call, ruling)
             if new:
-                engine.take_from_hook(given)
+                engine.take_from_hook(given, late=caller.late)
             return
         if new:
-            engine.take_from_hook(given)
+            engine.take_from_hook(given, late=caller.late)
         if ruling.do in ("hold", "ask"):
-            patience = caller.dialect.patience(read_own(Path(root, caller.dialect.file)))
-            self._holds.append(Hold(caller, replace(pending, until=since + patience - min(MARGIN, patience / 5))))
+            self._holds.append(Hold(caller, replace(pending, until=self.hold_ends(caller))))
             caller.connection.held = True
             self._log(caller, call, "held", ruling.why)
             self.review()
@@ -133,17 +159,17 @@ class HookHandler:
 
     def _permission(self, caller: Caller, given: CallStarted) -> None:
         remember(self._asks_permission, (given.session, given.tool), True, 100)
-        call, now = self._engine.enricher.started(given), time.time()
-        ruling = gatekeeper.rule(self._engine.state, PendingCall(call, now, now + TIMEOUT, self._attended), now)
+        call, now = self.engine.enricher.started(given), time.time()
+        ruling = gatekeeper.rule(self.engine.state, PendingCall(call, now, now + TIMEOUT, self._attended), now)
         if self._reply(caller, ruling if ruling.stop else Ruling("pass")) and ruling.stop:
             self._log(caller, call, "denied", ruling.why)
 
     def _after(self, caller: Caller) -> None:
-        engine, payload, since = self._engine, caller.payload, caller.connection.since
+        engine, payload, since = self.engine, caller.payload, caller.connection.since
         if payload.prompt:
             prompt, new = self._news(payload.prompt, since)
             if new:
-                engine.take_from_hook(prompt)
+                engine.take_from_hook(prompt, late=caller.late)
         elif payload.result:
             # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.
             if payload.result.action != "shell":
@@ -151,19 +177,20 @@ class HookHandler:
             self._finish(caller, payload.result, since)
             engine.react()
             if payload.result.action == "shell" and open_tracks(task_of(engine.state, payload.session)):
-                engine.inspect()  # a known fix helps only if the model hears of it before its next edit
+                engine.inspect(wait=False)  # a known fix helps only if the model hears of it before its next edit
         self._reply(caller, Ruling("pass"))
 
     def _finish(self, caller: Caller, result: CallFinished, at: float) -> None:
         result, new = self._news(result, at)
         if new:
-            self._engine.take_from_hook(result, in_script=caller.dialect.is_in_script(result.call_id))
+            self.engine.take_from_hook(result, in_script=caller.dialect.is_in_script(result.call_id), late=caller.late)
 
     def _news(self, event: T, at: float) -> tuple[T, bool]:
-        return self._engine.duplicates.from_hook(self._engine.state.sessions[event.session], event, at)
+        return self.engine.duplicates.from_hook(self.engine.state.sessions[event.session], event, at)
 
     def _carry_out(self, caller: Caller, call: CallStarted, ruling: Ruling) -> None:
-        if self._reply(caller, ruling) and ruling.do == "deny" and caller.payload.call:
+        told = self._reply(caller, ruling) or (caller.ruled and caller.ruled.do == "deny")
+        if told and ruling.do == "deny" and caller.payload.call:
             self._log(caller, call, "denied", ruling.why)
             # Some logs show a denial as a failure, which would count against the call.
             denied = convert(caller.payload.call, CallFinished, from_attributes=True)
@@ -176,7 +203,7 @@ class HookHandler:
         payload, deny = caller.payload, ruling.do == "deny"
         # A sub-agent's context is lost with it, so what it is told stays due to its session.
         listening = deny or (payload.listening and not payload.subagent)
-        messages = gatekeeper.due(self._engine.state, payload.session) if listening else []
+        messages = gatekeeper.due(self.engine.state, payload.session) if listening else []
         if not (deny or messages):
             return caller.connection.answer()
         text = shareable("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)])))
@@ -186,14 +213,14 @@ class HookHandler:
             return False
         if messages and not payload.subagent:
             told = tuple(message.id for message in messages)
-            self._engine.workspace.record(
+            self.engine.workspace.record(
                 Hooked(session=payload.session, agent=caller.dialect.agent, did="told", messages=told)
             )
         return True
 
     def _log(self, caller: Caller, call: CallStarted, did: Literal["held", "released", "denied"], why: str) -> None:
         event = Hooked(session=call.session, agent=caller.dialect.agent, did=did, call=_label(call), reason=why)
-        self._engine.workspace.record(event)
+        self.engine.workspace.record(event)
 
     @contextmanager
     def _letting_through(self, caller: Caller) -> Iterator[None]:
@@ -204,11 +231,11 @@ class HookHandler:
             caller.connection.answer()
             self._holds = [hold for hold in self._holds if hold.caller is not caller]
             known = error if isinstance(error, SupervisorError) else crashed(error)
-            self._engine.problems["hooks"] = f"A call went through unchecked: {known}"
-            self._engine.rewind()
+            self.engine.problems["hooks"] = f"A call went through unchecked: {known}"
+            self.engine.rewind()
 
 
-def _needs_snapshot(call: CallStarted) -> bool:
+def needs_snapshot(call: CallStarted) -> bool:
     return call.action == "shell" and any(step.kind != "read" for step in call.steps)
 
 

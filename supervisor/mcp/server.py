@@ -17,7 +17,7 @@ from supervisor.errors import BadInput, SupervisorError
 from supervisor.memory import claims
 from supervisor.outgoing import shareable, shareable_json
 from supervisor.places import Places
-from supervisor.service.connect import connect
+from supervisor.service.connect import look
 from supervisor.text import one_line
 
 LEARNING = """This repository's memory of errors, shared by every agent and session.
@@ -36,8 +36,7 @@ def _learn(arguments: dict[str, Any]) -> Any:
 
 
 def _status(arguments: dict[str, Any]) -> Any:
-    with connect(Places()) as client:
-        return client.status()
+    return look(Places(), lambda client: client.status())
 
 
 def _schema(kind: type) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from supervisor.errors import BadInput, Busy, Refused
@@ -45,6 +45,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
 )
 FORMAT = len(MIGRATIONS)
+BUSY_FOR = 10.0  # seconds to wait for another process, which may be frozen
 _creating = threading.Lock()
 
 
@@ -57,19 +58,42 @@ def connect(places: Places, *, read_only: bool = False) -> sqlite3.Connection:
     elif not os.path.exists(path):
         raise Refused("nothing has been supervised here yet", "run `supervisor` beside an agent first")
     with explained(path):
-        # A writer that closes last would fold a killed engine's log into the file; a mere reader would leave one.
-        mode = "ro" if read_only and os.path.exists(f"{path}-wal") else "rw"
-        db = sqlite3.connect(
-            f"{Path(path).as_uri()}?mode={mode}", uri=True, timeout=30, isolation_level=None, check_same_thread=False
-        )
         try:
-            if _version(db, path) < FORMAT:
-                _migrate(db, path)
-            db.execute("PRAGMA query_only = ON" if read_only else "PRAGMA synchronous = NORMAL")
-        except BaseException:
-            db.close()
-            raise
+            return _open(path, read_only)
+        except sqlite3.OperationalError as error:
+            if read_only or not _lacks_shared_memory(error):
+                raise
+        _leave_write_ahead_mode(path)
+        return _open(path, read_only, write_ahead=False)
+
+
+def _open(path: str, read_only: bool, write_ahead: bool = True) -> sqlite3.Connection:
+    # A writer that closes last would fold a killed engine's log into the file; a mere reader would leave one.
+    mode = "ro" if read_only and os.path.exists(f"{path}-wal") else "rw"
+    if read_only and mode == "rw" and not os.access(os.path.dirname(path), os.W_OK, effective_ids=True):
+        mode = "ro&immutable=1"  # or SQLite would need to make its log
+    db = sqlite3.connect(
+        f"{Path(path).as_uri()}?mode={mode}", uri=True, timeout=BUSY_FOR, isolation_level=None, check_same_thread=False
+    )
+    try:
+        if _version(db, path) < FORMAT:
+            _migrate(db, path, write_ahead)
+        db.execute("PRAGMA query_only = ON" if read_only else "PRAGMA synchronous = NORMAL")
+    except BaseException:
+        db.close()
+        raise
     return db
+
+
+def _lacks_shared_memory(error: sqlite3.OperationalError) -> bool:
+    return error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")
+
+
+def _leave_write_ahead_mode(path: str) -> None:
+    """As on a virtual machine's shared folder. With the file to itself, SQLite reads its log with no shared memory."""
+    with closing(sqlite3.connect(path, timeout=BUSY_FOR, isolation_level=None)) as db:
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        db.execute("PRAGMA journal_mode = DELETE")
 
 
 @contextmanager
@@ -90,6 +114,9 @@ def explained(path: str) -> Iterator[None]:
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
             raise Busy(f"another process has locked {path}", "try again") from None
+        if _lacks_shared_memory(error):
+            cause = f"cannot use {path}: its folder cannot map shared memory, or the disk is full"
+            raise Refused(cause, "`supervisor gc` switches it to a mode that needs none") from None
         raise Refused(f"cannot use {path}: {error}", "check the disk's free space and the file's owner") from None
     except sqlite3.DatabaseError as error:
         raise BadInput(f"{path} is corrupt ({error}) and was left as it is", "move it away to start afresh") from None
@@ -114,7 +141,7 @@ def _version(db: sqlite3.Connection, path: str) -> int:
     return int(version)
 
 
-def _migrate(db: sqlite3.Connection, path: str) -> None:
+def _migrate(db: sqlite3.Connection, path: str, write_ahead: bool) -> None:
     import fcntl
 
     # SQLite does not wait for a lock while it changes the journal mode, so first starts take turns.
@@ -122,7 +149,7 @@ def _migrate(db: sqlite3.Connection, path: str) -> None:
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
         version = _version(db, path)
-        if version == 0:
+        if version == 0 and write_ahead:
             db.execute("PRAGMA journal_mode = WAL")
         with transaction(db):
             for statements in MIGRATIONS[version:]:

@@ -1,14 +1,17 @@
 """The append-only journal of one working tree."""
 
+import copy
 import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from supervisor.disk_space import room_in
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent, CallFinished, Edit
 from supervisor.places import Places
@@ -28,6 +31,29 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
+    @contextmanager
+    def as_of_now(self) -> Iterator[None]:
+        """What is read inside belongs together, whatever an engine appends meanwhile."""
+        with explained(self._path):
+            self._db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.rollback()
+
+    def of_tree(self, name: str) -> "Journal":
+        """Another worktree's, on this one's connection."""
+        other = copy.copy(self)
+        other._tree = name
+        return other
+
+    def erase(self) -> None:
+        """For a worktree that is long gone. What the error memory learned there stays."""
+        with explained(self._path), transaction(self._db):
+            self._db.execute("DELETE FROM evidence WHERE seq IN (SELECT seq FROM events WHERE tree = ?)", (self._tree,))
+            for table in ("events", "positions", "lines", "documents", "sightings", "learned", "news"):
+                self._db.execute(f"DELETE FROM {table} WHERE tree = ?", (self._tree,))
+
     def events(self, after: int = 0) -> Iterator[AnyEvent]:
         """In order, without their outputs and diffs."""
         with explained(self._path):
@@ -37,6 +63,11 @@ class Journal:
 
     def last_seq(self) -> int:
         return sum(seq for (seq,) in self._rows("SELECT seq FROM events WHERE +tree = ? ORDER BY seq DESC LIMIT 1"))
+
+    def last_time(self) -> float:
+        """Of the latest events. Some logs give theirs none."""
+        rows = self._rows("SELECT body FROM events WHERE +tree = ? ORDER BY seq DESC LIMIT 100")
+        return max((self._decode(body).at for (body,) in rows), default=0.0)
 
     def seq_of(self, key: str) -> int:
         """Zero for a key that the journal does not hold."""
@@ -68,8 +99,9 @@ class Journal:
     ) -> None:
         """Events, the log lines that they gave rise to and how far each log is read: all, or nothing."""
         with explained(self._path), transaction(self._db):
+            with_evidence = self._has_room()
             for event in events:
-                self._insert(event)
+                self._insert(event, with_evidence)
             self._db.executemany("INSERT INTO lines VALUES (NULL, ?, ?, ?)", [(self._tree, *line) for line in lines])
             rows = [(self._tree, os.fsencode(log), position) for log, position in positions.items()]
             self._db.executemany("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", rows)
@@ -94,7 +126,14 @@ class Journal:
         with explained(self._path):
             return self._db.execute(query, (self._tree, *values)).fetchall()
 
-    def _insert(self, event: AnyEvent) -> None:
+    def _has_room(self) -> bool:
+        """Counting goes on in the disk's reserve, but outputs and diffs are no longer kept."""
+        try:
+            return room_in(os.path.dirname(self._path)) > 0
+        except OSError:
+            return True  # the write says what is wrong
+
+    def _insert(self, event: AnyEvent, with_evidence: bool) -> None:
         bulk = None
         if isinstance(event, CallFinished) and (event.output or event.edits):
             edits = [(edit.path, edit.kind, head_and_tail(edit.diff, MAX_EVIDENCE)) for edit in event.edits]
@@ -102,7 +141,7 @@ class Journal:
             event = replace(event, output="", edits=())
         row = (self._tree, _storable(event.key), _storable(event.session), encode(event))
         seq = self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-        if bulk:
+        if bulk and with_evidence:
             self._db.execute("INSERT INTO evidence VALUES (?, ?)", (seq, bulk))
 
     def _decode(self, body: bytes) -> AnyEvent:

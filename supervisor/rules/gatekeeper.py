@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from supervisor.events import OUR_PREFIX, CallStarted, Effect
+from supervisor.events import OUR_PREFIX, Call, CallFinished, CallStarted, Effect
 from supervisor.rules import retry_cap, tool_health
 from supervisor.rules.agent_messages import quote
 from supervisor.rules.queries import task_of
@@ -57,7 +57,16 @@ def due(state: State, session: str) -> list[Message]:
     return [message for message in state.outbox if _is_for(message, session) and session not in message.told]
 
 
-def can_change_files(call: CallStarted) -> bool:
+def went_through_halt(state: State, call: CallFinished) -> bool:
+    """For a call that has just been applied: it began during a halt that its hook should have held it for."""
+    session, rung = state.sessions.get(call.session), state.rung
+    halted = state.spending.halted or (task_of(state, call.session).halted and state.config.rollback_guard.enabled)
+    if not (halted and session and session.hooked and call.window and call.status == "ok"):
+        return False
+    return bool(rung and call.window[0] > rung.at and rung.call_id != call.call_id) and can_change_files(call)
+
+
+def can_change_files(call: Call) -> bool:
     if call.action == "other":
         # Of an MCP server's tool we know only the name.
         words = {word.lower() for word in _WORD.findall(call.tool)}
@@ -83,19 +92,18 @@ def _overtaken(state: State, pending: PendingCall) -> Ruling | None:
 def _halt(state: State, pending: PendingCall) -> Ruling | None:
     call, spending = pending.call, state.spending
     task = task_of(state, call.session)
-    if not can_change_files(call):
-        return None
-    # The call that spends the last of the budget is still within it.
+    # Reading costs calls and tokens too. The call that spends the last of the budget is still within it.
     if spending.halted and not (spending.proposal and spending.proposal.alert.call_id == call.call_id):
         proposal, why = spending.proposal, "the budget is spent"
-    elif task.halted and state.config.rollback_guard.enabled:
+    elif task.halted and state.config.rollback_guard.enabled and can_change_files(call):
         proposal, why = task.proposal, "the user has escalated" if task.escalated else "the last attempt failed"
     else:
         return None
     if proposal and pending.attended:
         return Ruling("hold", f"halted: {why}")
     what = f" {quote(proposal.alert.reason)}." if proposal else ""
-    reason = f"HALT: {why}.{what} Change no more files. Tell the user what you tried, and end your turn."
+    stop = "Make no more calls" if spending.halted else "Change no more files"
+    reason = f"HALT: {why}.{what} {stop}. Tell the user what you tried, and end your turn."
     # A turn that is ended at once would leave the brief unread.
     return _deny(f"halted: {why}", reason, stop=all(message.kind != "brief" for message in due(state, call.session)))
 

@@ -113,8 +113,8 @@ class Client:
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         return self._result(self._send("restore", token=token, keep=keep, violation=violation))
 
-    def gc(self) -> dict[str, int]:
-        return cast(dict[str, int], self._send("gc"))
+    def gc(self) -> Record:
+        return cast(Record, self._send("gc"))
 
     def stabilize(self, change: StabilizationChange, reason: str = "", tasks: int | None = None) -> Record:
         return cast(Record, self._send("stabilize", change=change, reason=reason, tasks=tasks))

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent import futures
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,18 +12,20 @@ from typing import Any, TypeVar
 from supervisor.agents.table import DIALECTS
 from supervisor.engine.commands import Commands
 from supervisor.engine.engine import Engine
-from supervisor.engine.hook_connection import HookConnection
+from supervisor.engine.hook_connection import BEAT_EVERY, HookConnection
 from supervisor.engine.hook_handler import Caller, HookHandler
-from supervisor.errors import NotRunning, SupervisorError
+from supervisor.engine.hook_stand_in import HookStandIn
+from supervisor.errors import NotRunning, Refused, SupervisorError, Unreachable
 from supervisor.places import Places
 from supervisor.service import status_cache
 from supervisor.service.client import Client, Subscriber
-from supervisor.service.lock import TreeLock
 from supervisor.service.publishing import Publisher
 from supervisor.service.server import Server
 from supervisor.service.socket_client import is_running
+from supervisor.service.tree_anchor import TreeAnchor
 from supervisor.service.watchdog import Watchdog
 from supervisor.tree.watcher import Watcher
+from supervisor.workspace.lock import TreeLock
 
 T = TypeVar("T")
 POLL = 0.5  # the watcher wakes us sooner; this is for the events that it loses
@@ -54,7 +57,8 @@ class Host:
         deadline = time.monotonic() + 10  # a command holds the lock only for a moment
         while not self._lock.take(role):
             if is_running(places) or time.monotonic() > deadline:
-                raise self._lock.held()
+                cause = f"this tree is already supervised by {self._lock.holder()}"
+                raise Refused(cause, "use that one, or `supervisor status`")
             time.sleep(0.05)
         try:
             status_cache.forget(places)
@@ -62,6 +66,7 @@ class Host:
         except BaseException:
             self._lock.release()
             raise
+        self._log, self._anchor = log, TreeAnchor(places)
         self._commands = Commands(self._engine)
         self._publisher = Publisher()
         self._engine.workspace.recorder.listeners.append(self._publisher.event)
@@ -70,6 +75,7 @@ class Host:
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
         self._watchdog = Watchdog()
+        self._stand_in = HookStandIn(self._hooks, lambda held: self._watchdog.alive(held), lambda: self._stopped)
         self._server = Server(places, self._submit, self._publisher, self._serve_hook)
         self._watcher = Watcher(places, self._on_change, self._on_notice)
         self._folders: list[Path] = []
@@ -91,15 +97,20 @@ class Host:
             self._thread.join()
         self._watcher.stop()
         self._engine.close()
+        self._anchor.close()
         self._lock.release()
 
-    def _submit(self, job: Callable[[Commands], T]) -> T:
-        """Runs it on the engine's thread. The frame that shows its effect is published before this returns."""
+    def _submit(self, job: Callable[[Commands], T], wanted: Callable[[], bool] | None = None) -> T:
+        """Runs it on the engine's thread. The frame that shows its effect is published before this returns.
+
+        `wanted` sends another process a heartbeat, and says whether it still waits.
+        """
         future: Future[T] = Future()
+        abandoned = threading.Event()
 
         def run() -> None:
             try:
-                if self._stopped:
+                if self._stopped or abandoned.is_set() or (wanted and not wanted()):
                     raise NotRunning("the supervisor has stopped")
                 result = job(self._commands)
                 self._hooks.review()
@@ -113,14 +124,20 @@ class Host:
             if self._stopped:
                 raise NotRunning("the supervisor has stopped")
             self._jobs.put(run)
+        while wanted and not futures.wait([future], BEAT_EVERY).done:
+            if not (self._watchdog.alive(held=True) and wanted()):
+                abandoned.set()
+                raise Unreachable("the supervisor's engine is stuck", "wait, or restart it")
         return future.result()
 
     def _serve_hook(self, words: list[str], data: bytes, connection: HookConnection) -> None:
         dialect = DIALECTS.get(words[0]) if words else None
         if dialect and (payload := dialect.hear(data)):
+            caller = Caller(dialect, payload, connection, here="here" in words)
             # Not through `_submit`: the agent should not wait for a frame.
-            self._jobs.put(lambda: self._hooks.hear(Caller(dialect, payload, connection), "here" in words))
-            connection.wait(lambda held: not self._stopped and self._watchdog.alive(held))
+            self._hooks.expect(caller)
+            self._jobs.put(lambda: self._hooks.hear(caller))
+            self._stand_in.attend(caller)
 
     def _on_change(self, paths: set[str]) -> None:
         self._jobs.put(lambda: self._engine.touched(paths))
@@ -141,6 +158,7 @@ class Host:
             self._watcher.start()
             while not self._engine.stopping:
                 self._watchdog.beat()
+                self._follow_tree()
                 self._hooks.review()
                 self._run_jobs(self._step())
         except BaseException as error:
@@ -157,10 +175,34 @@ class Host:
                 self._watchdog.beat()
                 if job := self._jobs.get(timeout=wait):
                     self._watchdog.beat()
+                    if not self._stopped:
+                        self._follow_tree(job)
                     job()
                 wait = 0
         except queue.Empty:
             return
+
+    def _follow_tree(self, job: Callable[[], None] | None = None) -> None:
+        """Before any work, since another project may have taken the place of one that was renamed."""
+        try:
+            if (places := self._anchor.find(self.places)) is not self.places:
+                self._move_to(places)
+        except BaseException:
+            self._jobs.put(job)  # its caller must hear that we have stopped
+            raise
+
+    def _move_to(self, places: Places) -> None:
+        self._watcher.stop()
+        self._engine.close()
+        self.places = self.client.places = places
+        self._server.moved(places)
+        engine = Engine(places, self._log)
+        engine.workspace.recorder.listeners.append(self._publisher.event)
+        engine.start()
+        self._engine = self._hooks.engine = engine
+        self._commands = Commands(engine)
+        self._watcher, self._folders = Watcher(places, self._on_change, self._on_notice), []
+        self._watcher.start()
 
     def _step(self) -> float:
         """Returns how long to wait for the next one."""
@@ -171,10 +213,12 @@ class Host:
             if not busy:
                 engine.react()
                 self._publish()
-                engine.inspect()
-                if (folders := engine.follower.folders()) != self._folders:
-                    self._folders = folders
-                    self._watcher.also(folders, self._on_touch)
+                engine.inspect(wait=False)
+                engine.tend_store()
+                folders, with_logs = engine.follower.folders(), [log.path.parent for log in engine.follower.logs]
+                if folders + with_logs != self._folders:
+                    self._folders = folders + with_logs
+                    self._watcher.also(folders, self._on_touch, with_logs)
             engine.problems.pop("store", None)
         except SupervisorError as error:
             engine.problems["store"] = str(error)

@@ -39,6 +39,6 @@ def one_shot(places: Places) -> Iterator[Client]:
     try:
         engine.start()
         yield OneShotClient(engine)
-        engine.inspect()
+        engine.inspect(wait=False)
     finally:
         engine.close()

@@ -16,8 +16,8 @@ from supervisor import hook
 from supervisor.crash import crashed
 from supervisor.engine.commands import Commands
 from supervisor.engine.hook_connection import HookConnection
-from supervisor.errors import Refused, SupervisorError, kind_of
-from supervisor.places import Places
+from supervisor.errors import NotRunning, Refused, SupervisorError, kind_of
+from supervisor.places import Places, identity_of
 from supervisor.service.publishing import Outbox, Publisher
 from supervisor.text import one_line
 
@@ -32,7 +32,7 @@ class Server:
     def __init__(
         self,
         places: Places,
-        submit: Callable[[Callable[[Commands], Any]], Any],
+        submit: Callable[[Callable[[Commands], Any], Callable[[], bool]], Any],
         publisher: Publisher,
         serve_hook: Callable[[list[str], bytes, HookConnection], None],
     ) -> None:
@@ -48,22 +48,41 @@ class Server:
                 # The path is too long, or the file system holds no sockets.
                 self._bind(os.path.join(tempfile.mkdtemp(prefix="supervisor-"), "socket"))
             self._socket.listen(64)
-            with open(self._places.address, "wb") as file:
-                file.write(os.fsencode(self._path))
+            self._write_address()
         except OSError as error:
             raise Refused(f"cannot open the engine's socket: {error}", "check the disk, or set TMPDIR") from None
-        threading.Thread(target=self._accept, name="socket", daemon=True).start()
+        threading.Thread(target=self._accept, args=(self._socket,), name="socket", daemon=True).start()
+
+    def moved(self, places: Places) -> None:
+        """The tree was renamed, and its socket with it."""
+        if os.path.dirname(self._path) == self._places.own:
+            self._path = os.path.join(places.own, "socket")
+        self._places = places
+        if len(os.fsencode(self._path)) > LONGEST_ADDRESS:
+            self.stop()
+            self._socket = socket.socket(socket.AF_UNIX)
+            self.start()
+        else:
+            self._write_address()
 
     def stop(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
-        for path in (self._places.address, self._path):
+        # If the tree is gone, what has its paths now is another's.
+        ours = identity_of(self._places.root) == self._places.identity
+        elsewhere = [] if os.path.dirname(self._path) == self._places.own else [self._path]
+        for path in (self._places.address, self._path) if ours else elsewhere:
             with contextlib.suppress(OSError):
                 os.unlink(path)
         if os.path.dirname(self._path) != self._places.own:
             with contextlib.suppress(OSError):
                 os.rmdir(os.path.dirname(self._path))
+
+    def _write_address(self) -> None:
+        for path, text in ((self._places.owner, self._places.identity), (self._places.address, self._path)):
+            with open(path, "wb") as file:
+                file.write(os.fsencode(text))
 
     def _bind(self, path: str) -> None:
         if len(os.fsencode(path)) > LONGEST_ADDRESS:
@@ -74,10 +93,10 @@ class Server:
         self._path = path
         os.chmod(path, 0o600)
 
-    def _accept(self) -> None:
+    def _accept(self, listening: socket.socket) -> None:
         while True:
             try:
-                connection, _ = self._socket.accept()
+                connection, _ = listening.accept()
             except OSError:
                 return
             threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
@@ -87,19 +106,21 @@ class Server:
             line = reader.readline(MAX_REQUEST)
             if line.startswith(hook.REQUEST):
                 connection.settimeout(hook.SILENCE)  # the engine's thread writes to it, and must never be stuck there
-                self._serve_hook(
-                    line.decode(errors="replace").split()[1:], reader.read(MAX_PAYLOAD), HookConnection(connection)
-                )
+                words, payload = line.decode(errors="replace").split()[1:], reader.read(MAX_PAYLOAD)
+                if words[2:] == [self._places.identity]:
+                    self._serve_hook(words, payload, HookConnection(connection))
             elif line:
                 self._serve_request(connection, line)
 
     def _serve_request(self, connection: socket.socket, line: bytes) -> None:
         try:
-            command, arguments = _request(line)
+            command, arguments, tree = _request(line)
+            if tree != self._places.identity:
+                raise NotRunning("the supervisor that answered is another tree's", "run the command again")
             if command == "subscribe":
                 self._stream(connection, Outbox(frames=arguments["frames"], events=arguments["events"]))
                 return
-            result = self._submit(_job(command, arguments))
+            result = self._submit(_job(command, arguments), lambda: _still_waits(connection))
             reply = {"result": msgspec.to_builtins(result), "serial": self._publisher.serial}
         except Exception as error:
             known = error if isinstance(error, SupervisorError) else crashed(error)
@@ -116,10 +137,19 @@ class Server:
             cancel()
 
 
-def _request(line: bytes) -> tuple[str, dict[str, Any]]:
+def _still_waits(connection: socket.socket) -> bool:
+    """Sends it a heartbeat."""
+    try:
+        connection.sendall(b"\n", socket.MSG_DONTWAIT | getattr(socket, "MSG_NOSIGNAL", 0))
+    except OSError:
+        return False
+    return True
+
+
+def _request(line: bytes) -> tuple[str, dict[str, Any], str]:
     try:
         request = json.loads(line)
-        return str(request["command"]), dict(request["arguments"])
+        return str(request["command"]), dict(request["arguments"]), str(request["tree"])
     except (ValueError, LookupError, TypeError):
         raise Refused("the request is not understood") from None
 

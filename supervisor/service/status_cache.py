@@ -26,7 +26,7 @@ def stamps(paths: Iterable[str]) -> dict[str, list[int]]:
 
 def save(places: Places, status: dict[str, Any], sources: dict[str, list[int]]) -> None:
     with contextlib.suppress(OSError), open(_path(places), "w") as file:
-        json.dump({"at": time.time(), "sources": sources, "status": status}, file)
+        json.dump({"tree": places.identity, "at": time.time(), "sources": sources, "status": status}, file)
 
 
 def forget(places: Places) -> None:
@@ -39,7 +39,7 @@ def load(places: Places) -> dict[str, Any] | None:
         with open(_path(places)) as file:
             saved = json.load(file)
         fresh = 0 <= time.time() - saved["at"] < GOOD_FOR and stamps(saved["sources"]) == saved["sources"]
-        return dict(saved["status"]) if fresh else None
+        return dict(saved["status"]) if fresh and saved["tree"] == places.identity else None
     except (OSError, ValueError, KeyError):
         return None
 

@@ -14,6 +14,10 @@ from supervisor.tree.types import FileChange, FileStep, SavedFile
 
 PATCH_LIMIT = 2**20
 _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+Lines = tuple[int, int] | None  # added and removed; None for a binary file
+
+_MOST_COUNTED = 20_000
+_counted: dict[object, Lines] = {}
 _MOST_PATHS = 500  # in one command line
 
 
@@ -52,9 +56,9 @@ def known_differences(shadow: Shadow, a: Manifest, b: Manifest) -> list[FileStep
 
 
 def describe(shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[FileStep]) -> list[FileChange]:
-    counts = _count_lines(shadow, a, b) if steps and a.files != b.files else {}
-    rewritten = any(lines and all(lines) for lines in counts.values())
-    but_for_endings = _count_lines(shadow, a, b, "--ignore-cr-at-eol") if rewritten else counts
+    counts = _count_lines(shadow, a, b, steps) if a.files != b.files else {}
+    rewritten = [step for step in steps if all(counts.get(step.path) or [0])]
+    but_for_endings = counts | _count_lines(shadow, a, b, rewritten, "--ignore-cr-at-eol")
     changes = []
     for path, before, after in steps:
         status: Literal["A", "M", "D"] = "M" if before and after else "A" if after else "D"
@@ -73,9 +77,23 @@ def describe(shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[FileSte
     return changes
 
 
-def _count_lines(shadow: Shadow, a: Manifest, b: Manifest, *flags: str) -> dict[str, tuple[int, int] | None]:
-    rows = (row.split("\t", 2) for row in shadow.git.fields(*_DIFF, "-z", "--numstat", *flags, a.files, b.files))
-    return {path: None if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
+def _count_lines(
+    shadow: Shadow, a: Manifest, b: Manifest, steps: Collection[FileStep], *flags: str
+) -> dict[str, Lines]:
+    """Git reads both versions whole, so a pair that it has counted is not asked about again."""
+    keys = {path: (before and before.oid, after and after.oid, flags) for path, before, after in steps}
+    known = _counted.copy()  # other threads count too
+    counts = {path: known[key] for path, key in keys.items() if key in known}
+    if new := [path for path in keys if path not in counts]:
+        only = ["--", *new] if len(new) <= _MOST_PATHS else []
+        fields = shadow.git.fields("--literal-pathspecs", *_DIFF, "-z", "--numstat", *flags, a.files, b.files, *only)
+        rows = {path: (added, removed) for added, removed, path in (row.split("\t", 2) for row in fields)}
+        if len(_counted) > _MOST_COUNTED:
+            _counted.clear()
+        for path in new:
+            added, removed = rows.get(path, ("0", "0"))
+            counts[path] = _counted[keys[path]] = None if added == "-" else (int(added), int(removed))
+    return counts
 
 
 def patch(shadow: Shadow, a: Manifest, b: Manifest, paths: Collection[str]) -> str:

@@ -1,10 +1,12 @@
 """Single files on disk: has one changed, what does it hold, and how to write one whole or not at all."""
 
 import errno
+import fcntl
 import os
 import stat
+import unicodedata
 from collections.abc import Container, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from supervisor.errors import Refused
 from supervisor.tree.types import SIZE_CAP
@@ -77,6 +79,31 @@ def mode_of(info: os.stat_result) -> int:
     return LINK if stat.S_ISLNK(info.st_mode) else info.st_mode
 
 
+def flush_to_drive(handle: int) -> None:
+    """On macOS `fsync` stops at the drive's cache. Some file systems there refuse the call that does not."""
+    if full := getattr(fcntl, "F_FULLFSYNC", 0):
+        with suppress(OSError):
+            fcntl.fcntl(handle, full)
+            return
+    os.fsync(handle)
+
+
+def flush_path(path: str) -> None:
+    """A file's bytes, or a folder's names."""
+    with suppress(*GONE):
+        handle = os.open(path, os.O_RDONLY)
+        try:
+            with suppress(OSError) if os.path.isdir(path) else nullcontext():  # not every file system flushes a folder
+                flush_to_drive(handle)
+        finally:
+            os.close(handle)
+
+
+def same_name(path: str) -> str:
+    """Equal for two spellings that some file systems take for one name, as macOS does with case and accents."""
+    return unicodedata.normalize("NFD", path.casefold())
+
+
 def write_all(handle: int, data: bytes | bytearray) -> None:
     view = memoryview(data)
     while view:
@@ -91,7 +118,7 @@ def write_whole(path: str, data: bytes | bytearray, scratch: str, *, sync: bool 
         try:
             write_all(handle, data)
             if sync:
-                os.fsync(handle)
+                flush_to_drive(handle)
         finally:
             os.close(handle)
         try:

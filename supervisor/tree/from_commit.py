@@ -3,10 +3,13 @@
 import os
 import stat
 import tempfile
+import unicodedata
+from collections.abc import Container
+from contextlib import suppress
 
 from supervisor.places import git_folders
 from supervisor.tree.conversions import Conversion, conversions, is_on, settings
-from supervisor.tree.disk import LINK, OURS, TOO_LARGE, Unsaved, covering, read_file
+from supervisor.tree.disk import LINK, OURS, TOO_LARGE, Unsaved, covering, read_file, same_name
 from supervisor.tree.files import SavedFiles, usual_mode
 from supervisor.tree.git import SUBMODULE, Git, ObjectReader
 from supervisor.tree.manifest import Notes
@@ -25,9 +28,11 @@ def committed_files(shadow: Shadow, snapshotter: Snapshotter, now: Notes, writer
     }
     sparse = {row[2:] for row in git.fields("ls-files", "-z", "-t") if row[0] == "S"}
     wanted: dict[str, SavedFile] = {}
+    spellings = {same_name(path): path for path in current if not path.isascii()}
     for row in git.fields("ls-tree", "-r", "-z", now.head.commit):
         header, _, path = row.partition("\t")
         mode, _, oid = header.split()
+        path = _as_on_disk(root, path, current, spellings)
         if int(mode, 8) == SUBMODULE:
             skipped[path] = "a submodule"
         elif path in sparse:
@@ -51,6 +56,16 @@ def committed_files(shadow: Shadow, snapshotter: Snapshotter, now: Notes, writer
     if extra and any(_is_rule_file(path) for path in edits):
         ignored |= _ignored_then(shadow, now.head.commit, [path for path in wanted if _is_rule_file(path)], extra)
     return snapshotter.files.edited(edits), Notes(Head(now.head.commit, now.head.branch), skipped, ignored)
+
+
+def _as_on_disk(root: str, path: str, current: Container[str], spellings: dict[str, str]) -> str:
+    """Git holds an accent composed, where macOS may list the same file with it decomposed."""
+    other = None if path.isascii() or path in current else spellings.get(same_name(path))
+    if other and unicodedata.normalize("NFC", other) == unicodedata.normalize("NFC", path):
+        with suppress(OSError):
+            if os.path.samestat(os.lstat(f"{root}/{path}"), os.lstat(f"{root}/{other}")):
+                return other
+    return path
 
 
 def _is_safe(path: str) -> bool:

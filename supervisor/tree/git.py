@@ -1,8 +1,9 @@
 """Runs git, with nothing of the user's that could redirect it, write, run a program or reach the network."""
 
 import os
+import shlex
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -16,6 +17,7 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_
 _SETTINGS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false")
 _SLOWEST = 10.0  # seconds that git may take before it counts as hung
 _TREE = 0o40000
+OLDEST = (2, 25)
 SUBMODULE = 0o160000
 
 
@@ -37,7 +39,7 @@ class Git:
         except ImportError:
             raise Refused("git was not found", "install it, or add it to PATH") from None
 
-        command = ["git", "-C", self.folder, *_SETTINGS, *words]
+        command = ["git", "-C", self.folder, *_SETTINGS, *_trusted_folders(), *words]
         # GitPython can add variables but not remove them.
         leaked = [n for n in os.environ if n.startswith("GIT_") and n not in _INHERITED and n not in self._environment]
         if leaked:
@@ -62,8 +64,16 @@ class Git:
             process.wait()
             progress()
 
-    def run(self, *words: str, feed: bytes = b"", ok: Sequence[int] = (0,), locks: Sequence[int] = ()) -> bytes:
+    def run(
+        self,
+        *words: str,
+        feed: bytes = b"",
+        ok: Sequence[int] = (0,),
+        locks: Sequence[int] = (),
+        slowest: float = _SLOWEST,
+    ) -> bytes:
         with self.start(*words, locks=locks) as process:
+            progress(slowest)
             output, errors = process.communicate(feed)
         if process.returncode not in ok:
             raise _failure(errors)
@@ -82,6 +92,16 @@ class Git:
         found = self.fields("check-ignore", "--no-index", "-z", "--stdin", paths=(f"./{p}" for p in paths), ok=(0, 1))
         return {path[2:] for path in found}
 
+    def sizes(self, oids: Iterable[str], *, on_disk: bool = False) -> dict[str, int]:
+        """Of those that are there."""
+        feed = "".join(f"{oid}\n" for oid in oids).encode()
+        form = f"--batch-check=%(objectname) %(objectsize{':disk' if on_disk else ''})"
+        rows = self.run("cat-file", "--buffer", form, feed=feed).decode().splitlines() if feed else []
+        return {oid: int(size) for oid, _, size in (row.rpartition(" ") for row in rows) if size.isdigit()}
+
+    def absent(self, oids: Collection[str]) -> set[str]:
+        return set(oids) - self.sizes(oids).keys()
+
     @contextmanager
     def reader(self) -> Iterator["ObjectReader"]:
         with self.start("cat-file", "--batch") as process:
@@ -98,12 +118,16 @@ class ObjectReader:
 
     def read(self, name: str, limit: int | None = None) -> bytes:
         """An object's bytes, or the first `limit` of them."""
-        return self._object(name, limit)[1]
+        return self._object(name, limit)[2]
+
+    def typed(self, name: str) -> tuple[str, bytes]:
+        """An object's kind and its bytes."""
+        return self._object(name)[1:]
 
     def tree(self, name: str) -> dict[str, tuple[int, str]]:
         """Each name in a tree, with its mode and object."""
         if name not in self._trees:
-            oid, data = self._object(name)
+            oid, _, data = self._object(name)
             entries, start = {}, 0
             while start < len(data):
                 end = data.index(b"\0", start)
@@ -124,7 +148,7 @@ class ObjectReader:
         found = {path: self.find(tree, path) for path in paths}
         return {path: self.read(oid, limit) for path, (mode, oid) in found.items() if mode not in (0, _TREE, SUBMODULE)}
 
-    def _object(self, name: str, limit: int | None = None) -> tuple[str, bytes]:
+    def _object(self, name: str, limit: int | None = None) -> tuple[str, str, bytes]:
         with suppress(BrokenPipeError):
             self._requests.write(f"{name}\n".encode())
             self._requests.flush()
@@ -141,7 +165,17 @@ class ObjectReader:
             raise _failure(self._errors.read())
         for left in range(size - wanted + 1, 0, -(2**20)):
             self._replies.read(min(left, 2**20))
-        return header[0].decode(), data
+        return header[0].decode(), header[1].decode(), data
+
+
+def _trusted_folders() -> list[str]:
+    """Of the settings that the environment gives, the only ones that we pass on: those that let git work at all."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    numbers = range(min(int(count), 1000) if count.isascii() and count.isdigit() else 0)
+    given = [f"{os.environ.get(f'GIT_CONFIG_KEY_{n}')}={os.environ.get(f'GIT_CONFIG_VALUE_{n}', '')}" for n in numbers]
+    with suppress(ValueError):
+        given += shlex.split(os.environ.get("GIT_CONFIG_PARAMETERS", ""))  # from `git -c`, around a hook
+    return [word for setting in given if setting.lower().startswith("safe.directory=") for word in ("-c", setting)]
 
 
 def _failure(errors: bytes) -> GitFailed:

@@ -56,10 +56,14 @@ class Manifests:
         writer.flush()
         return self._remember(Manifest(oid, files.root.oid, files.modes, notes))
 
+    def with_notes(self, manifest: Manifest, notes: Notes, writer: Writer) -> Manifest:
+        return self.write(SavedFiles(self._shadow.umask, Folder(oid=manifest.files), manifest.modes), notes, writer)
+
     def load(self, oid: str) -> Manifest:
         if known := self._cache.get(oid):
             return known
-        missing = Refused(f"the store has no snapshot {one_line(oid, 64)}", "it may have been pruned")
+        hint = "`supervisor doctor` says which checkpoints are whole"
+        missing = Refused(f"the store has no snapshot {one_line(oid, 64)}: it was pruned, or is damaged", hint)
         if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid):
             raise missing
         try:

@@ -2,20 +2,19 @@
 
 import errno
 import hashlib
-import os
-import shutil
 import struct
 import zlib
-from contextlib import suppress
 from itertools import accumulate
 
-from supervisor.tree.disk import names_in, write_whole
+from supervisor.disk_space import room_in
+from supervisor.tree.disk import flush_path, write_whole
+from supervisor.tree.object_files import ObjectFiles
 
 RAW_PACK = "pack-raw-"  # not compressed, for speed; `gc` compresses them
 _KINDS = {"tree": 2, "blob": 3}
 _MOST_LOOSE = 100
+_LARGE = 2**20
 _MOST_BYTES = 16 * 2**20
-_RESERVE = 256 * 2**20  # disk space that is left for the agent
 
 
 def object_id(algorithm: str, kind: str, data: bytes) -> str:
@@ -27,15 +26,21 @@ def object_id(algorithm: str, kind: str, data: bytes) -> str:
 class Writer:
     """Collects objects. They are stored once `flush` returns: a few as loose files, many as a pack."""
 
-    def __init__(self, folder: str, algorithm: str, scratch: str) -> None:
-        self.algorithm = algorithm
-        self._folder, self._scratch = folder, scratch
+    def __init__(self, files: ObjectFiles, scratch: str, *, urgent: bool = False) -> None:
+        """An `urgent` one saves what a restore displaces, and may use the disk's reserve for that."""
+        self.algorithm = files.algorithm
+        self.written = 0  # bytes
+        self._files, self._scratch, self._urgent = files, scratch, urgent
         self._waiting: dict[str, tuple[str, bytes]] = {}
         self._bytes = 0
-        self._packed: set[bytes] | None = None
+        self._packed: set[str] | None = None
 
     def add(self, kind: str, data: bytes) -> str:
         oid = object_id(self.algorithm, kind, data)
+        if len(data) > _LARGE:
+            if oid not in self._in_packs():
+                self._write_loose(oid, kind, data)  # a file of its own, which is cheap to drop again
+            return oid
         self._waiting[oid] = kind, data
         self._bytes += len(data)
         if self._bytes > _MOST_BYTES:
@@ -43,34 +48,40 @@ class Writer:
         return oid
 
     def flush(self) -> None:
-        if len(self._waiting) > _MOST_LOOSE or self._bytes > _MOST_BYTES:
+        if len(self._waiting) > _MOST_LOOSE:
             self._write_pack()
         else:
             for oid, (kind, data) in self._waiting.items():
-                if not self._is_loose(oid):
-                    body = zlib.compress(f"{kind} {len(data)}\0".encode() + data, 1)
-                    write_whole(self._path(oid), body, self._scratch)
+                self._write_loose(oid, kind, data)
         self._waiting, self._bytes = {}, 0
 
     def sync(self, oid: str) -> None:
         """Makes an object outlast a power cut. Packs already do."""
-        with suppress(FileNotFoundError), open(self._path(oid), "rb") as file:
-            os.fsync(file.fileno())
+        flush_path(self._files.loose_path(oid))
 
-    def _path(self, oid: str) -> str:
-        return f"{self._folder}/{oid[:2]}/{oid[2:]}"
+    def _in_packs(self) -> set[str]:
+        if self._packed is None:
+            self._packed = self._files.packed()
+        return self._packed
 
-    def _is_loose(self, oid: str) -> bool:
-        try:
-            return os.stat(self._path(oid)).st_size > 0  # a power cut can leave an empty file
-        except FileNotFoundError:
-            return False
+    def _write_loose(self, oid: str, kind: str, data: bytes) -> None:
+        path = self._files.loose_path(oid)
+        if not self._files.is_sound(path):
+            packer = zlib.compressobj(0 if len(data) > _LARGE else 1)
+            self._write(
+                path, packer.compress(f"{kind} {len(data)}\0".encode()) + packer.compress(data) + packer.flush()
+            )
+
+    def _write(self, path: str, data: bytes | bytearray, *, sync: bool = False) -> None:
+        if not self._urgent and len(data) > room_in(self._scratch):
+            raise OSError(errno.ENOSPC, "the disk is nearly full")
+        write_whole(path, data, self._scratch, sync=sync)
+        self._files.vouch_for(path)
+        self.written += len(data)
 
     def _write_pack(self) -> None:
         """The layouts are those of gitformat-pack(5), version 2."""
-        if self._packed is None:
-            self._packed = self._read_indexes()
-        new = {key: item for oid, item in self._waiting.items() if (key := bytes.fromhex(oid)) not in self._packed}
+        new = {bytes.fromhex(oid): item for oid, item in self._waiting.items() if oid not in self._in_packs()}
         if not new:
             return
         keys = sorted(new)
@@ -80,9 +91,6 @@ class Writer:
             offsets.append(len(pack))
             checks.append(zlib.crc32(record))
             pack += record
-        disk = shutil.disk_usage(self._scratch)
-        if disk.free - len(pack) < min(_RESERVE, disk.total // 20):
-            raise OSError(errno.ENOSPC, "the disk is nearly full")
         checksum = self._checksum(pack)
         pack += checksum
         first_bytes = [0] * 256
@@ -97,24 +105,20 @@ class Writer:
                 checksum,
             ]
         )
-        name = f"{self._folder}/pack/{RAW_PACK}{checksum.hex()}"
-        write_whole(f"{name}.pack", pack, self._scratch, sync=True)
-        write_whole(f"{name}.idx", index + self._checksum(index), self._scratch, sync=True)
-        self._packed.update(keys)
-
-    def _read_indexes(self) -> set[bytes]:
-        width, start = len(self._checksum(b"")), 8 + 256 * 4
-        keys: set[bytes] = set()
-        names = set(names_in(f"{self._folder}/pack"))
-        for name in names:
-            if name.endswith(".idx") and f"{name[:-4]}.pack" in names:
-                with open(f"{self._folder}/pack/{name}", "rb") as file:
-                    table = file.read(int.from_bytes(file.read(start)[-4:]) * width)
-                keys.update(table[at : at + width] for at in range(0, len(table), width))
-        return keys
+        name = f"{self._files.packs}/{RAW_PACK}{checksum.hex()}"
+        self._write(f"{name}.pack", pack, sync=True)
+        self._write(f"{name}.idx", index + self._checksum(index), sync=True)
+        self._in_packs().update(self._waiting)
 
     def _checksum(self, data: bytes | bytearray) -> bytes:
         return hashlib.new(self.algorithm, data, usedforsecurity=False).digest()
+
+
+class Hasher(Writer):
+    """Gives the ids, and stores nothing."""
+
+    def add(self, kind: str, data: bytes) -> str:
+        return object_id(self.algorithm, kind, data)
 
 
 def _pack_record(kind: str, data: bytes) -> bytes:

@@ -11,6 +11,7 @@ from supervisor.tree.disk import Unsaved, parents, read_file
 from supervisor.tree.git import SUBMODULE, Git
 from supervisor.tree.types import SIZE_CAP, Head
 
+_MOST_HELD, _LARGE = 32 * 2**20, 2**20  # bytes
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "git am",
@@ -72,7 +73,7 @@ class Repo:
         rows = self.git.fields(*unset, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules")
         paths = sorted({row[3:] for row in rows if not row.endswith("/")})
         committed, rules = self.read_head(paths), conversions(self.git, config, paths)
-        versions: Versions = {}
+        versions = _Bounded()
         for path in paths:
             try:
                 linked = any(os.path.islink(f"{self._places.root}/{folder}") for folder in parents(path))
@@ -82,8 +83,8 @@ class Repo:
             before = committed.get(path)
             after = rules[path].as_stored(found[1], before) if found else None
             if before != after:
-                versions[path] = before, after
-        return versions
+                versions.add(path, before, after)
+        return versions.files
 
     def _resolve(self, name: str) -> str:
         return self.git.text("rev-parse", "--quiet", "--verify", name, ok=(0, 1))
@@ -93,7 +94,7 @@ class Repo:
 
     def _versions(self, git: Git, command: str, *words: str) -> Versions:
         fields = git.fields(command, "-z", "--no-renames", "--diff-filter=u", "--ignore-submodules", *words, "--")
-        versions: Versions = {}
+        versions = _Bounded()
         with git.reader() as reader:
             for header, path in zip(fields[::2], fields[1::2], strict=True):
                 old_mode, new_mode, old, new, _ = header[1:].split()
@@ -102,5 +103,21 @@ class Repo:
                     for mode, oid in ((old_mode, old), (new_mode, new))
                 )
                 if max(len(before or b""), len(after or b"")) <= SIZE_CAP:
-                    versions[path] = before, after
-        return versions
+                    versions.add(path, before, after)
+        return versions.files
+
+
+class _Bounded:
+    """Once many bytes are held, a large file is listed with a stand-in, which is too large to be analysed as well."""
+
+    def __init__(self) -> None:
+        self.files: Versions = {}
+        self._room = _MOST_HELD
+        self._before, self._after = b" " * _LARGE, b"\t" * _LARGE
+
+    def add(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        sizes = len(before or b""), len(after or b"")
+        self._room -= sum(sizes)
+        if self._room < 0 and max(sizes) >= _LARGE:
+            before, after = before and self._before, after and self._after
+        self.files[path] = before, after

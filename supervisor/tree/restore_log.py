@@ -6,8 +6,7 @@ import shutil
 import time
 from dataclasses import dataclass, field
 
-from supervisor.errors import Refused
-from supervisor.tree.disk import names_in, write_whole
+from supervisor.tree.disk import flush_path, names_in, write_whole
 from supervisor.tree.files import Folder
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.types import FileStep, Restore, SavedFile
@@ -52,7 +51,11 @@ class RestoreLog:
     def next_id(self) -> str:
         return f"{int(max(self._ids(), default=0)) + 1:06}"
 
+    def is_damaged(self) -> bool:
+        return bool(self._ids()) and self.last() is None
+
     def last(self) -> RestoreRecord | None:
+        """None if there is none, or it is damaged. The one before must not pass for the last."""
         if not (ids := self._ids()):
             return None
         path = os.path.join(self._folder, ids[-1])
@@ -64,12 +67,12 @@ class RestoreLog:
             ]
             record.late = {p: [SavedFile(*entry) for entry in entries] for p, entries in record.late.items()}
         except (ValueError, TypeError, AttributeError):
-            raise Refused(f"the record of the last restore is damaged: {path}", "move it away") from None
+            return None
         return record
 
     def write(self, record: RestoreRecord) -> None:
         """Also holds every object that the record names."""
-        writer = self._shadow.writer()
+        writer = self._shadow.writer(urgent=True)
         # Each version by its id, as some are in neither snapshot; late ones by name too, for a person to find.
         files = {f"late/{n}/{path}": entry for path, late in record.late.items() for n, entry in enumerate(late, 1)}
         versions = [*files.values(), *(entry for step in record.steps for entry in step[1:] if entry)]
@@ -80,6 +83,8 @@ class RestoreLog:
         self._shadow.hold(f"restores/{record.id}", oid)
         text = json.dumps(vars(record)).encode()
         write_whole(os.path.join(self._folder, record.id), text, self._shadow.scratch, sync=True)
+        if not record.done:
+            flush_path(self._folder)
 
     def clear_aside(self) -> None:
         shutil.rmtree(self.aside, ignore_errors=True)

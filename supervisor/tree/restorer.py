@@ -14,7 +14,7 @@ from dataclasses import replace
 from supervisor.errors import Refused
 from supervisor.progress import progress
 from supervisor.text import show_path
-from supervisor.tree.disk import Unsaved, mode_of, parents, read_file
+from supervisor.tree.disk import Unsaved, mode_of, parents, read_file, same_name
 from supervisor.tree.git import ObjectReader
 from supervisor.tree.listing import ASIDE
 from supervisor.tree.manifest import Manifests
@@ -32,7 +32,7 @@ class Restorer:
     def __init__(self, shadow: Shadow, manifests: Manifests, restore_log: RestoreLog, record: RestoreRecord) -> None:
         self._shadow, self._manifests, self._restore_log, self._record = shadow, manifests, restore_log, record
         self._root = shadow.places.root
-        self._writer = shadow.writer()
+        self._writer = shadow.writer(urgent=True)
         self._numbers = {step.path: number for number, step in enumerate(record.steps)}
 
     def run(self, steps: list[FileStep]) -> None:
@@ -65,8 +65,10 @@ class Restorer:
 
     def recover(self) -> None:
         """After an interruption: leaves each path as it was before its step, or as it should be after it."""
-        before, after = (self._manifests.load(oid).notes.folders for oid in (self._record.before, self._record.after))
-        folders = before | after
+        folders: dict[str, int] = {}
+        for oid in (self._record.before, self._record.after):
+            with suppress(Refused):  # a damaged snapshot must not keep a file aside
+                folders |= self._manifests.load(oid).notes.folders
         for step in self._record.steps:
             progress()
             with self._parent(step.path) as folder:
@@ -195,12 +197,12 @@ class Restorer:
 
 
 def _in_order(steps: list[FileStep]) -> list[FileStep]:
-    """Deletions come last, but for those in a new file's way. Case is folded, as some file systems do."""
-    written = {step.path.casefold() for step in steps if step.after}
+    """Deletions come last, but for those in a new file's way. A name is in the way under any spelling."""
+    written = {same_name(step.path) for step in steps if step.after}
     needed = written | {folder for path in written for folder in parents(path)}
 
     def turn(step: FileStep) -> int:
-        path = step.path.casefold()
+        path = same_name(step.path)
         return 1 if step.after else 0 if path in needed or not written.isdisjoint(parents(path)) else 2
 
     return sorted(steps, key=turn)

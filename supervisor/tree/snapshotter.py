@@ -32,6 +32,7 @@ class Snapshotter:
         self._stamps: dict[str, Stamps] = {}
         self._skipped: dict[str, str] = {}
         self._unsaved = 0
+        self.written = 0  # bytes, in all
         self._load()
 
     def update(self, hints: Collection[str] = (), full: bool = True, on_count: OnCount | None = None) -> Manifest:
@@ -68,10 +69,16 @@ class Snapshotter:
         else:
             manifest = self._manifests.write(files, notes, writer)
             self._shadow.hold("last/snapshot", manifest.id)
+        self.written += writer.written
         self.files, self.latest, self._stamps, self._skipped = files, manifest, stamps, skipped
         if self._unsaved >= _WORTH_SAVING:
             self.save()
         return manifest
+
+    def forget(self) -> None:
+        """The next update reads every file, and so writes again whatever the store has lost."""
+        self.files, self.latest, self._stamps = SavedFiles(self._shadow.umask), None, {}
+        self._shadow.release("index")
 
     def _compare(
         self, hints: Collection[str], full: bool
@@ -124,7 +131,7 @@ class Snapshotter:
 
     def save(self) -> None:
         """The index on disk only spares the next start some reading, so it may be old, or fail to be written."""
-        if self.latest:
+        if self.latest and not self._shadow.dry:
             rows = {path: (*entry, self._stamp_of(path)) for path, entry in self.files.root.walk()}
             with suppress(OSError):
                 self._shadow.hold("index", self.latest.id)

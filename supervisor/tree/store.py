@@ -6,6 +6,7 @@ The engine that holds the tree's lock calls a `Store` from one thread at a time.
 
 import hashlib
 import os
+import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -14,11 +15,11 @@ from typing import Literal
 from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places
 from supervisor.text import count, show_path
-from supervisor.tree import commit_advice, diffs, planner
+from supervisor.tree import collector, commit_advice, damage, diffs, planner, salvage
 from supervisor.tree.disk import covering, refusing, size_of
 from supervisor.tree.files import Edits
 from supervisor.tree.from_commit import committed_files
-from supervisor.tree.git import Git
+from supervisor.tree.git import Git, GitFailed
 from supervisor.tree.manifest import Manifest, Manifests
 from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.restorer import Restorer
@@ -27,6 +28,7 @@ from supervisor.tree.snapshotter import OnCount, Snapshotter
 from supervisor.tree.types import FileChange, FileStep, Plan, Restore, Snapshot
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
+_MOST_LENT = 16 * 2**20  # bytes that those may add
 
 
 class Store:
@@ -36,7 +38,9 @@ class Store:
         self._manifests = Manifests(self._shadow)
         self._restore_log = RestoreLog(self._shadow)
         self._snapshotter: Snapshotter | None = None
-        self._recent: dict[str, None] = {}
+        self._recent: dict[str, int] = {}  # snapshots that are lent, to the bytes that each added
+        self._doubted: set[str] = set()  # lent before the store lost something
+        self.waste = 0  # bytes, about: what snapshots added that are no longer lent
 
     def open(self) -> Restore | None:
         """Makes the store if need be, tidies up after a kill, and returns the restore that was interrupted."""
@@ -48,7 +52,19 @@ class Store:
     def snapshot(self, hints: Collection[str] = (), *, full: bool = True, on_count: OnCount | None = None) -> Snapshot:
         """Without `full`, a file that was there before is read again only if it is among the `hints`."""
         with self._writing("the checkpoint failed") as snapshotter:
-            return self._lend(snapshotter.update(hints, full, on_count)).snapshot
+            before = snapshotter.written
+            manifest = snapshotter.update(hints, full, on_count)
+            return self._lend(manifest, snapshotter.written - before).snapshot
+
+    def tree_now(self) -> str:
+        """The hash of the files as they are. It stores nothing, so it needs no lock and no right to write."""
+        shadow = Shadow(self._shadow.places, dry=True)
+        with refusing("cannot read the files"):
+            return Snapshotter(shadow, Manifests(shadow)).update().snapshot.tree
+
+    def is_lent(self, snapshot_id: str) -> bool:
+        """A snapshot that is neither lent nor kept may be collected."""
+        return snapshot_id in self._recent
 
     def from_commit(self) -> Snapshot | None:
         with self._writing("cannot read the last commit") as snapshotter:
@@ -59,17 +75,70 @@ class Store:
             self._shadow.hold("last/commit", manifest.id)
             return self._lend(manifest).snapshot
 
-    def keep(self, name: str, snapshot_id: str) -> None:
-        with self._writing("the checkpoint failed"):
-            self._shadow.hold(_kept(name), self._manifests.load(snapshot_id).id)
+    def keep(self, name: str, snapshot_id: str, *, sync: bool = False) -> str:
+        """Once this returns, the snapshot can be restored; with `sync`, after a power cut too.
 
-    def drop(self, names: Iterable[str]) -> None:
+        Returns the snapshot to restore. If the name held one of the same files, what that left alone still is.
+        """
+        doubted = self.mend()
+        with self._writing("the checkpoint failed"):
+            manifest = self._manifests.load(snapshot_id)
+            if (doubted or snapshot_id in self._doubted) and not collector.is_whole(self._shadow, snapshot_id):
+                raise Refused("the checkpoint failed: the store has lost a part of it", "save another")
+            if (earlier := self._shadow.held(_kept(name))) not in ("", snapshot_id):
+                manifest = self._with_unsaved_of(earlier, manifest)
+            if sync or earlier != manifest.id:
+                self._shadow.hold(_kept(name), manifest.id, sync=sync)
+            return manifest.id
+
+    def mend(self, *, read_again: bool = False) -> bool:
+        """Writes again what the store has lost of the files as they are. Returns whether anything may be lost."""
+        with self._writing("cannot check the store"):
+            pass
+        with refusing("cannot check the store"):
+            salvage.clear_damage(self._shadow, read_again=read_again)
+        with self._writing("cannot check the store") as snapshotter:
+            if doubted := self._shadow.objects.in_doubt or read_again:
+                self._manifests.forget()
+                self._doubted = set(self._recent)
+                if not collector.is_whole(self._shadow, (snapshotter.latest or snapshotter.update()).id):
+                    snapshotter.forget()
+                    self._lend(snapshotter.update(), 0)
+                    snapshotter.save()
+            self._shadow.objects.settle(self._shadow.scratch)
+        return doubted
+
+    def damage(self, snapshot_ids: Iterable[str]) -> dict[str, list[str]]:
+        """Reads every object. For each snapshot that is not whole, its lost files; none if all of it is lost."""
+        return damage.find(self._shadow.places, snapshot_ids)
+
+    def drop(self, names: Iterable[str], tree: str = "") -> None:
+        """`tree` names another worktree, which must be gone."""
         with refusing("cannot drop a checkpoint"):
             for name in names:
-                self._shadow.release(_kept(name))
+                self._shadow.release(_kept(name), tree)
+
+    def drop_tree(self, tree: str) -> None:
+        shutil.rmtree(os.path.join(self._shadow.folder, "refs", tree), ignore_errors=True)
+
+    def held_only_by(self, names: Iterable[str], tree: str = "") -> int:
+        """The bytes that dropping these checkpoints would free."""
+        with refusing("cannot measure the store"):
+            refs = {f"{tree or self._shadow.places.name}/{_kept(name)}" for name in names}
+            return collector.held_only_by(self._shadow, refs)
 
     def size(self) -> int:
         return size_of(self._shadow.folder) + size_of(self._restore_log.aside)
+
+    def drop_waste(self, *, lent_too: bool = False) -> None:
+        """The quick part of `gc`, for while the engine runs. With `lent_too`, only the latest snapshot stays lent."""
+        self.mend()
+        for snapshot_id in list(self._recent)[:-1] if lent_too else ():
+            self._take_back(snapshot_id)
+        self.waste = 0
+        with refusing("cannot free space"):
+            self._manifests.forget()
+            collector.drop_loose_waste(self._shadow)
 
     def gc(self) -> int:
         """Spares what is kept, the latest snapshot, plan and commit, recent restores, and other worktrees' own."""
@@ -77,14 +146,14 @@ class Store:
             before = self.size()
             self._last_record()
             self._restore_log.prune()
-            self._release_recent()
             if self._shadow.held("index"):  # or it would hold on to files that are long gone
                 with suppress(OSError):
                     snapshotter.update()
                     snapshotter.save()
-        with refusing("cannot free space", "it needs room for one compressed copy of what is kept"):
-            self._manifests.forget()
-            self._shadow.collect()
+            self._release_recent()
+        self.drop_waste()
+        with refusing("cannot free space"):
+            collector.repack(self._shadow)
         return max(before - self.size(), 0)
 
     def load(self, snapshot_id: str) -> Snapshot:
@@ -107,11 +176,21 @@ class Store:
         with self._shadow.git.reader() as reader:
             return reader.files(tree, paths)
 
+    def sizes(self, snapshot_ids: Iterable[str], paths: Collection[str]) -> list[dict[str, int]]:
+        """For each snapshot, the bytes in each of these files that it has."""
+        trees = [self._manifests.load(snapshot_id).files for snapshot_id in snapshot_ids]
+        with self._shadow.git.reader() as reader:
+            found = [{path: oid for path in paths if (oid := reader.find(tree, path)[1])} for tree in trees]
+        sizes = self._shadow.git.sizes({oid for oids in found for oid in oids.values()})
+        return [{path: sizes.get(oid, 0) for path, oid in oids.items()} for oids in found]
+
     def plan(self, target_id: str, paths: Collection[str] = ()) -> Plan:
         limit = planner.scope(self._root, paths)
+        self.mend()
         with self._writing("cannot prepare the restore") as snapshotter:
             plan = self._plan(snapshotter, "restore", target_id, limit)
             self._check_named(plan)
+            self._check_stored(plan)
         then, now = plan.target.head, plan.current.head
         commits, advice, warnings = commit_advice.commits_since(Git(self._root), then, now)
         warnings = commit_advice.warnings_for(then, now) + warnings
@@ -135,6 +214,7 @@ class Store:
         With nothing to do, the id is empty and nothing is recorded: `undo` still reverses the restore before.
         """
         spared = set(keep)
+        doubted = self.mend()  # or what the restore replaces might not come back with an undo
         with self._writing("the restore did not start") as snapshotter:
             last = self._last_record()
             if plan.kind != "restore" and not (last and last.id == plan.restore):
@@ -146,6 +226,8 @@ class Store:
                 or now.current.head != plan.current.head
             ):
                 raise TreeMoved
+            if doubted:
+                self._check_stored(replace(now, steps=tuple(steps)))
             steps = planner.possible(self._root, steps)[0]
             kept = sorted({step.path for step in plan.steps} - {step.path for step in steps})
             record = RestoreRecord(self._restore_log.next_id(), label, now.current.id, plan.target.id, steps, kept)
@@ -157,11 +239,16 @@ class Store:
             return record.restore
 
     def _plan_again(self, kind: Literal["undo", "finish"]) -> Plan:
+        self.mend()
         with self._writing(f"cannot prepare the {kind}") as snapshotter:
             record = self._last_record()
+            if self._restore_log.is_damaged():
+                hint = "`supervisor checkpoints` lists the files as they were before it; roll back to that"
+                raise Refused("the record of the last restore is damaged", hint)
             if not record or (kind == "finish" and record.done):
                 raise Refused(f"there is no restore to {kind}")
             plan = self._plan(snapshotter, kind, record.before if kind == "undo" else record.after)
+            self._check_stored(plan)
         warnings = commit_advice.warnings_for(plan.target.head, plan.current.head)
         expected = {step.path: step[1:] for step in record.steps}
         if edited := [s for s in plan.steps if s.before not in expected[s.path] and s.path not in record.late]:
@@ -181,7 +268,12 @@ class Store:
         if kind != "restore" and (record := self._restore_log.last()):
             wanted, untouched = record.undone() if kind == "undo" else record.finished(), dict[str, str]()
         else:
-            wanted, untouched = planner.wanted_from(diffs.differences(self._shadow, now, target), target.notes, paths)
+            try:
+                differences = diffs.differences(self._shadow, now, target)
+            except GitFailed:
+                hint = "`supervisor doctor` says which checkpoints are whole"
+                raise Refused("the store has lost a part of this checkpoint", hint) from None
+            wanted, untouched = planner.wanted_from(differences, target.notes, paths)
             untouched = planner.unsaved(self._root, now.notes, target.notes, paths) | untouched
         draft = planner.draft(self._root, snapshotter.files, now.notes, wanted, writer)
         current = self._manifests.write(draft.files, now.notes, writer)
@@ -225,19 +317,38 @@ class Store:
                 self._release_recent()
                 self._shadow.release_all("last")
                 self._snapshotter = Snapshotter(self._shadow, self._manifests)
-            with self._shadow.locked():
+            with self._shadow.sharing():
                 yield self._snapshotter
 
-    def _lend(self, manifest: Manifest) -> Manifest:
+    def _lend(self, manifest: Manifest, added: int = 0) -> Manifest:
         """Holds a snapshot that the engine may be about to use or keep."""
         if manifest.id not in self._recent:
             self._shadow.hold(f"recent/{manifest.id}", manifest.id)
-        self._recent.pop(manifest.id, None)
-        self._recent[manifest.id] = None
-        if len(self._recent) > _MOST_RECENT:
-            del self._recent[oldest := next(iter(self._recent))]
-            self._shadow.release(f"recent/{oldest}")
+        self._recent[manifest.id] = self._recent.pop(manifest.id, 0) + added
+        while len(self._recent) > _MOST_RECENT or (len(self._recent) > 2 and sum(self._recent.values()) > _MOST_LENT):
+            self._take_back(next(iter(self._recent)))
         return manifest
+
+    def _take_back(self, snapshot_id: str) -> None:
+        self.waste += self._recent.pop(snapshot_id)
+        self._shadow.release(f"recent/{snapshot_id}")
+
+    def _with_unsaved_of(self, earlier_id: str, manifest: Manifest) -> Manifest:
+        """A file that was ignored or too large at either time must not pass for one that was absent."""
+        try:
+            then, now = self._manifests.load(earlier_id), manifest.notes
+        except Refused:
+            return manifest
+        notes = replace(now, skipped=then.notes.skipped | now.skipped, ignored=then.notes.ignored | now.ignored)
+        if then.files != manifest.files or notes == now:
+            return manifest
+        return self._manifests.with_notes(manifest, notes, self._shadow.writer())
+
+    def _check_stored(self, plan: Plan) -> None:
+        lost = self._shadow.git.absent([step.after.oid for step in plan.steps if step.after])
+        if paths := [show_path(step.path) for step in plan.steps if step.after and step.after.oid in lost]:
+            cause = f"the store has lost its copy of {', '.join(paths[:5])}{' and more' if paths[5:] else ''}"
+            raise Refused(cause, "restore other files with `supervisor rollback ID -- PATH…`, or another checkpoint")
 
     def _release_recent(self) -> None:
         self._recent = {}

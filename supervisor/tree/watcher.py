@@ -55,8 +55,14 @@ class Watcher:
         if self._thread.is_alive() and threading.current_thread() is not self._thread:
             self._thread.join()
 
-    def also(self, folders: Collection[Path], on_touch: Callable[[], None]) -> None:
-        """Sets the further folders to watch, flat. They need not exist yet."""
+    def also(self, folders: Collection[Path], on_touch: Callable[[], None], with_logs: Collection[Path] = ()) -> None:
+        """Sets the further folders to watch, flat. They need not exist yet.
+
+        Where a watch covers all below a folder, only those `with_logs` get one: the others may be the whole home.
+        """
+        if _RECURSIVE:
+            home = Path(os.path.realpath(os.path.expanduser("~")))
+            folders = [folder for folder in with_logs if not home.is_relative_to(os.path.realpath(folder))]
         self._on_touch = on_touch
         self._others = frozenset(os.path.realpath(folder) for folder in folders)
 

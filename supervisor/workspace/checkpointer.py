@@ -1,5 +1,6 @@
 """Follows the tree's changes, and turns snapshots into checkpoints."""
 
+import errno
 import re
 import time
 from collections.abc import Callable, Collection
@@ -11,6 +12,7 @@ from supervisor.rules.queries import checkpoint_at, focus
 from supervisor.rules.state import Checkpoint
 from supervisor.text import one_line
 from supervisor.tree.types import Snapshot
+from supervisor.workspace.throttle import Throttle
 from supervisor.workspace.tree_timeline import TreeTimeline, changed_at
 from supervisor.workspace.workspace import Workspace
 
@@ -21,6 +23,7 @@ class Checkpointer:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.timeline = TreeTimeline()
+        self.throttle = Throttle(workspace.places.root)
         self._opened = False
 
     def open(self, on_count: Callable[[int, int], None] | None = None) -> None:
@@ -36,13 +39,16 @@ class Checkpointer:
         """Look at the tree, and record how it changed. `ours` is for what a restore wrote."""
         self.open()
         now, before = time.time(), self._workspace.current
-        snapshot = self._workspace.current = self._workspace.store.snapshot(hints, full=full or before is None)
+        full = full or before is None
+        snapshot = self._workspace.current = self._snapshot(hints, full)
+        self.throttle.waiting = set() if full else self.throttle.waiting.difference(hints)
         if before is None:
             touched = self._touched(self._last_known(), snapshot)
             self.timeline.start(snapshot, now)
         else:
             touched = self._touched(before, snapshot)
-            self.timeline.add(snapshot, touched, now)
+            self.timeline.add(snapshot, touched, now, whole=not self.throttle.waiting)
+            self.timeline.keep_only(self._workspace.store.is_lent)
         if snapshot.tree != self._workspace.state.tree:
             self._workspace.record(
                 TreeChanged(tree=snapshot.tree, touched={} if ours else touched, unwatched=before is None)
@@ -71,9 +77,8 @@ class Checkpointer:
         known = checkpoint_at(state, snapshot.tree)
         checkpoint_id = known.id if known else f"checkpoint-{state.checkpoints_made:03}-{slug}"
         before = None if known else next(reversed(state.checkpoints.values()), None)
-        changed = self._workspace.changed_paths(before.snapshot, snapshot.id) if before else []
-        if known is None or known.snapshot != snapshot.id:
-            self._workspace.store.keep(checkpoint_id, snapshot.id)
+        kept = self._workspace.store.keep(checkpoint_id, snapshot.id, sync=reason == "request")
+        changed = self._changed(before.snapshot, snapshot.id) if before else []
         self._workspace.record(
             Checkpointed(
                 session=session or self._workspace.session_of(focus(state)),
@@ -81,7 +86,7 @@ class Checkpointer:
                 reason=reason,
                 name=name,
                 tree=snapshot.tree,
-                snapshot=snapshot.id,
+                snapshot=kept,
                 branch=snapshot.head.branch,
                 commit=snapshot.head.commit,
                 files_changed=tuple(changed[:MAX_FILES_LISTED]),
@@ -100,8 +105,7 @@ class Checkpointer:
     def forget_unkept(self) -> None:
         """After a `gc`, only checkpoints are sure to be in the store."""
         self._workspace.forget_last_commit()
-        self._workspace.current = self._workspace.store.snapshot()
-        self.timeline.start(self._workspace.current, time.time())
+        self.refresh()
 
     def _last_known(self) -> Snapshot | None:
         """What to compare with after a time without watching."""
@@ -111,12 +115,29 @@ class Checkpointer:
                 return self._workspace.store.load(newest.snapshot)
             except Refused:
                 pass
-        return self._workspace.last_commit()
+        try:
+            return self._workspace.last_commit()
+        except Refused:
+            return None  # as in a partial clone, which lacks the commit's files
+
+    def _changed(self, before: str, after: str) -> list[str]:
+        """That an older snapshot is damaged must not keep a new one from being saved."""
+        try:
+            return self._workspace.changed_paths(before, after)
+        except Refused:
+            return []
+
+    def _snapshot(self, hints: Collection[str], full: bool) -> Snapshot:
+        store = self._workspace.store
+        try:
+            return store.snapshot(hints, full=full)
+        except Refused as error:
+            if getattr(error.__cause__, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+        store.drop_waste(lent_too=True)
+        return store.snapshot(hints, full=full)
 
     def _touched(self, before: Snapshot | None, after: Snapshot) -> dict[str, float]:
         if before is None or before.tree == after.tree:
             return {}
-        return {
-            path: changed_at(self._workspace.places.root, path)
-            for path in self._workspace.changed_paths(before.id, after.id)
-        }
+        return {path: changed_at(self._workspace.places.root, path) for path in self._changed(before.id, after.id)}

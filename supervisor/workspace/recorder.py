@@ -1,5 +1,6 @@
 """The one writer: folds events, appends them to the journal, and keeps the .kiro files in step."""
 
+import threading
 import time
 import uuid
 from collections import deque
@@ -18,6 +19,8 @@ from supervisor.rules import activity
 from supervisor.rules.queries import checkpoint_at
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Checkpoint, Emitted, LogEntry, State
+from supervisor.tree.disk import stamp_at
+from supervisor.workspace.hiding import hide_from_git
 from supervisor.workspace.state_cache import Folded, StateCache
 
 MAX_ROWS = 2000
@@ -55,13 +58,17 @@ class Recorder:
         self.listeners: list[Listener] = []
         self.problem = ""  # why the .kiro files are not up to date
         self.state = State()
+        self.folding = threading.Lock()  # held while the state changes, for another thread that reads it
+        self.loaded = False
         self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
+        self._places = places
+        self._hidden: int | None = None  # the stamp of the `.gitignore` that was found to hide our files
         self._cache = StateCache(places)
-        self._loaded, self._last_key, self._kept_step = False, "", 0
+        self._last_key, self._kept_step = "", 0
         self._files: set[str] = set()  # one of these missing means that all may be
 
     def load(self) -> None:
-        self._loaded = False
+        self.loaded = False
         kept = self._cache.load(self.journal)
         self.state, self._last_key = (kept.state, kept.key) if kept else (State(), "")
         self._kept_step = self.state.step
@@ -69,10 +76,10 @@ class Recorder:
         self.rows.extend(kept.rows if kept else ())
         for event in self.journal.events(after=self.journal.seq_of(self._last_key)):
             self._fold(event)
-        self._loaded = True
+        self.loaded = True
 
-    def close(self) -> None:
-        if self._loaded and self.state.step - self._kept_step >= CACHE_AFTER:
+    def close(self, *, moved: bool = False) -> None:
+        if self.loaded and not moved and self.state.step - self._kept_step >= CACHE_AFTER:
             self._cache.save(Folded(self._last_key, self.state, list(self.rows)))
         self.journal.close()
 
@@ -111,10 +118,14 @@ class Recorder:
             self._try(self._write_missing)
 
     def _whole(self) -> bool:
-        return all(map(self.files.exists, self._files))
+        return self._hidden in (None, self._ignore_stamp()) and all(map(self.files.exists, self._files))
+
+    def _ignore_stamp(self) -> int:
+        return stamp_at(self.files.path(".gitignore"))
 
     def _fold(self, event: AnyEvent) -> list[Emitted]:
-        emitted = apply(self.state, event)
+        with self.folding:
+            emitted = apply(self.state, event)
         self.rows.extend(activity.rows(self.state, event, emitted, BOOKKEEPING_TOOLS))
         self._last_key = event.key
         return emitted
@@ -139,8 +150,9 @@ class Recorder:
         if not (self.state.checkpoints or self.journal.documents() or any(logs.values())):
             return  # a look at the status leaves no folder behind
         self._files.add(".gitignore")
-        if not self.files.exists(".gitignore"):
-            self.files.write(".gitignore", kiro.GITIGNORE)
+        self._hidden = None
+        hide_from_git(self._places, self.files)
+        self._hidden = self._ignore_stamp()
         for checkpoint in self.state.checkpoints.values():
             if not self.files.exists(checkpoint_file(checkpoint)):
                 self._write_checkpoint(checkpoint)

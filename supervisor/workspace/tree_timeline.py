@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from supervisor.paths import bears_on_checks, invalidates_a_run
@@ -13,6 +14,7 @@ class SeenTree:
     snapshot: Snapshot
     touched: dict[str, float]  # what differs from the moment before, and when each changed
     until: float  # the last time that the tree was seen like this
+    usable: bool = True  # it is in the store, and no file that had changed was left unread
 
 
 def changed_at(root: str, path: str) -> float:
@@ -37,11 +39,16 @@ class TreeTimeline:
         self._seen.append(SeenTree(snapshot, {}, now))
         self._since = now
 
-    def add(self, snapshot: Snapshot, touched: dict[str, float], now: float) -> None:
+    def add(self, snapshot: Snapshot, touched: dict[str, float], now: float, *, whole: bool = True) -> None:
         if touched:
-            self._seen.append(SeenTree(snapshot, touched, now))
-        else:
+            self._seen.append(SeenTree(snapshot, touched, now, whole))
+        elif whole:
+            self._seen[-1].usable = True
             self._seen[-1].snapshot, self._seen[-1].until = snapshot, now
+
+    def keep_only(self, is_stored: Callable[[str], bool]) -> None:
+        for seen in self._seen:
+            seen.usable = seen.usable and is_stored(seen.snapshot.id)
 
     def at(self, when: float, *, last_write: float, written_since: bool) -> Snapshot | None:
         """`last_write` is when the agent last wrote before then; `written_since`, whether it has written again."""
@@ -52,6 +59,8 @@ class TreeTimeline:
         if any(at > when and bears_on_checks(path) for m in trees[: index + 1] for path, at in m.touched.items()):
             return None
         seen = trees[index]
+        if not seen.usable:
+            return None
         if seen is trees[-1]:
             return None if written_since else seen.snapshot
         # A later change to a file hides an earlier one, unless we looked in between.

@@ -13,6 +13,7 @@ from supervisor.text import one_line
 from supervisor.tree.store import Store
 from supervisor.tree.types import Restore, Snapshot
 from supervisor.workspace.recorder import Recorder
+from supervisor.workspace.versions import read_versions, readable
 
 
 class Workspace:
@@ -57,8 +58,8 @@ class Workspace:
         return self.store.changed_paths(before, after) if before != after else []
 
     def files_between(self, before: str, after: str, paths: Collection[str]) -> Versions:
-        old, new = (self.store.read(snapshot, paths) if paths else {} for snapshot in (before, after))
-        return {path: (old.get(path), new.get(path)) for path in paths}
+        """Less those that are too large to analyse."""
+        return read_versions(self.store, before, after, list(readable(self.store, before, after, paths)))
 
     def patch(self, before: str, after: str, paths: Collection[str] = ()) -> str:
         return self.store.patch(before, after, paths)

@@ -13,7 +13,7 @@ KEY = [base64.b64encode(RANDOM.randbytes(48)).decode() for _ in range(30)]
 WORD = base64.b32encode(RANDOM.randbytes(400)).decode()
 SECRETS = {
     "token": (f"ghp_{WORD[:36]}", [WORD[:36]]),
-    "url": (f"postgres://shop:{WORD[:20]}@db.example.com", [WORD[:20]]),
+    "url": (f"postgres://shop:{WORD[:20]}@db.shop.net", [WORD[:20]]),
     "setting": (f'password = "{WORD[:20]}"', [WORD[:20]]),
     "web token": (f"eyJ{WORD[:500]}.{WORD[500:560]}.{WORD[560:]}", [WORD]),
     "key": ("\n+".join(["-----BEGIN RSA PRIVATE KEY-----", *KEY, "-----END RSA PRIVATE KEY-----"]), KEY),

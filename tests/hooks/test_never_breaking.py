@@ -1,4 +1,4 @@
-"""Whatever is wrong on our side, the call goes through in silence."""
+"""Whatever is wrong on our side, an ordinary call goes through in silence."""
 
 import contextvars
 import os
@@ -77,7 +77,8 @@ def test_with_the_engine_hung_and_what_was_due_is_told_later(hooked, monkeypatch
         patch.setattr(Commands, "catch_up", lambda _: (hanging.set(), hung.wait(60)))
         threading.Thread(target=hooked.host.client.catch_up).start()
         hanging.wait(60)
-        assert hooked.shell(DENIED) == {}
+        assert hooked.shell("ls") == {}
+        assert "Only the user" in denial(hooked.shell(DENIED))
         hung.set()
     assert "STABILIZATION MODE" in denial(hooked.shell(DENIED))
 
@@ -141,7 +142,9 @@ def test_the_hook_finds_its_own_tree_from_wherever_the_agent_has_gone(hooked, tm
 
 def test_the_hook_and_the_engine_agree_on_a_worktrees_address(hooked, tmp_path):
     git(hooked.root, "worktree", "add", "-q", tmp_path / "other")
-    assert os.path.realpath(hook._addresses(tmp_path / "other/shop")[0]) == Places(tmp_path / "other").address
+    places = Places(tmp_path / "other")
+    places.create()
+    assert os.path.realpath(hook._trees(tmp_path / "other/shop")[0][1]) == places.address
 
 
 def test_the_hook_loads_next_to_nothing():

@@ -240,5 +240,5 @@ def test_a_damaged_checkpoint_is_refused_before_anything_is_touched(project):
     oid = project.git("rev-parse", "HEAD:app.py")
     os.unlink(f"{project.places.store}/shadow/objects/{oid[:2]}/{oid[2:]}")
     project.write({"app.py": "newer"})
-    with pytest.raises(Refused, match="git failed"):
+    with pytest.raises(Refused, match=r"lost its copy of app\.py"):
         project.store.plan(saved.id)

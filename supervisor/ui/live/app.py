@@ -24,7 +24,6 @@ from supervisor.ui.live.requests import (
 )
 from supervisor.ui.live.screen import LiveScreen
 from supervisor.ui.messages import act
-from supervisor.ui.preview import patch_or_why
 from supervisor.workspace.frame import Frame
 
 STILL_NEWS = 3600.0
@@ -42,7 +41,7 @@ class LiveApp(BaseApp):
         """`on_painted` is for starting an engine in this process, so that it does not delay the first paint."""
         super().__init__(theme)
         self.link, self._on_painted = EngineLink(client, self._show), on_painted
-        self._main = LiveScreen(self.frame, client.places.root, patch_or_why(client))
+        self._main = LiveScreen(self.frame, client)
         self._unsubscribe: Callable[[], None] = lambda: None
         self._dialog: RollbackDialog | None = None
         self._put_off = ""  # the key of an alert that waits behind the banner

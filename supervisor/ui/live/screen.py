@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from supervisor.service.client import Client
 from supervisor.ui.live.requests import (
     Action,
     Do,
@@ -19,7 +20,7 @@ from supervisor.ui.live.requests import (
 from supervisor.ui.messages import OpenInEditor, say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.pane import Pane
-from supervisor.ui.preview import Patch, PreviewScreen
+from supervisor.ui.preview import PreviewScreen, patch_or_why
 from supervisor.ui.widgets import Lines, look_of
 from supervisor.workspace.frame import Frame
 
@@ -48,11 +49,11 @@ class LiveScreen(Screen[None]):
         Binding("question_mark", "help", "help", tooltip="List the keys", id="help"),
     ]
 
-    def __init__(self, frame: Frame, root: str, patch: Patch) -> None:
+    def __init__(self, frame: Frame, client: Client) -> None:
         super().__init__()
         self.pane = Pane(frame)
         self._patched: object = None
-        self._root, self._patch = root, patch
+        self._client, self._patch = client, patch_or_why(client)
 
     def compose(self) -> ComposeResult:
         yield self.pane
@@ -118,7 +119,7 @@ class LiveScreen(Screen[None]):
             paths = [shown.failure.path for shown in frame.view.failures if shown.failure.path]
         paths += [change.path for change in frame.changes.files[self.pane.changes.cursor :]]
         if paths:
-            self.post_message(OpenInEditor(self._root, paths[0]))
+            self.post_message(OpenInEditor(self._client.places.root, paths[0]))
         else:
             say(self, "There is no failing or changed file to open")
 

@@ -3,8 +3,8 @@
 import fcntl
 import os
 
-from supervisor.errors import Refused
-from supervisor.places import Places
+from supervisor.errors import Refused, Unreachable
+from supervisor.places import Places, first_line
 
 
 class TreeLock:
@@ -13,11 +13,14 @@ class TreeLock:
         self._file: int | None = None
 
     def take(self, role: str) -> bool:
-        self._places.create()
+        hint = "it must be writable by you; a sandbox may keep .git read-only"
         try:
+            self._places.create()
             file = os.open(self._places.lock, os.O_RDWR | os.O_CREAT, 0o600)
+        except Refused as error:
+            raise Unreachable(error.cause, hint) from None
         except OSError as error:
-            raise Refused(f"cannot open {self._places.lock}: {error.strerror}", "it must be writable by you") from None
+            raise Unreachable(f"cannot open {self._places.lock}: {error.strerror}", hint) from None
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -37,7 +40,17 @@ class TreeLock:
             os.close(self._file)
             self._file = None
 
-    def held(self) -> Refused:
-        with open(self._places.lock, errors="replace") as file:
-            holder = file.read(200) or "another process"
-        return Refused(f"this tree is already supervised by {holder}", "use that one, or `supervisor status`")
+    def holder(self) -> str:
+        return first_line(self._places.lock)[:200] or "another process"
+
+
+def is_held(lock: str) -> bool:
+    """It needs no right to write."""
+    try:
+        with open(lock, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except OSError:
+        pass
+    return False

@@ -8,7 +8,7 @@ from supervisor.service.host import Host
 from supervisor.service.socket_client import SocketClient
 
 
-class StandInClient(SocketClient):
+class LastingClient(SocketClient):
     def __init__(self, places: Places, role: str) -> None:
         super().__init__(places)
         self._role = role
