@@ -16,6 +16,7 @@ _GIT_FAILED = ("fatal: ", "error: ", "to commit", "hook", "husky", "CONFLICT", "
 _CUTTING = words("head tail")
 _PASSING = words("cat tee")
 _ERROR_WORDS = {**dict.fromkeys(("tsc", "vue-tsc", "tsgo"), "error TS"), "mypy": "error:"}
+_FAILURE_WORDS = ("FAIL", "FAILED", "FAIL:", "(fail)", "error TS", "error:", "not ok")
 _STATUS = ("$?", "${PIPESTATUS[0]}", "$PIPESTATUS", "${pipestatus[1]}", "$pipestatus[1]")
 
 
@@ -65,6 +66,16 @@ class Chain:
 
     def fits(self, cutter: Program) -> bool:
         return self.text.rstrip("\n").count("\n") + 1 < _limit(cutter)
+
+    def counted_failures(self, at: int) -> bool:
+        """`grep -c FAILED`, or `grep FAILED | wc -l`, printed a number above zero."""
+        grep, *rest = self.filters(at) or [self.programs[at]]
+        said = operands(grep.args)
+        if grep.name not in ("grep", "egrep", "rg") or has_letter(grep.args, "v") or has_letter(grep.args, "i"):
+            return False
+        counts = [p.name for p in rest] == ["wc"] or (not rest and has_letter(grep.args, "c"))
+        only_failures = len(said) == 1 and said[0].strip("^- ") in _FAILURE_WORDS
+        return counts and only_failures and self.text.strip().isdecimal() and bool(self.text.strip().strip("0"))
 
     def skipped_after(self, at: int) -> range:
         """The programs that did not run because this one failed."""

@@ -27,7 +27,7 @@ def hooks_verdict(check: Check, runs: Sequence[HookRun], folder: Folder, *, all_
         return replace(
             check,
             outcome="fail",
-            failures=failures[:MAX_FAILURES] or (unnamed_failure(check.command),),
+            failures=failures[:MAX_FAILURES] or (unnamed_failure(check.command, names[:100]),),
             whole=check.whole and all_shown and not silent and len(failures) <= MAX_FAILURES,
             summary=f"{names[:100]} failed",
         )
@@ -43,7 +43,10 @@ def hooks_verdict(check: Check, runs: Sequence[HookRun], folder: Folder, *, all_
 
 def readings_of(run: HookRun, folder: Folder) -> list[Reading]:
     """Those that name a failure."""
-    readings = [reading for reading in read(run.output, folder, READERS) if reading.failures]
+    if run.result == "pass":
+        return []
+    readers = [run.reader] if run.reader else READERS
+    readings = [reading for reading in read(run.output, folder, readers) if reading.failures]
     if not readings:
         readings = [Reading(folder)]
         findings(run.output, readings[0])

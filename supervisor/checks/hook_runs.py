@@ -32,6 +32,7 @@ class HookRun(NamedTuple):
     name: str
     result: Literal["pass", "fail"]
     output: str
+    reader: str = ""  # where the output is shared, the one reader that speaks for this hook
 
     @property
     def guards(self) -> bool:

@@ -6,13 +6,17 @@ from itertools import zip_longest
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
+from supervisor.checks.ci import ci_check, view_of
+from supervisor.checks.git_hooks import hook_checks, hooked_verb
 from supervisor.checks.json_output import as_lines
 from supervisor.checks.outcome import OutputEvidence, crash, verdict
 from supervisor.checks.output import MAX_OUTPUT, cleaned, moved_to, runs, unprefixed
 from supervisor.checks.planning import Link, planned
-from supervisor.checks.readers import READERS, general, read, readers_for
+from supervisor.checks.readers import READERS, general, read, read_report, readers_for
 from supervisor.checks.readers.reading import Reading
-from supervisor.checks.tools import TOOLS
+from supervisor.checks.recognition import CLOSING_WORDS, candidate, is_silent, recognised
+from supervisor.checks.tools import HOOK_MANAGERS, TOOLS
+from supervisor.checks.writes import fixes
 from supervisor.events import Check, Effect, Step
 
 MAX_CHECKS = 40
@@ -43,13 +47,17 @@ def judge(
 ) -> tuple[Step, ...]:
     """The steps of `plan` that ran, with the outcome of each check."""
     links, steps = planned(command, cwd, root, tuple(configured.items()))
+    if output and (at := candidate(links)) is not None:
+        links = _with_recognised(links, at, output, exit_code)
     judged = [
         _Judged(at, step, step is link.maybe)
         for at, link in enumerate(links)
         for step in (*link.steps, link.maybe)
         if isinstance(step, Check)
     ][:MAX_CHECKS]
-    if not judged and (not exit_code or len(links) < 2 or not steps):
+    hooked = [at for at, link in enumerate(links) if output and hooked_verb(link.program)]
+    hosted = [at for at, link in enumerate(links) if view_of(link.program)]
+    if not (judged or hooked or hosted) and (not exit_code or len(links) < 2 or not steps):
         return steps
     if "json" in command and len(output) <= MAX_OUTPUT and any(item.check.kind == "lint" for item in judged):
         output = as_lines(output)
@@ -58,6 +66,7 @@ def judge(
     if any(item.check.tool not in TOOLS for item in judged):
         text = unprefixed(text)
     _share_out(judged, links, text)
+    _add_report(judged, links, output)
     _tell_apart(judged, chain, text)
     skipped = _settle(judged, chain, text)
     results: dict[int, Check | None] = {}
@@ -69,7 +78,44 @@ def judge(
                 text, item.readings, item.passed, exit_code, cut or shortened, *alone, chain, item.at
             )
             results[id(item.check)] = (crash if item.maybe else verdict)(item.check, evidence)
-    return tuple(step for at, link in enumerate(links) if at not in skipped for step in _steps(link, results))
+    ran = {at: _steps(link, results) for at, link in enumerate(links) if at not in skipped}
+    if hooked := [at for at in hooked if at in ran]:
+        _add_hooks(ran, hooked, judged, chain)
+    if (hosted := [at for at in hosted if at in ran]) and (ci := ci_check(chain, hosted, output[:MAX_OUTPUT])):
+        ran[hosted[-1]].insert(0, ci)
+    return tuple(step for own in ran.values() for step in own)
+
+
+def _with_recognised(links: tuple[Link, ...], at: int, output: str, exit_code: int | None) -> tuple[Link, ...]:
+    """The plan as it would have been, had we known that this program checks."""
+    program = links[at].program
+    text = unprefixed(cleaned(output[-2 * CLOSING_WORDS :])[0])
+    passed = at in Chain([link.program for link in links], text, exit_code).passed
+    if not (check := recognised(program, text, read_report(output, program.folder), passed=passed)):
+        return links
+    fixing = fixes(program, program.args)
+    kept = [step for step in links[at].steps if fixing or (isinstance(step, Effect) and step.paths)]
+    return (*links[:at], Link(program, (*kept, check)), *links[at + 1 :])
+
+
+def _add_report(judged: list[_Judged], links: tuple[Link, ...], output: str) -> None:
+    """A report names the tests, unless the runner's usual output does so too."""
+    tests = [item for item in judged if item.check.kind == "test"]
+    if len(tests) != 1 or any(reading.counted is not None and reading.failures for reading in tests[0].readings):
+        return
+    # A report that contradicts the runner is left over from an earlier run.
+    own = {reading.verdict for reading in tests[0].readings if reading.counted is not None}
+    if (report := read_report(output, links[tests[0].at].program.folder)) and own <= {report.outcome}:
+        tests[0].readings = [report]
+
+
+def _add_hooks(ran: dict[int, list[Step]], hooked: list[int], judged: list[_Judged], chain: Chain) -> None:
+    if any(item.check.tool in HOOK_MANAGERS for item in judged):
+        return  # their output cannot be told from the hooks'
+    at, checks, stopped = hook_checks(chain, hooked, alone=all(map(is_silent, chain.programs)))
+    ran[at] = [*checks, *([] if stopped else ran[at])]
+    for later in chain.skipped_after(at) if stopped else ():
+        ran.pop(later, None)
 
 
 def _steps(link: Link, results: dict[int, Check | None]) -> list[Step]:

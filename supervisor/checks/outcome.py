@@ -13,6 +13,7 @@ from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers import READERS, general
 from supervisor.checks.readers.diagnostics import findings
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading, unnamed_failure
+from supervisor.checks.runners import tasks_of
 from supervisor.checks.scripts import verifies
 from supervisor.checks.tools import HOOK_MANAGERS, TOOLS
 from supervisor.events import Check
@@ -25,6 +26,7 @@ _GIT_SAYS = pattern(
     r"^(?:error: (?:could not apply|pathspec|Your local changes|failed to push|cannot (?:pull|rebase))|hint: "
     r"|CONFLICT \(|Could not apply |\[[^\]\n]+ [\da-f]{7,}\] ).*"
 )
+_GO_COMPLAINS = pattern(r"^(?:# |go: |vet: |package |pattern |\S+\.go:\d|\S+: (?:warning|error|note): )")
 # These end with a line of their own whenever a task fails.
 _ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
 
@@ -148,8 +150,14 @@ def _without_status(check: Check, readings: list[Reading], evidence: OutputEvide
         general.verdict(text, guess, tool_passed=tool_passed)
     if guess.verdict == "unknown" and not tool_passed and check.kind != "test" and evidence.alone:
         general.named(text, guess, check.kind)
-    if guess.outcome == "fail" and (evidence.alone or _only_tests(check, text, evidence)):
+    if guess.outcome == "fail" and (
+        evidence.alone or _only_tests(check, text, evidence) or _only_task(check, evidence)
+    ):
         return _failed(check, readings, evidence)
+    if evidence.alone and chain.counted_failures(at):
+        summary = f"{evidence.text.strip()[:9]} failed"
+        failures = (unnamed_failure(check.command, summary),)
+        return replace(check, outcome="fail", failures=failures, whole=False, summary=summary)
     if tool_passed and guess.verdict != "fail":
         return _passed(check, readings, evidence)
     if guess.verdict == "pass":
@@ -165,10 +173,25 @@ def _only_tests(check: Check, text: str, evidence: OutputEvidence) -> bool:
     return check.kind == "test" and evidence.alone_of_kind and bool(general.failed_tests(text))
 
 
+def _only_task(check: Check, evidence: OutputEvidence) -> bool:
+    """A task runner's failure is this one's if it names the task, or if the other tools were run directly."""
+    tasks = {at: found for at, program in enumerate(evidence.chain.programs) if (found := tasks_of(program))}
+    named = any(f'script "{task.name}" exited' in evidence.text for task in tasks.get(evidence.at, ()))
+    return not check.tool and (named or (list(tasks) == [evidence.at] and general.task_failed(evidence.text)))
+
+
+def _go_said_nothing(check: Check, text: str, evidence: OutputEvidence) -> bool:
+    """go marks every complaint, so it can be seen to have made none, whatever other programs printed."""
+    chain, at = evidence.chain, evidence.at
+    return check.tool in ("go build", "go vet") and chain.only_cut(at) and not _GO_COMPLAINS.search(text)
+
+
 def _silence_is_success(check: Check, text: str, evidence: OutputEvidence) -> bool:
     chain, at, tool = evidence.chain, evidence.at, TOOLS.get(check.tool)
     if not chain.only_cut(at) or evidence.cut:
         return False
+    if not evidence.alone and _go_said_nothing(check, text, evidence):
+        return True
     if not tool and chain.programs[at].name in _ANNOUNCE_FAILURE:
         return chain.shows_all(at) or all(program.name != "head" for program in chain.filters(at))
     quiet = check.kind == "build" or (tool.quiet if tool else check.kind != "test")
@@ -238,7 +261,7 @@ def _failed(check: Check, readings: list[Reading], evidence: OutputEvidence) -> 
     cause = causes.pop() if len(causes) == 1 else ""
     summary = next((reading.summary for reading in failing if reading.verdict == "fail" and reading.summary), "")
     tools = {READERS[reading.reader].tool for reading in failing if reading.reader}
-    unnamed = unnamed_failure(check.command, general.counted(summary))
+    unnamed = unnamed_failure(check.command, general.counted(summary) or _all_that_shows(check, evidence))
     return replace(
         _named(check, readings),
         outcome="fail",
@@ -267,6 +290,13 @@ def _unexplained(check: Check, readings: list[Reading], evidence: OutputEvidence
         all_shown = evidence.alone and evidence.chain.shows_all(evidence.at)
         general.by_error_lines(_own_words(evidence), reading, check.kind, all_shown=all_shown)
     return reading
+
+
+def _all_that_shows(check: Check, evidence: OutputEvidence) -> str:
+    """For a task: that it ran tests, and is not itself the one test."""
+    if check.tool or check.kind != "test":
+        return ""
+    return general.counted(evidence.text[-3000:]) or ("AssertionError" if general.asserts(evidence.text) else "")
 
 
 def _tests_lost_their_names(check: Check, evidence: OutputEvidence) -> bool:

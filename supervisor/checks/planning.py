@@ -18,6 +18,7 @@ from supervisor.checks.writes import HARMLESS, file_effects, fixes
 from supervisor.events import Check, Effect, Kind, Scope, Step
 
 MAX_PATHS = 200
+MAX_WRAPPER_WORDS = 20
 _ARTEFACTS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".git", ".turbo", ".coverage"}
 )
@@ -57,6 +58,20 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
             link = link._replace(steps=_unless_output(_head_of_pipe([*links, link]), link.steps))
         links.append(link)
     return CommandPlan(tuple(links), tuple(step for link in links for step in link.steps))
+
+
+def check_within(program: Program) -> Check | None:
+    """The known tool among the arguments of what may be a wrapper: `with-env staging pytest -x`."""
+    for at, word in enumerate(program.args[:MAX_WRAPPER_WORDS]):
+        # `ssh host 'cd app && pytest'`
+        inner = (
+            programs(word, program.folder) if " " in word else [unwrapped(Simple(program.args[at:]), program.folder)]
+        )
+        for tool in inner:
+            name, args = tool_of(tool)
+            if name and (check := check_of(tool, name, args)):
+                return check
+    return None
 
 
 def _head_of_pipe(links: list[Link]) -> Link:

@@ -23,7 +23,7 @@ _WRAPPERS = {
         "time,nohup,command,builtin,exec,corepack,rtk,rtk proxy,caffeinate,unbuffer,setsid,chronic,xvfb-run": "",
         "poetry run,pdm run,pipenv run,rye run,bundle exec,composer exec,pipx run,pixi run,op run,dotenvx run": "",
         "cross-env,c8,nyc,mise exec,mise x,asdf exec,infisical run,busybox,fnm exec,volta run,hatch run": "",
-        "devbox run,nix develop,direnv exec,nvm exec,flock,strace": "",
+        "rtk test,rtk err,rtk summary,devbox run,nix develop,direnv exec,nvm exec,flock,strace": "",
         "env": "-u -C --unset --chdir",
         "sudo,doas": "-u -g",
         "nice,ionice,stdbuf": "-n -c",

@@ -170,7 +170,7 @@ _ONLY_PARSES = {
 }
 _IDLE = words("--version --help -h -help")
 _VERBS = words("run discover watch related analyse true false")
-_NOT_CHECKING = words("list init")
+_NOT_CHECKING = words("list init version help linters cache")
 _LOCATION = pattern(r"(?::\d+)+$|\[[\d:,]+\]$")
 _NO_TESTS = words("^$ ^$$ xxx XXX NONE")
 

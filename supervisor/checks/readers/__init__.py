@@ -7,6 +7,10 @@ from typing import NamedTuple
 from supervisor.checks.folder import Folder
 from supervisor.checks.readers.reading import Reading
 from supervisor.events import Kind
+from supervisor.text import plain
+
+MAX_REPORT = 4_000_000
+_REPORT_MARKS = ("<testcase ", '"testResults"', '"fullTitle"', '"specs"', '"nodeid"', '"full_description"')
 
 
 class OutputReader(NamedTuple):
@@ -18,7 +22,7 @@ class OutputReader(NamedTuple):
 
 READERS = {
     "pytest": OutputReader(
-        "python_tests", "test", (".py", "ed in ", "ran in ", "error in ", "errors in ", "warning"), "pytest"
+        "python_tests", "test", (".py", "ed in ", "ran in ", "error in ", "errors in ", "warning", "E   "), "pytest"
     ),
     "unittest": OutputReader("python_tests", "test", ("Ran ", "FAILED (", "FAIL: ", "ERROR: ", " ... "), "unittest"),
     "mypy": OutputReader("python_lint", "type", (".py:", ".pyi:", " source file", "prevented further"), "mypy"),
@@ -35,9 +39,11 @@ READERS = {
     "vitest": OutputReader("jest", "test", (" FAIL ", "Tests  ", "Test Files", "×", "No test files"), "vitest"),
     "mocha": OutputReader("javascript_tests", "test", (" passing", " failing", "  1) "), "mocha"),
     "node": OutputReader("node_test", "test", ("ok ", "# fail", "ℹ fail", "ms)")),
-    "bun": OutputReader("javascript_tests", "test", ("(fail)", "(pass)", " fail", "✗ ", "Unhandled error"), "bun test"),
+    "bun": OutputReader(
+        "javascript_tests", "test", ("(fail)", "(pass)", " fail", "✗ ", "Unhandled error", "Tests need "), "bun test"
+    ),
     "playwright": OutputReader("javascript_tests", "test", (" › ", " passed ("), "playwright test"),
-    "tsc": OutputReader("javascript_lint", "type", ("error TS", "Found ", "Type error: "), "tsc"),
+    "tsc": OutputReader("javascript_lint", "type", ("error TS", "Found ", "Type error: ", ".ts"), "tsc"),
     "eslint": OutputReader("javascript_lint", "lint", (" error  ", " warning  ", " problem", "  Error: "), "eslint"),
     "biome": OutputReader("javascript_lint", "lint", ("━━", "Checked ")),
     "libtest": OutputReader("rust", "test", ("test result: ", " ... ", " stdout ----", "FAILED", "tests run: ")),
@@ -52,9 +58,19 @@ READERS = {
     "shellcheck": OutputReader("shellcheck", "lint", (" SC", "[SC"), "shellcheck"),
     "condensed_tests": OutputReader("condensed", "test", ("Pytest: ", " test: ", ") FAIL (", "FAILURES (")),
     "condensed_findings": OutputReader("condensed", "lint", ("═══", "✓ ", ": No issues", ": No errors", ": Success")),
+    "reports": OutputReader("reports", "test", ()),  # see `read_report`
     "traceback": OutputReader("python_tests", "run", ('File "', "Sorry: ")),
     "crash": OutputReader("crashes", "run", ("    at ", "\tat ", "goroutine ", "panicked at", ".rb:")),
 }
+
+
+def read_report(output: str, folder: Folder) -> Reading | None:
+    """A report of tests as JSON or XML. Its lines are long, so it is read from the output as it came."""
+    if len(output) > MAX_REPORT or not any(mark in output for mark in _REPORT_MARKS):
+        return None
+    reading = Reading(folder, "reports")
+    import_module(f"{__name__}.reports").reports(plain(output) if "\x1b" in output else output, reading)
+    return None if reading.outcome == "unknown" else reading
 
 
 def readers_for(own: str, kind: Kind) -> list[str]:

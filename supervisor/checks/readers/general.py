@@ -59,6 +59,7 @@ _PASSED = pattern(
     r"(?i)(?<![\w.])[1-9]\d* (?:tests? )?(?:passed|passing|successful)\b|^\W{0,8}(?:ok\b|pass(?:ed)?!?$|success)"
     r"|all (?:\d+ )?(?:tests|checks) (?:have )?passed|build (?:succe|complete)|compiled successfully|built in \d"
     r"|no (?:issues|errors|problems|offenses)|\b0 issues|^finished in \d|^done in \d|\.{5}passed$|congratulations :\)"
+    r"|prerendered as static|server-rendered on demand|^created \S+ in [\d.]+m?s$"
     r"|^checked \d+ files?$|total: +(\d+)\n +passed: +\1$|^\[ *pass(?:ed)? *\]"
 )
 
@@ -71,6 +72,11 @@ def verdict(text: str, reading: Reading, *, tool_passed: bool) -> None:
         reading.conclude(failed, 1, counts=False)
     elif found := _PASSED.search(text) or counts:
         reading.conclude(found[0], 0, counts=False)
+
+
+def task_failed(text: str) -> bool:
+    """A task runner's own last words say so."""
+    return bool(_TASK_FAILED.search(text[-300:]))
 
 
 def counted(text: str) -> str:

@@ -6,6 +6,7 @@ from supervisor.checks.readers.stacks import SCRIPT
 
 _TSC = pattern(r"^(?:(\S[^\n:]*?)(?:\((\d+,\d+)\): |:(\d+:\d+) - ))?error (TS\d+): (.*)")
 _TSC_END = pattern(r"^Found (\d+) errors?(?: in (?:\d+ files|the same file|\S+:\d+).*|\. Watching.*)")
+_TSC_TABLE = pattern(r"^ {1,5}\d+  \S+\.tsx?:\d+\n {1,5}\d+  \S+\.tsx?:\d+$")
 _NEXT = pattern(rf"^(\S+{SCRIPT}):(\d+:\d+)\nType error: (.*)")
 _NO_PROJECT = ("TS5057", "TS5058", "TS6053", "TS5023", "TS5081")
 
@@ -30,6 +31,9 @@ def tsc(text: str, reading: Reading) -> None:
     for end in _TSC_END.finditer(text):
         if "(checked " not in end[0] and "(errors prevented" not in end[0]:
             reading.conclude(end[0], int(end[1]))
+    # `tail` can leave nothing but the table of errors by file.
+    if reading.outcome == "unknown" and _TSC_TABLE.search(text[-600:]):
+        reading.conclude("", 1, counts=False)
 
 
 def eslint(text: str, reading: Reading) -> None:

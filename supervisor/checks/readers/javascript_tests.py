@@ -52,6 +52,8 @@ def bun(text: str, reading: Reading) -> None:
             failed_test(reading, path or "unhandled error", path, text[error.start() : start + 5000] if error else "")
         elif n < MAX_NAMES and (found[2][0] == "(" or "bun test" in text[:2000]):
             (reading.passed if found[2] in ("(pass)", "✓") else reading.skipped).append(found[3])
+    if "filters did not match any test files" in text or 'Tests need ".test"' in text:
+        reading.nothing_ran("no test files found")
     passed = sum(map(int, _BUN_PASSED.findall(text)))
     for failed, errors_between in _BUN_TOTALS.findall(text):
         reading.conclude(f"{passed} passed, {failed} failed", int(failed) or int(errors_between or 0))

@@ -13,6 +13,7 @@ _VERBOSE = pattern(r"^([^\s:]+\.py::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL)\b")
 _SECTION = pattern(r"^_+ (?:ERROR (?:at \w+ of |collecting ))?([^\s_].*?|_\w.*?) _+$|^=+ .* =+$")
 _RAISED = pattern(r"^E +((?:[\w.]+(?:Error|Exception|Exit|Warning)|Failed|[\w.]+(?=:))\b.*|assert .*)")
 _PLACE = pattern(r"^([^\s:]+\.py):\d+:(?: in \S+| (\w+))? ?$")
+_ERROR_LEFT = pattern(r"^E {3,}(?:assert |[\w.]+(?:Error|Exception)\b)|^[^\s:]+\.py:\d+: \w+Error$")
 _FRAME = pattern(r'^[ E|]+File "([^"\n]+)", line \d+(?:, in (\S+))?')
 _CASE = pattern(r"^(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(?: [(\[](.*)[)\]])?")
 _CASE_RESULT = pattern(r"^(\w+) \(([\w.]+)\)(?:\n[^\s(][^(\n]*)? \.\.\. (ok|skipped|FAIL|ERROR)")
@@ -57,6 +58,9 @@ def pytest(text: str, reading: Reading) -> None:
     if (at := text.find("while loading conftest '")) >= 0:
         path = reading.folder.relative(text[at : at + 500].split("'")[1])
         _pytest_failure(reading, path, path, text[at:], "")
+    # A filter can leave only the lines of the error, which pytest prints for nothing but a failure.
+    if reading.outcome == "unknown" and _ERROR_LEFT.search(text):
+        reading.conclude("", 1, counts=False)
 
 
 def _pytest_failure(reading: Reading, test: str, path: str, body: str, brief: str) -> None:
