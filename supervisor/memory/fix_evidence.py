@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor.analysis.inspection import inspect
+from supervisor.checks import ci
 from supervisor.errors import SupervisorError
 from supervisor.events import (
     AnyEvent,
@@ -107,7 +108,8 @@ class FixEvidence:
             touched = (path for event in events if isinstance(event, TreeChanged) for path in event.touched)
             same_files = all(map(is_artefact, touched)) and not any(map(_hands_over, events))
         same_run = not calls and not any(map(_builds, events[:-1])) and end.command == sighting.last.command
-        return Signs(unchanged=same_files and same_run), change, ""
+        # CI runs on what was pushed, so the working tree does not show whether its files were the same.
+        return Signs(unchanged=same_files and same_run and check.tool != ci.TOOL), change, ""
 
     def _between(self, start: int, end: int) -> list[AnyEvent] | None:
         """Up to the check at `end`, without what its call did afterwards. None where it is too much to be one fix."""

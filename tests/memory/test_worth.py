@@ -158,3 +158,15 @@ def test_an_edit_that_is_checked_in_the_same_call_raises_no_notice(shop):
     command = f"sed -i s/prices/items/ {CART} && pytest -q"
     committed(shop).shell(command, "2 passed in 0.1s", does=lambda: (shop.root / CART).write_text(EXTENDED))
     assert not notices(shop.step(), "regression")
+
+
+def test_a_ci_job_that_turns_green_after_a_push_is_not_flaky(shop, entries):
+    agent = shop.start().agent.prompt().writes(CART, FIXED).shell("gh pr checks", "test\tfail\t9s\t\n", 1)
+    agent.shell("git push").shell("gh pr checks", "test\tpass\t9s\t\n")
+    assert [(entry.pattern.failure, entry.pattern.status) for entry in entries()] == [("CI: test", "gone")]
+
+
+def test_a_fix_is_learned_from_a_commit_hook(shop, entries):
+    agent = shop.start().agent.prompt().writes(CART, bad(1)).shell("git commit -am Round", failed("discount"), 1)
+    agent.writes(CART, FIXED).shell("git commit -am 'Round up'", "2 passed in 0.1s\n[main 1234567] Round up\n")
+    assert [entry.pattern.solution for entry in entries()] == ["verified"]
