@@ -1,5 +1,6 @@
 """The pre-completion, pre-commit and post-commit checklists. What cannot be observed is `unknown`, never a pass."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from fnmatch import fnmatchcase
@@ -96,8 +97,8 @@ def _regressions(
     places: Places, config: Config, repo: Repo, files: Versions, pending: Versions, staged: bool
 ) -> ChecklistItem:
     undone, remembering = [], config.rollback_guard.error_tracking
-    if remembering:
-        with Memory(places) as memory:
+    if remembering and os.path.exists(places.database):
+        with Memory(places, read_only=True) as memory:
             undone = regressions.undone(memory, files)
             undone += regressions.undone_before_commit(memory, repo, pending, staged=staged)
         undone = _unproved(places, undone, repo, files if staged else None) if undone else []
@@ -127,7 +128,7 @@ def _unproved(
         """Checks run on the working tree, which may differ from what is staged."""
         return staged is None or on_disk.get(path) == staged.get(path)
 
-    with closing(Journal(places)) as journal:
+    with closing(Journal(places, read_only=True)) as journal:
         proofs = Proofs(journal, places.root)
         return [found for found in undone if not (was_checked(found.path) and proofs.holds(found.pattern, found.fix))]
 

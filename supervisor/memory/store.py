@@ -28,9 +28,9 @@ _SEARCHED = "id || ' ' || signature || ' ' || json_extract(CAST(body AS TEXT), '
 class Memory:
     """Text must be masked before it gets here."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, *, read_only: bool = False) -> None:
         self.places = places
-        self._db = connect(places)
+        self._db = connect(places, read_only=read_only)
 
     def __enter__(self) -> Self:
         return self

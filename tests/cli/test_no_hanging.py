@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from supervisor.config import Config
 from supervisor.places import Places
 from supervisor.service.connect import look
+from supervisor.verify import checklist
 from tests.support.agent import GOOD
 from tests.support.cli import Headless, as_json, supervisor
 from tests.support.git import git, write
@@ -58,15 +60,19 @@ def test_status_is_read_from_the_journal_when_the_socket_is_out_of_reach(shop):
 
 
 @pytest.mark.parametrize("supervised_before", [True, False])
-def test_status_and_the_tests_item_need_no_right_to_write(shop, supervised_before, permissions_bind):  # noqa: F811
+def test_status_and_the_checklist_need_no_right_to_write(shop, supervised_before, permissions_bind):  # noqa: F811
     if supervised_before:
         shop.start()
     shop.agent.prompt().passes()
     shop.stop()
+    git(shop.root, "add", "-A")
     subprocess.run(["chmod", "-R", "a-w", shop.root / ".git"], check=True)
     before, places = on_disk(shop.root / ".git"), Places(shop.root)
     try:
-        assert look(places, lambda client: client.tests_item()).status == "pass"
+        tests = look(places, lambda client: client.tests_item())
+        for staged in (True, False):
+            items = {item.id: item.status for item in checklist(places, Config(), tests, staged=staged)}
+            assert (items[tests.id], items["regressions"]) == ("pass", "pass")
         if supervised_before:
             write(shop.root, {"shop/cart.py": GOOD + "# by hand\n"})
             assert "stale" in look(places, lambda client: client.tests_item()).detail
