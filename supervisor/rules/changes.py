@@ -21,6 +21,8 @@ def on_effect(state: State, task: Task, call: CallFinished, effect: Effect) -> N
         state.stashed = True
     elif effect.kind == "unstash":
         state.stashed = False
+    elif effect.kind in ("push", "force-push"):
+        task.pushed = state.step
     elif effect.kind == "commit" and call.status == "ok":
         task.committed = state.step
     elif effect.kind == "revert" and all(within(path, effect.paths) for path in task.edited):

@@ -113,7 +113,6 @@ def _known(task: Task, failure: Failure) -> Track | None:
 
 
 def _begin(state: State, task: Task, call: CallFinished, check: Check, failure: Failure) -> Track:
-    now = fixes.moment(state, call)
     covering = next((run for run in reversed(task.passes) if _passed_it(run.check, check, failure)), None)
     # A pass from before the test was written says nothing about it.
     passed = (
@@ -125,7 +124,7 @@ def _begin(state: State, task: Task, call: CallFinished, check: Check, failure: 
     backlog = not covering and not work.scripted and _is_backlog(check, work.paths)
     baseline = passed is None and (untouched or backlog or earlier is not None)
     # Known from an earlier task, it starts as that one saw it, to show whether the edits affect it.
-    track = Track(earlier.failure if earlier else failure, check.kind, state.step, call.tree, seen=now, passed=passed)
+    track = Track(earlier.failure if earlier else failure, check.kind, state.step, call.tree, passed=passed)
     track.baseline, track.aimed, track.company = baseline, not baseline, len(check.failures)
     remember(task.tracks, failure.signature, track, MAX_TRACKS)
     return track
@@ -157,7 +156,9 @@ def _update(state: State, task: Task, track: Track, failure: Failure) -> None:
 
 def _note_seen(state: State, task: Task, call: CallFinished, verdict: Verdict, track: Track, reason: str) -> None:
     track.open, track.waiting, track.bent, track.reason = True, False, None, reason
-    track.seen, track.prompt = fixes.moment(state, call), task.prompts
+    track.prompt = task.prompts
+    if reason != "not-pushed":  # that fix has yet to be judged
+        track.seen = fixes.moment(state, call)
     track.traced.update(track.failure.points_to)
     seen = _occurrence(state, track, verdict.at)
     seen.at, seen.failure = verdict.at, track.failure

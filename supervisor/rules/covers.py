@@ -35,6 +35,16 @@ def is_unnamed(check: Check) -> bool:
     return [failure.id for failure in check.failures] == [check.command]
 
 
+def is_hosted(check: Check) -> bool:
+    """A CI run, read through `gh`. It ran on what was pushed, and not on the files as they are."""
+    return check.tool == "gh"
+
+
+def is_only_red(check: Check, failure: Failure) -> bool:
+    """A CI job that is listed as failed, with no log. It may have failed in another way each time."""
+    return is_hosted(check) and not any(other.how for other in check.failures if other.id == failure.id)
+
+
 def counts_tests(check: Check) -> bool:
     """It is a runner of many tests, unlike a script that is itself the one test."""
     return check.kind == "test" and bool(check.tool or check.failures[0].how)

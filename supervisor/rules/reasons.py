@@ -7,7 +7,7 @@ from typing import NamedTuple
 from supervisor.events import CallFinished, Check, Effect, Failure
 from supervisor.paths import is_foreign, is_test
 from supervisor.rules import aim, fixes
-from supervisor.rules.covers import counts_tests, is_diagnostic, is_unnamed, names_test
+from supervisor.rules.covers import counts_tests, is_diagnostic, is_hosted, is_unnamed, names_test
 from supervisor.rules.fixes import Change
 from supervisor.rules.queries import is_back, written_at
 from supervisor.rules.relation import moved_on, shrank
@@ -78,6 +78,11 @@ def _there_before(seen: Sighting) -> bool:
 
 def _no_fix(seen: Sighting) -> bool:
     return not seen.fix.happened
+
+
+def _not_pushed(seen: Sighting) -> bool:
+    """Where the log shows no push at all, the person may be the one who pushes."""
+    return is_hosted(seen.check) and not seen.new and 0 < seen.task.pushed < seen.track.seen.step
 
 
 def _closer_look(seen: Sighting) -> bool:
@@ -165,6 +170,7 @@ REASONS = {
     "flaky": Reason("flaky", "it passed on these very files", _flaky),
     "there-before": Reason("there before", "it was there before, and no edit is aimed at it", _there_before),
     "no-fix": Reason("no fix tried", "this session tried no fix: the change is not its own, or adds tests", _no_fix),
+    "not-pushed": Reason("not pushed", "CI has yet to get the fix", _not_pushed),
     "closer-look": Reason("closer look", "the agent ran it another way, with no edit in the log", _closer_look),
     "test-put-back": Reason("test put back", "a test that had been bent is strict again", _test_put_back),
     "new-test": Reason("new test", "a new test failed before any code was changed for it", _new_test),

@@ -1,6 +1,7 @@
 """`same-error`: one failure outlives a second attempt."""
 
 from supervisor.rules.counting import occurrences
+from supervisor.rules.covers import is_only_red
 from supervisor.rules.queries import short_name
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task, Verdict
@@ -15,6 +16,7 @@ def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
         return None
     due = {guard.max_same_error, max(guard.max_same_error, ESCALATE_AT)}
     counts = [(occurrences(state, track.failure), track.failure) for track in verdict.struck if not track.quiet]
+    counts = [(n, failure) for n, failure in counts if n >= ESCALATE_AT or not is_only_red(verdict.check, failure)]
     count = max((number for number, _ in counts if number in due), default=0)
     if not count:
         return None

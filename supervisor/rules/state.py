@@ -185,6 +185,7 @@ class Task(Struct):
     inherited: Edits = field(default_factory=Edits)  # what had been edited before it began
     tested: int = 0  # the change at which tests last ran
     tested_before: dict[str, int] = {}  # the same, for each test when it was written
+    pushed: int = 0  # the step of its last push
     committed: int = 0  # the step of its last commit
     approach: Approach = field(default_factory=Approach)
     written: dict[str, int] = {}  # tests written in this task, to the step

@@ -1,5 +1,6 @@
 """`three-strikes`: the last attempt fails, and the task halts. With `strict`, each attempt before it proposes."""
 
+from supervisor.rules.covers import is_only_red
 from supervisor.rules.queries import short_name
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task, Verdict
@@ -8,6 +9,8 @@ from supervisor.rules.state import Alert, State, Task, Verdict
 def judge(state: State, task: Task, verdict: Verdict) -> Alert | None:
     limits = state.config.attempts
     tracks = [track for track in verdict.struck if track.failure.id not in task.muted]
+    # A halt needs certain evidence.
+    tracks = [track for track in tracks if not is_only_red(verdict.check, track.failure)]
     if task.halted or not tracks:
         return None
     if limits.strict:

@@ -243,6 +243,10 @@ class TestItWasThereBefore:
         assert (story.reasons, story.alerts) == (["", "there-before"], [])
         assert story.edit("shop/mail.py").fails(MAIL).alerts == [("same-error", 2)]
 
+    def test_the_next_task_changes_its_values(self):
+        other = Failure(MAIL.id, MAIL.how, "another value", MAIL.path)
+        assert Story().fails(MAIL).prompt("Arréglalo ya").edit().fails(other).reasons == ["there-before", ""]
+
     def test_it_fails_with_the_work_stashed(self):
         story = Story().edit().fails().call(Effect("stash"), failed("discount", "tax"), Effect("unstash"))
         assert [(shown.attempts, shown.occurrences, shown.note) for shown in story.view.failures] == [
@@ -376,6 +380,24 @@ class TestItCannotBeToldApart:
 
     def test_a_script_a_build_or_a_single_test_is_one_thing(self):
         assert self.unnamed(tool="") == self.unnamed("build") == self.unnamed(names=("test_a",)) == ""
+
+
+class TestAJobInCI:
+    def red(self, how=""):
+        return Check("run", "fail", "gh", "gh pr checks", (Failure("CI: tests", how),), whole=False)
+
+    @pytest.mark.parametrize(("how", "alerts"), [("", [("same-error", 3)]), ("test_total", DIALOG_THEN_HALT)])
+    def test_halts_only_when_its_log_shows_the_same_failure(self, how, alerts):
+        story = Story()
+        for _ in range(3):
+            story.edit().call(Effect("push")).call(self.red(how))
+        assert story.alerts == alerts
+
+    def test_judges_a_fix_once_it_is_pushed(self):
+        story = Story().edit().call(Effect("push")).call(self.red()).edit().call(self.red())
+        assert story.call(Effect("push")).call(self.red()).reasons == ["", "not-pushed", ""]
+        assert Story().edit().call(self.red()).edit().call(self.red()).reasons == ["", ""]
+        assert Story().edit().call(Effect("push")).fails().edit().fails().reasons == ["", ""]
 
 
 class TestWhatEndsADialog:

@@ -111,6 +111,10 @@ class TestTheWayBack:
         work = Work().green().edit().red("a").edit(TESTS).green("loose").edit("shop/mail.py").red("b", MAIL)
         assert work.way[0] == "start"
 
+    def test_skips_bent_files_that_pass_again_in_the_next_task(self):
+        work = Work().green().edit().red("a").edit(TESTS).green("loose").asks("Put it right").green()
+        assert work.edit(TESTS).edit().red("b").way[0] == "start"
+
     def test_skips_what_was_pruned(self):
         work = Work().edit().green("a").edit().green("b").tree("c", "request").edit().red("d")
         work.happens(events.Pruned, ids=("checkpoint-b", "checkpoint-c", "unknown"))
