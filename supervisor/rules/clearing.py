@@ -1,5 +1,7 @@
 """What a check does to the failures that it no longer reports: it clears them, closes them, or leaves them waiting."""
 
+from collections.abc import Iterable
+
 from supervisor.events import CallFinished, Check, Effect
 from supervisor.rules import alerts, bent
 from supervisor.rules.covers import covers
@@ -52,7 +54,7 @@ def on_fail(
     for track in gone:
         # It keeps its count, in case the error goes round in a circle.
         track.open = False
-    _leave_waiting(task, known_from - {state.step})
+    _leave_waiting(others, known_from - {state.step})
     if verdict.relation == "progress":
         _close_if_answered(state, task, gone, verdict)
 
@@ -70,7 +72,7 @@ def _end_tracks(state: State, task: Task, call: CallFinished, verdict: Verdict, 
         elif why != "removed":
             verdict.back |= why in ("stashed", "back")
             passed.append(track)
-    _leave_waiting(task, {track.seen.step for track in verdict.cleared})
+    _leave_waiting(task.tracks.values(), {track.seen.step for track in verdict.cleared})
     _close_if_answered(state, task, passed, verdict)
 
 
@@ -83,9 +85,9 @@ def _signs(state: State, task: Task, track: Track, tree: str) -> Signs:
     return Signs(stashed=state.stashed, went_back=went_back, bent=track.bent is not None, changed=True)
 
 
-def _leave_waiting(task: Task, steps: set[int]) -> None:
+def _leave_waiting(tracks: Iterable[Track], steps: set[int]) -> None:
     """The agent has picked some failures out of a list, so the rest of that list waits its turn."""
-    for track in task.tracks.values():
+    for track in tracks:
         if track.open and track.seen.step in steps:
             track.waiting = True
 
