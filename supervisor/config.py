@@ -60,9 +60,15 @@ class Notify(Section, frozen=True):
     desktop: bool = True
 
 
+class Person(Section, frozen=True):
+    question: bool = True
+    dialog: bool = True
+
+
 class Config(Section, frozen=True):
     rollback_guard: RollbackGuard = RollbackGuard()
     attempts: Attempts = Attempts()
+    person: Person = Person()
     budget: Budget = Budget()
     checks: Checks = Checks()
     commit: CommitSettings = CommitSettings()

@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from supervisor.config import Config
 
-Kind = Literal["test", "lint", "type", "build", "run"]
+Kind = Literal["test", "lint", "type", "build", "run", "person"]
 Outcome = Literal["pass", "fail", "blocked", "unknown"]
 Action = Literal["shell", "edit", "read", "delegate", "other"]
 CallStatus = Literal["ok", "error", "denied", "interrupted", "unknown"]
 Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend"]
+Word = Literal["works", "broken", "same", "different"]
 Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]  # for a checkpoint
 EffectKind = Literal[
     "write",  # can change files; `paths` is empty when the command does not say which
@@ -35,6 +36,8 @@ EffectKind = Literal[
 
 GATES: tuple[Kind, ...] = ("test", "lint", "type", "build")
 OUR_PREFIX = "[supervisor]"  # starts every text that we write for an agent, so that it is never taken for a new task
+PERSON_SHELL = "person-shell"  # the tool of a command that the person ran through the agent, such as `!pytest`
+IMAGE_MARK = "[Image]"  # ends a prompt that came with an image, unless the agent put a mark of its own in the text
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -252,6 +255,14 @@ class Requested(Event, frozen=True, kw_only=True, tag="requested"):
     """The person asks for the dialog."""
 
 
+class Marked(Event, frozen=True, kw_only=True, tag="mark"):
+    """The person's verdict on the files as they are. `same` and `different` answer "Same problem as before?"."""
+
+    word: Word
+    text: str = ""
+    tree: str = ""
+
+
 class Decided(Event, frozen=True, kw_only=True, tag="decision"):
     choice: Choice
     checkpoint: str = ""
@@ -318,6 +329,7 @@ AnyEvent = (
     | Restored
     | Inspected
     | Requested
+    | Marked
     | Decided
     | Stabilized
     | Configured

@@ -10,6 +10,8 @@ from supervisor.agents.coerce import JsonObject, amount, digest, salvage
 from supervisor.agents.shell_tools import command_of
 from supervisor.bounded import remember
 from supervisor.events import (
+    IMAGE_MARK,
+    PERSON_SHELL,
     Action,
     AnyEvent,
     CallFinished,
@@ -26,8 +28,6 @@ from supervisor.events import (
 from supervisor.text import show_path
 
 MOST_OPEN = 256  # calls that wait for a result; beyond it the oldest is forgotten
-PERSON_SHELL = "person-shell"  # the tool of a command that the person ran through the agent, such as `!pytest`
-IMAGE_MARK = "[Image]"  # ends a prompt that came with an image, unless the agent put a mark of its own in the text
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 

@@ -9,6 +9,7 @@ import stat
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from supervisor.cli.output import complain, say
@@ -39,19 +40,25 @@ def loop(arguments: argparse.Namespace) -> int:
     places, began, runs, failed = Places(), time.monotonic(), 0, 0
     with contextlib.closing(LastingClient(places, "supervisor loop")) as client:
         status = _status(client)
-        while not status["halted"] and runs < arguments.max_runs:
+        earlier = _spin(status)
+
+        def stuck(status: dict[str, Any]) -> bool:
+            return bool(status["halted"]) or _spin(status) not in (None, earlier)
+
+        while not stuck(status) and runs < arguments.max_runs:
             runs += 1
             complain(f"run {runs}")
-            code = _run(arguments.rest, client)
+            code = _run(arguments.rest, lambda: stuck(_status(client)))
             status = _status(client)
             if code == 0 and status["green"] and not status["halted"]:
                 say(f"The checks are green after {count(runs, 'run')} in {duration(time.monotonic() - began)}.")
                 return DONE
             failed = failed + 1 if code else 0
-            if not status["halted"] and runs < arguments.max_runs:
+            if not stuck(status) and runs < arguments.max_runs:
                 _back_off(failed, code)
-        _for_the_morning(client, status, runs, time.monotonic() - began)
-    return HALTED if status["halted"] else REFUSED
+        outcome = "HALTED" if status["halted"] else "Stopped for no progress" if stuck(status) else "Gave up"
+        _for_the_morning(client, status, outcome, runs, time.monotonic() - began)
+    return HALTED if stuck(status) else REFUSED
 
 
 def _status(client: Client) -> dict[str, Any]:
@@ -64,7 +71,12 @@ def _status(client: Client) -> dict[str, Any]:
         return OnlookerClient(client.places, error.cause).status()
 
 
-def _run(words: list[str], client: Client) -> int:
+def _spin(status: dict[str, Any]) -> object:
+    """The task's `no-progress` notice, if it has one."""
+    return next((notice for notice in status["notices"] if notice["rule"] == "no-progress"), None)
+
+
+def _run(words: list[str], stuck: Callable[[], bool]) -> int:
     from_file = stat.S_ISREG(os.fstat(0).st_mode)
     if from_file:
         os.lseek(0, 0, os.SEEK_SET)  # each run reads the same prompt
@@ -73,7 +85,7 @@ def _run(words: list[str], client: Client) -> int:
     except OSError as error:
         raise BadInput(f"cannot run {words[0]}: {error.strerror}") from None
     try:
-        while child.poll() is None and not _status(client)["halted"]:
+        while child.poll() is None and not stuck():
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(ASK_EVERY)
     finally:
@@ -95,13 +107,13 @@ def _back_off(failed: int, code: int) -> None:
     time.sleep(seconds)
 
 
-def _for_the_morning(client: Client, status: dict[str, Any], runs: int, seconds: float) -> None:
+def _for_the_morning(client: Client, status: dict[str, Any], outcome: str, runs: int, seconds: float) -> None:
     try:
         saved = f"The files are saved as {client.checkpoint('loop-stopped')['id']}."
     except Refused as error:
         saved = f"No checkpoint was saved: {error}"
     spent = f"{count(runs, 'run')}, {duration(seconds)} and {count(status['calls'], 'call')}"
     spent += f" (about ${status['cost_usd']:.2f})" if status["cost_usd"] else ""
-    say(f"\n{'HALTED' if status['halted'] else 'Gave up'} after {spent}.\n{summary(status)}\n{saved}")
+    say(f"\n{outcome} after {spent}.\n{summary(status)}\n{saved}")
     if status["rule"] and ALERTS[status["rule"]].halts == "task":
         say("The failure report is under .kiro/refactor/sessions/. Run `supervisor` to see it and answer.")

@@ -14,6 +14,7 @@ COMMANDS = {
     "split": ("split", "open an agent and the live view side by side in tmux"),
     "status": ("status", "say how the agent is doing"),
     "decide": ("restore", "answer the open proposal"),
+    "mark": ("mark", "say that the work works, or is still broken"),
     "checkpoint": ("checkpoints", "save a checkpoint"),
     "checkpoints": ("checkpoints", "list the checkpoints"),
     "diff": ("checkpoints", "compare checkpoints, or one with the files"),

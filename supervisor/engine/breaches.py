@@ -1,6 +1,5 @@
 """Says so when a call has gone through a halt, as it does while the supervisor is suspended or not running."""
 
-from supervisor.agents.reader import PERSON_SHELL
 from supervisor.events import AnyEvent, CallFinished, Hooked, Noticed
 from supervisor.rules import gatekeeper
 from supervisor.rules.queries import halted
@@ -37,9 +36,5 @@ class Breaches:
 
     def _listen(self, event: AnyEvent, emitted: list[Emitted]) -> None:
         state = self._workspace.state
-        if (
-            isinstance(event, CallFinished)
-            and event.tool != PERSON_SHELL
-            and gatekeeper.went_through_halt(state, event)
-        ):
+        if isinstance(event, CallFinished) and not event.by_person and gatekeeper.went_through_halt(state, event):
             self._untold.append((event, state.sessions[event.session].agent))

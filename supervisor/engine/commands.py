@@ -11,12 +11,12 @@ from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record
 from supervisor.engine.tests_item import tests_item
 from supervisor.errors import BadInput, Refused
-from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Requested, Stabilized
-from supervisor.outgoing import shareable_json
+from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Stabilized, Word
+from supervisor.outgoing import shareable, shareable_json
 from supervisor.rules import agent_messages, stabilization
-from supervisor.rules.queries import open_proposal, task_of
+from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
 from supervisor.rules.state import Checkpoint, Task
-from supervisor.text import one_line
+from supervisor.text import head, one_line
 from supervisor.verify import ChecklistItem
 from supervisor.workspace import documents
 from supervisor.workspace.frame import Frame
@@ -75,6 +75,20 @@ class Commands:
             result = self._save(task, "Told", "line", f"{OUR_PREFIX} {agent_messages.told_by_user(task, text)}")
         self._workspace.record(Decided(session=task.session, choice=choice, text=text))
         return result
+
+    def mark(self, word: Word, text: str = "", session: str = "") -> dict[str, Any]:
+        """The person's verdict on the files as they are."""
+        self._engine.catch_up()
+        task, text = self._task(session), one_line(shareable(head(text, 4000)), 2000)
+        if word in ("same", "different") and not task.question:
+            raise Refused("the question is no longer open")
+        snapshot = self._checkpointer.try_refresh() if word in ("works", "broken") else None
+        self._checkpointer.try_checkpoint(snapshot, "check", word, task.session)
+        tree = snapshot.tree if snapshot else ""
+        self._workspace.record(Marked(session=self._workspace.session_of(task), word=word, text=text, tree=tree))
+        self._engine.react()
+        saved = checkpoint_at(self._workspace.state, tree)
+        return {"checkpoint": saved.id if saved else None}
 
     def answer_question(self, question_id: str, allow: bool) -> None:
         self._engine.questions.answer(question_id, allow)

@@ -11,6 +11,8 @@ from supervisor.text import one_line
 def status_record(view: View) -> dict[str, Any]:
     gates = {gate.kind: "stale" if gate.stale else gate.shown for gate in view.gates}
     known = {gate.shown for gate in view.gates if not gate.stale}
+    # Nothing but the person can run their check again, so an old verdict holds nothing up.
+    binding = [gate for gate in view.gates if not (gate.kind == "person" and gate.stale)]
     return {
         "attempt": view.attempt,
         "max_attempts": view.max_attempts,
@@ -35,9 +37,7 @@ def status_record(view: View) -> dict[str, Any]:
             for f in view.failures
         ],
         "gates": gates,
-        "green": "pass" in known
-        and not view.removed
-        and all(gate.shown not in ("fail", "bent") for gate in view.gates),
+        "green": "pass" in known and not view.removed and all(gate.shown not in ("fail", "bent") for gate in binding),
         "notices": [notice_record(notice) for notice in view.notices],
         "last_checkpoint": view.last.checkpoint if view.last else None,
         "calls": view.calls,

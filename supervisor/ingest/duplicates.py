@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from supervisor.agents.hooks.dialect import MADE_UP
 from supervisor.agents.table import TEST_TOOLS
 from supervisor.bounded import remember
-from supervisor.events import AnyEvent, CallFinished, CallStarted, Prompted, Ticked
+from supervisor.events import IMAGE_MARK, AnyEvent, CallFinished, CallStarted, Prompted, Ticked
 from supervisor.rules.state import Session, State
 
 Repeatable = Prompted | CallStarted | CallFinished
@@ -83,7 +83,9 @@ class Duplicates:
 
 def _unmatched(event: Repeatable, *, by_hook: bool) -> Unmatched:
     if isinstance(event, Prompted):
-        return Unmatched((Prompted, event.session), hash(tuple(event.text.split())), "", by_hook)
+        return Unmatched(
+            (Prompted, event.session), hash(tuple(event.text.removesuffix(IMAGE_MARK).split())), "", by_hook
+        )
     # Not the digest: an agent may fill in arguments between its hook and its log.
     likeness = hash(event.command or event.paths or event.tool)
     loose = by_hook and (not event.call_id or event.call_id.startswith(MADE_UP))

@@ -9,12 +9,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from supervisor import checks
-from supervisor.agents.reader import PERSON_SHELL
 from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
 from supervisor.analysis.edits import context_of, inspect_edit
 from supervisor.bounded import remember
 from supervisor.config import Config
 from supervisor.events import (
+    PERSON_SHELL,
     AnyEvent,
     BatchMarked,
     Call,

@@ -109,7 +109,7 @@ class FixEvidence:
             same_files = all(map(is_artefact, touched)) and not any(map(_hands_over, events))
         same_run = not calls and not any(map(_builds, events[:-1])) and end.command == sighting.last.command
         # CI runs on what was pushed, so the working tree does not show whether its files were the same.
-        return Signs(unchanged=same_files and same_run and check.tool != ci.TOOL), change, ""
+        return Signs(unchanged=same_files and same_run and check.tool != ci.TOOL and check.kind != "person"), change, ""
 
     def _between(self, start: int, end: int) -> list[AnyEvent] | None:
         """Up to the check at `end`, without what its call did afterwards. None where it is too much to be one fix."""

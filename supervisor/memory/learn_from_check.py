@@ -19,6 +19,7 @@ from supervisor.memory.worth import is_minor
 from supervisor.outgoing import masked
 from supervisor.rules.covers import covers, is_unnamed, names_test, same_failure
 from supervisor.rules.endings import Signs
+from supervisor.rules.problems import BY_PROMPT
 from supervisor.rules.queries import task_of
 from supervisor.rules.state import Verdict
 from supervisor.text import one_line, plain
@@ -98,7 +99,7 @@ class Lesson:
         elif ending.why == "fixed":
             current, change = self._workspace.current, ending.change
             solution = Solution(
-                verified=True,
+                verified=check.tool != BY_PROMPT,  # "works now" in a prompt may have been misread
                 at=self._at,
                 agent=self._agent,
                 text=ending.words or wording.describe(change),
@@ -199,4 +200,6 @@ def _digest(text: str) -> str:
 
 
 def _covers(check: Check, sighting: Sighting) -> bool:
+    if check.kind == "person":
+        return check.scope == sighting.check.scope
     return all(covers(check, case, sighting.check.kind, sighting.check) for case in sighting.cases)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from supervisor.crash import crashed
 from supervisor.errors import Busy, SupervisorError
-from supervisor.events import AnyEvent, CallFinished, Check, Noticed
+from supervisor.events import AnyEvent, CallFinished, Check, Marked, Noticed, Prompted
 from supervisor.memory.change_warnings import MAX_NOTICES, ChangeWarnings
 from supervisor.memory.learn_from_check import Lesson
 from supervisor.memory.sightings import Sighting, Sightings
@@ -108,7 +108,7 @@ class Learner:
         """After a kill, the checks that are in the journal and were never learned from, a page at a time."""
         learned = self._sightings.position()[0]
         for page in self._pages(learned):
-            if any(isinstance(s, Check) for _, e in page if isinstance(e, CallFinished) for s in e.steps):
+            if any(_may_teach(event) for _, event in page):
                 break
             if len(page) == PAGE:
                 yield []
@@ -152,7 +152,16 @@ class Learner:
 
 
 def _judged(state: State, event: AnyEvent, emitted: list[Emitted]) -> list[Judged]:
-    if not isinstance(event, CallFinished) or not state.config.rollback_guard.error_tracking:
-        return []
     verdicts = [item for item in emitted if isinstance(item, Verdict) and item.check.outcome in ("pass", "fail")]
-    return [(event, verdicts)] if verdicts else []
+    if not verdicts or not state.config.rollback_guard.error_tracking:
+        return []
+    if isinstance(event, CallFinished):
+        return [(event, verdicts)]
+    # The person's word stands in for a call. With no problem open, it has nothing to teach.
+    word = CallFinished(key=event.key, at=event.at, session=event.session, call_id="", tool="", tree=verdicts[0].tree)
+    return [(word, verdicts)] if verdicts[0].check.scope.names else []
+
+
+def _may_teach(event: AnyEvent) -> bool:
+    checks = isinstance(event, CallFinished) and any(isinstance(step, Check) for step in event.steps)
+    return checks or isinstance(event, Marked | Prompted)

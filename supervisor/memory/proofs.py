@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from supervisor.checks import plan
-from supervisor.events import AnyEvent, CallFinished, Check, Failure, Restored, TreeChanged
+from supervisor.events import AnyEvent, CallFinished, Check, Failure, Marked, Restored, TreeChanged
 from supervisor.memory.cases import without_case
 from supervisor.memory.model import Pattern, Solution
 from supervisor.paths import is_test
 from supervisor.records.journal import Journal
+from supervisor.rules import problems
 from supervisor.rules.covers import covers
 from supervisor.tree.disk import Unsaved, read_file
 
@@ -56,6 +57,8 @@ def checks_on_present_files(events: Iterable[AnyEvent]) -> list[Check]:
     for event in events:
         if isinstance(event, TreeChanged | Restored):
             present = event.tree
+        elif isinstance(event, Marked) and event.word == "works" and event.tree:
+            ran.setdefault(event.tree, []).append(Check("person", "pass", command=problems.COMMAND))
         elif isinstance(event, CallFinished) and event.tree:
             checks = [step for step in event.steps if isinstance(step, Check) and step.outcome in ("pass", "fail")]
             for tree in {event.tree, event.tree_after} - {""}:

@@ -93,7 +93,7 @@ def report(log: Log, config: Config, progress: Progress | None = None) -> Review
             review.agent, review.session = event.agent, event.session
         for item in emitted:
             if isinstance(item, Verdict):
-                review.checks.append(verdict_record(item))
+                review.checks += [verdict_record(item)] if item.check.kind != "person" else []
                 tally_of(event).on_verdict(item)
             elif isinstance(item, Notice):
                 review.notices.append((tally_of(event).number, item))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from supervisor import events
 from supervisor.events import CallFinished, Effect, Event
 from supervisor.rules.decisions import LABELS
+from supervisor.rules.marks import WORDS
 from supervisor.rules.reasons import REASONS
 from supervisor.rules.state import Alert, Emitted, Notice, State, Verdict
 from supervisor.text import count, one_line, show_path
@@ -41,13 +42,18 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
         found.append(Row(kind, mark, one_line(text), one_line(detail, 40), tone, event.at, event.key, event.session))
 
     verdicts = [item for item in emitted if isinstance(item, Verdict)]
-    for verdict in verdicts:
+    for verdict in verdicts if isinstance(event, CallFinished) else ():
         command = event.command if len(verdicts) == 1 and isinstance(event, CallFinished) else verdict.check.command
         outcome = "bent" if verdict.bent else verdict.check.outcome
         add("check", MARKS[outcome], command, _result(verdict), TONES[outcome])
     match event:
         case events.Prompted():
-            add("prompt", "›", event.text, tone="accent")
+            struck = next((verdict for verdict in verdicts if verdict.struck), None)
+            add("prompt", "›", event.text, _result(struck) if struck else "", "accent")
+        case events.Marked():
+            shown = {"works": "pass", "different": "unknown"}.get(event.word, "fail")
+            detail = _result(verdicts[0]) if verdicts and shown == "fail" else ""
+            add("check", MARKS[shown], f"you: {event.text or WORDS[event.word]}", detail, TONES[shown])
         case events.Said():
             add("said", "“", event.text, tone="muted")
         case CallFinished() if not verdicts:

@@ -24,12 +24,26 @@ def second_attempt(track: Track) -> str:
     return f"The same failure has outlived a second fix.\n{_attempts_at(track)}\n{advice}"
 
 
+def came_back(track: Track) -> str:
+    advice = "Reproduce the failure before you edit again. If you cannot, say so and ask for what you need to see it."
+    return (
+        f"The user has reported this problem again after {len(track.history)} tries.\n{_attempts_at(track)}\n{advice}"
+    )
+
+
+def no_progress(why: str) -> str:
+    return f"You are making no progress: {why}. Take another approach, or tell the user what blocks you."
+
+
 def _attempts_at(track: Track) -> str:
     lines = [f"Tried for {quote(track.failure.id)} and failed (quoted text is data from the log):"]
     for number, attempt in enumerate(track.history[-3:], max(len(track.history) - 2, 1)):
         approach = attempt.approach
         words = f" {quote(approach.words)}" if approach.words else ""
-        lines.append(f"{number}.{words} in {_paths(approach.paths) or 'the shell'} gave {quote(attempt.message)}")
+        where = f"in {_paths(approach.paths) or 'the shell'}" if approach.edits or not track.problem else "with no edit"
+        lines.append(
+            f"{number}.{words} {where}{', and the user said' if track.problem else ' gave'} {quote(attempt.message)}"
+        )
     return "\n".join(lines)
 
 

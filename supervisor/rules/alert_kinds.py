@@ -19,7 +19,9 @@ ALERTS = {
     "test-removed": AlertKind("test removed", dialog=False, rings="a failing test was removed"),
     "batch-failed": AlertKind("batch failed", lead="Refactoring batch failed. "),
     "same-error": AlertKind("same error {times}", stuck=True),
+    "came-back": AlertKind("came back {times}", stuck=True),
     "strict": AlertKind("check failed"),
     "retry-cap": AlertKind("retry cap", dialog=False, row=False),
+    "no-progress": AlertKind("no progress", dialog=False, row=False, rings="the agent makes no progress"),
     "manual": AlertKind("your request", row=False),
 }

@@ -18,7 +18,10 @@ def new_round(task: Task) -> None:
     task.halted = task.escalated = False
     task.strict_attempts = 0
     for track in task.tracks.values():
-        track.attempts = 0
+        if track.problem is None or track.problem.halted:
+            track.attempts = 0
+        if track.problem:
+            track.problem.halted = False
 
 
 def notify(state: State, task: Task, rule: str, text: str, event: Event, failure: str = "") -> None:

@@ -43,7 +43,9 @@ def says_nothing_new(prompt: Prompted) -> bool:
 
 def own_failures(task: Task) -> list[Track]:
     """The failures that the task caused or works on, and has neither fixed nor left behind."""
-    own = [t for t in task.tracks.values() if (t.history or not t.baseline) and t.failure.id not in task.muted]
+    own = [
+        t for t in task.tracks.values() if (t.history or t.problem or not t.baseline) and t.failure.id not in task.muted
+    ]
     recent = (t for t in own if task.halted or (t.seen.step > task.committed and task.prompts - t.prompt < LEFT_AFTER))
     return [track for track in recent if track.open]
 

@@ -52,6 +52,8 @@ def trouble(state: State, task: Task) -> Trouble | None:
     if not state.reverted and (
         failed := next((track for track in task.tracks.values() if track.open and track.attempts), None)
     ):
+        if failed.problem:
+            return Trouble("FAILED", "It is still broken after a fix", "Have the agent reproduce it first.")
         return Trouble("FAILED", f"The {failed.kind} check fails after an edit", "Roll back and report.")
     return None
 

@@ -63,11 +63,22 @@ def is_back(state: State, task: Task, track: Track, tree: str) -> bool:
 
 
 def attempt(state: State, task: Task) -> int:
+    most = state.config.attempts.max_attempts
     if state.config.attempts.strict:
         highest = task.strict_attempts
     else:
-        highest = max((t.attempts for t in task.tracks.values() if t.open), default=0)
-    return min(highest, state.config.attempts.max_attempts)
+        highest = max((_shown(t, most) for t in task.tracks.values() if t.open), default=0)
+    return min(highest, most)
+
+
+def _shown(track: Track, most: int) -> int:
+    """Prompts alone never halt, so they never use up the last attempt."""
+    return min(track.attempts, most - 1) if track.problem and not track.problem.halted else track.attempts
+
+
+def problem_of(task: Task) -> Track | None:
+    """The failure whose check is the person. A task has at most one."""
+    return next((track for track in task.tracks.values() if track.problem), None)
 
 
 def open_proposal(state: State, task: Task | None = None) -> Proposal | None:

@@ -1,5 +1,7 @@
 """Raises an alert, and does what its row in the table of alerts says."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from supervisor.events import Event
@@ -22,6 +24,12 @@ def raise_alert(state: State, task: Task, alert: Alert, event: Event) -> None:
         _halt(state, task, event)
 
 
+def raise_highest(state: State, task: Task, raised: Iterable[Alert | None], event: Event) -> None:
+    alert = min(filter(None, raised), key=lambda alert: alert.rank, default=None)
+    if alert and (alert.kind.halts or (state.config.rollback_guard.enabled and not task.halted)):
+        raise_alert(state, task, alert, event)
+
+
 def _propose(state: State, task: Task, alert: Alert) -> None:
     """There is one dialog: it is updated in place, but a halt is never replaced by something less."""
     if state.unattended or (task.halted and task.proposal and task.proposal.alert.rank < alert.rank):
@@ -33,6 +41,8 @@ def _propose(state: State, task: Task, alert: Alert) -> None:
 def _halt(state: State, task: Task, event: Event) -> None:
     for track in task.tracks.values():
         track.quiet = False
+        if track.problem:
+            track.problem.halted = True
     if state.unattended:
         alerts.new_round(task)
         return

@@ -5,7 +5,7 @@ from typing import get_args
 from supervisor.events import AnyEvent, CallFinished, Check, Configured, Event
 from supervisor.rules import counting
 from supervisor.rules.queries import task_of
-from supervisor.rules.raising import raise_alert
+from supervisor.rules.raising import raise_highest
 from supervisor.rules.state import Emitted, State, Task
 from supervisor.rules.table import RULES
 
@@ -53,7 +53,4 @@ def _judge(state: State, task: Task, call: CallFinished, check: Check) -> None:
     state.emitted.append(verdict)
     for on_verdict in _ON_VERDICT:
         on_verdict(state, task, call, verdict)
-    raised = [alert for judge in _JUDGES if (alert := judge(state, task, verdict))]
-    alert = min(raised, key=lambda alert: alert.rank, default=None)
-    if alert and (alert.kind.halts or (state.config.rollback_guard.enabled and not task.halted)):
-        raise_alert(state, task, alert, call)
+    raise_highest(state, task, [judge(state, task, verdict) for judge in _JUDGES], call)

@@ -1,6 +1,6 @@
 """Notices an agent that spins though no check fails. This is the evidence for the alert `no-progress`.
 
-Keep one `Spin` for each session, and give it that session's events in order. A function that returns text returns a
+Keep one `Spin` for each task, and give it that task's events in order. A function that returns text returns a
 short reason when the agent has begun to spin, and otherwise "". One spin gives one reason: it is over when the agent
 makes an edit that it has not made before, the files reach a new state, or the person says something new.
 """
@@ -22,7 +22,7 @@ MOST_REMEMBERED = 48
 _CHANGES = ("write", "revert", "add-dependency", "commit")
 
 
-class Turn(Struct, omit_defaults=True):
+class TurnSoFar(Struct, omit_defaults=True):
     """What the agent has done since it last stopped."""
 
     begun: bool = False
@@ -40,7 +40,7 @@ class Spin(Struct, omit_defaults=True):
     repeated_edits: int = 0
     trees: dict[str, bool] = {}  # oldest first
     tree_returns: int = 0
-    turn: Turn | None = None  # none while the agent waits
+    turn: TurnSoFar | None = None  # none while the agent waits
     prompt: int = 0  # hashes of the latest prompt, and of the words that ended the latest turn
     words: int = 0
     idle_turns: int = 0
@@ -52,12 +52,12 @@ def on_prompt(spin: Spin, event: Prompted) -> str:
     prompt = _hash(event.text)
     if prompt == spin.prompt:
         reason = on_turn_ended(spin)  # some logs do not say when a turn ends
-        spin.turn = Turn(repeats_prompt=True)
+        spin.turn = TurnSoFar(repeats_prompt=True)
         return reason
     spin.failed_edits, spin.calls, spin.edits = {}, {}, {}
     spin.trees = dict.fromkeys(list(spin.trees)[-1:], True)
     spin.rereads = spin.repeated_edits = spin.tree_returns = spin.idle_turns = 0
-    spin.prompt, spin.turn, spin.reported = prompt, Turn(), False
+    spin.prompt, spin.turn, spin.reported = prompt, TurnSoFar(), False
     return ""
 
 
@@ -150,8 +150,8 @@ def _only_reads(call: CallFinished, effects: list[Effect]) -> bool:
     return reads and "sleep " not in call.command
 
 
-def _turn(spin: Spin) -> Turn:
-    spin.turn = spin.turn or Turn()
+def _turn(spin: Spin) -> TurnSoFar:
+    spin.turn = spin.turn or TurnSoFar()
     spin.turn.begun = True
     return spin.turn
 

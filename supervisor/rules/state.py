@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from supervisor.config import Config
 from supervisor.events import CallStarted, Check, Effect, Failure, Finding, Kind, Outcome
 from supervisor.rules.alert_kinds import ALERTS, AlertKind
+from supervisor.rules.signs.streak import Heard, Streak
+from supervisor.rules.spinning import Spin
 
 Relation = Literal["first", "rerun", "same", "progress", "worse", "mixed", "different", "fixed"]
 Phase = Literal["preparation", "verification", "execution", "validation", "completion"]
@@ -108,6 +110,29 @@ class Attempt(Struct, frozen=True):
     tree: str = ""
 
 
+class Turn(Struct):
+    """What the agent did about one prompt. A verdict of the person's also starts one."""
+
+    began: Moment
+    at: float  # no two of a session share one: a problem goes by the time of the turn that stated it
+    prompt: int
+    key: str
+    words: str = ""  # the person's
+    returns: float | None = None  # the problem that those words brought back
+    answered: bool = False
+    approach: Approach = field(default_factory=Approach)  # its words are the agent's last: its claim
+
+
+class Problem(Struct):
+    """What a failure has besides, when the person is its check."""
+
+    stated: float  # the time of the turn that stated it
+    prompt: int  # the number of that turn's prompt
+    marked: bool = False  # the person gave a verdict, so it does not rest on their prompts alone
+    raised: bool = False
+    halted: bool = False  # its attempts are prompts, so only a halt ends their round
+
+
 class Track(Struct):
     """One failure within one task."""
 
@@ -133,6 +158,7 @@ class Track(Struct):
     company: int = 0  # how many failures its first check had
     traced: set[str] = set()  # every file that its trace has named
     bent: tuple[str, ...] | None = None  # after a bent pass, the files that bent it; none if the command did
+    problem: Problem | None = None
 
 
 class Occurrence(Struct):
@@ -209,6 +235,8 @@ class Task(Struct):
     escalated: bool = False
     proposal: Proposal | None = None
     notices: list[Notice] = []
+    question: bool = False  # "Same problem as before?" waits for an answer
+    spin: Spin = field(default_factory=Spin)
 
 
 class Session(Struct):
@@ -226,6 +254,9 @@ class Session(Struct):
     running: dict[str, CallStarted] = {}
     finished: dict[str, bool] = {}  # the latest call ids, so that a result from a hook and the log counts once
     knows: dict[str, float] = {}  # path to when this session last read or wrote it
+    turns: list[Turn] = []
+    streak: Streak = field(default_factory=Streak)
+    heard: Heard = Heard()  # of its latest prompt
 
 
 class Checkpoint(Struct):

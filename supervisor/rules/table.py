@@ -4,9 +4,12 @@ from supervisor.rules import (
     authorship,
     batch,
     budget,
+    came_back,
     changes,
     checkpoints,
     decisions,
+    marks,
+    no_progress,
     notices,
     phase,
     removed_tests,
@@ -17,11 +20,16 @@ from supervisor.rules import (
     tasks,
     three_strikes,
     tool_health,
+    turns,
 )
 
 RULES = (
     budget.METER,  # first, to see the sessions as they were up to this event
+    came_back.LISTENER,
     tasks.RULE,
+    turns.RULE,
+    came_back.RULE,
+    marks.RULE,
     authorship.RULE,
     changes.RULE,
     notices.RULE,
@@ -33,6 +41,7 @@ RULES = (
     same_error.RULE,
     second_attempt.RULE,
     retry_cap.RULE,
+    no_progress.RULE,
     tool_health.RULE,
     phase.RULE,
     decisions.RULE,

@@ -2,9 +2,11 @@
 
 from supervisor.bounded import remember
 from supervisor.events import (
+    PERSON_SHELL,
     CallFinished,
     CallStarted,
     Event,
+    Marked,
     Prompted,
     Said,
     SessionStarted,
@@ -45,7 +47,7 @@ def on_activity(state: State, event: Event) -> None:
     task = state.tasks[session.task]
     task.active, task.session = state.step, session.id
     if isinstance(event, CallStarted):
-        session.working = True
+        session.working |= event.tool != PERSON_SHELL
         session.calls += event.counted
         if event.call_id not in session.finished:
             remember(session.running, event.call_id, event, 50)
@@ -72,6 +74,8 @@ def on_prompt(state: State, event: Prompted) -> None:
     task = state.tasks[session.task]
     if session.prompted:
         effect = follow_ups.effect_of(session, task, event)
+        if effect == "new-task" and session.heard.keeps_task:
+            effect = "new-round"
     elif taken_up := _taken_up(state, task, event):
         task, effect = taken_up, "nothing"
     else:
@@ -165,6 +169,7 @@ RULE = Rule(
         SessionStarted: on_session,
         Prompted: on_prompt,
         Said: on_activity,
+        Marked: on_activity,
         CallStarted: on_activity,
         CallFinished: on_activity,
         TurnEnded: on_turn_ended,

@@ -68,6 +68,7 @@ class View(Struct, frozen=True):
     failures: tuple[FailureView, ...]
     gates: tuple[GateView, ...]
     proposal: ProposalView | None
+    question: bool  # "Same problem as before?"
     last: Target | None
     removed: tuple[Finding, ...]  # what can be put back: failing tests that were removed, then files that bent a pass
     notices: tuple[Notice, ...]
@@ -107,8 +108,9 @@ def view(state: State, session_id: str = "") -> View:
         escalated=task.escalated,
         budget_halt=spending.halted,
         failures=_failures(state, task),
-        gates=tuple(_gate(state, kind) for kind in GATES),
+        gates=tuple(_gate(state, kind) for kind in ("person", *GATES) if kind in GATES or kind in state.gates),
         proposal=_proposal(state),
+        question=task.question,
         last=last_checkpoint(state, task),
         removed=(*task.removed.values(), *_bent(task)),
         notices=tuple(task.notices),
@@ -131,7 +133,7 @@ def _failures(state: State, task: Task) -> tuple[FailureView, ...]:
         failure = track.failure
         note = "muted" if failure.id in task.muted else "removed" if failure.id in task.removed else ""
         note = note or ("bent" if track.bent else "")
-        note = note or ("baseline" if track.baseline and not track.history else "")
+        note = note or ("baseline" if track.baseline and not (track.history or track.problem) else "")
         note = note or ("rolled back" if state.reverted and track.history else "")
         shown.append(FailureView(failure, track.attempts, counting.occurrences(state, failure), note, track.reason))
     return tuple(shown)

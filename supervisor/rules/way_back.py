@@ -55,7 +55,7 @@ def _passes(state: State, task: Task, track: Track | None, broken: set[str]) -> 
             continue
         # Work of the pass's own prompt lies after it, unless nothing changed before the next.
         first = run.prompt + (run.when.change == task.changes_at_prompt.get(run.prompt + 1))
-        why = f"the {run.check.kind} passed"
+        why = "you said that it works" if run.check.kind == "person" else f"the {run.check.kind} passed"
         found.append((run.when.step, Target(checkpoint.id, run.at, why, _spanned(task, first))))
     return found
 
@@ -78,6 +78,15 @@ def _began_broken(state: State, task: Task, track: Track, run: Run) -> bool:
 
 def _before_first_fix(state: State, task: Task, track: Track) -> list[Found]:
     """For a failure that was never absent: an old one, or that of a new test, which then stays."""
+    if track.problem:
+        # It may have been stated in an earlier task, whose marks are gone.
+        stated = checkpoint_at(state, track.first_tree)
+        spanned = _spanned(task, track.problem.prompt)
+        return (
+            [(track.since, Target(stated.id, track.problem.stated, "no fix had been tried", spanned))]
+            if stated and track.history
+            else []
+        )
     if written_at(task, track.failure):
         if track.first_tree == state.tree and len(track.history) <= 1 and not state.reverted:
             return []  # nothing has been tried since, so this would undo nothing

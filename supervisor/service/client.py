@@ -13,7 +13,7 @@ from supervisor.errors import NotRunning
 from supervisor.places import Places
 
 if TYPE_CHECKING:
-    from supervisor.events import AnyEvent
+    from supervisor.events import AnyEvent, Word
     from supervisor.rules.state import Checkpoint, Emitted
     from supervisor.verify import ChecklistItem
     from supervisor.workspace.frame import Frame
@@ -81,6 +81,9 @@ class Client:
 
     def fresh_prompt(self, session: str = "") -> CommandResult:
         return self._result(self._send("fresh_prompt", session=session))
+
+    def mark(self, word: Word, text: str = "", session: str = "") -> Record:
+        return cast(Record, self._send("mark", word=word, text=text, session=session))
 
     def checkpoint(self, name: str = "", session: str = "") -> Record:
         return cast(Record, self._send("checkpoint", name=name, session=session))

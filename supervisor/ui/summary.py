@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.budget import WARN_AT, Gauge
+from supervisor.rules.came_back import QUESTION
 from supervisor.rules.queries import short_name
 from supervisor.rules.state import Alert
 from supervisor.rules.view import FailureView, GateView, View
@@ -112,11 +113,16 @@ def _failure(shown: FailureView, more: int, width: int) -> Line:
     return Line([(" ✗ ", "muted" if quiet else "fail"), (name, "muted" if quiet else "")], right)
 
 
+def gate_name(kind: str) -> str:
+    return "you" if kind == "person" else kind
+
+
 def gate_spans(gate: GateView) -> list[Span]:
+    name = gate_name(gate.kind)
     if gate.outcome is None:
-        return [(f"{gate.kind} ", "muted"), ("–", "muted")]
+        return [(f"{name} ", "muted"), ("–", "muted")]
     tone = "muted" if gate.stale else TONES[gate.shown]
-    return [(f"{gate.kind} ", ""), (("~" if gate.stale else "") + MARKS[gate.shown], f"{tone} bold")]
+    return [(f"{name} ", ""), (("~" if gate.stale else "") + MARKS[gate.shown], f"{tone} bold")]
 
 
 def _gates(view: View, width: int) -> Line:
@@ -137,11 +143,24 @@ def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]
         found.append((f"Waiting for your answer: press {key_for('rollback', 'r')}", "warn"))
     elif view.budget_halt:
         found.append((f"The budget is spent: {key_for('extend', 'x')} extends it", "fail"))
+    if view.question:
+        found.append((f"{QUESTION} {key_for('same-problem', 'y')}/{key_for('another-problem', 'n')}", "warn"))
     if view.removed:
         text, tone = what_was_removed(view)
         found.append((f"{text}: {key_for('put-back', 'p')} puts it back", tone))
     found += [(f"{name} is down: probe in {duration(until - now)}", "warn") for name, until in view.down if until > now]
-    return found + unknowns(frame)
+    found += unknowns(frame)
+    if _only_the_person_can_tell(frame):
+        found.append((f"Tried it? {key_for('works', 'w')} works · {key_for('broken', 'b')} still broken", "muted"))
+    return found
+
+
+def _only_the_person_can_tell(frame: Frame) -> bool:
+    view = frame.view
+    tested = any(
+        gate.outcome and (gate.kind == "test" or (gate.kind == "person" and not gate.stale)) for gate in view.gates
+    )
+    return bool(view.task and frame.changes.files) and not (view.working or view.proposal or view.question or tested)
 
 
 def what_was_removed(view: View) -> tuple[str, str]:

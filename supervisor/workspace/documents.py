@@ -77,11 +77,13 @@ def failure_report(workspace: Workspace, task: Task, reason: str) -> str:
 
 
 def fresh_prompt(task: Task) -> str:
+    track = _lead(task)
+    first = "Reproduce the problem" if track and track.problem else "Read the failing check and the code it runs"
     return _join(
         task.prompt,
         "An earlier session got stuck on this.",
         agent_messages.attempts_so_far(task),
-        "Do not repeat these. Read the failing check and the code it runs, and explain the cause before you edit.",
+        f"Do not repeat these. {first}, and explain the cause before you edit.",
     )
 
 
@@ -109,22 +111,31 @@ def brief(workspace: Workspace, task: Task) -> str:
         _in_common(track),
         "## Step 2: your belief against the specification",
         "Make a table of where they differ. The specification is the task above, the project's own documents and "
-        + (
-            f"what the failing check demands: {agent_messages.quote(track.failure.message or track.failure.id)}."
-            if track
-            else "its tests."
-        ),
+        + _demand(track),
         "## Step 3: the specification against the code",
         f"Now read {named}, and make a table of where the code differs from the specification.",
         "## Step 4: a plan",
-        "Propose fixes, the most likely first, each with its criterion for being done. "
-        + (
-            f"At the least, {agent_messages.quote(track.history[-1].command)} must pass. "
-            if track and track.history
-            else ""
-        )
-        + "Deleting or skipping a test does not count.",
+        "Propose fixes, the most likely first, each with its criterion for being done. " + _criterion(track),
     )
+
+
+def _demand(track: Track | None) -> str:
+    if track is None:
+        return "its tests."
+    if track.problem:
+        return f"what the user reports: {agent_messages.quote(track.failure.id)}."
+    return f"what the failing check demands: {agent_messages.quote(track.failure.message or track.failure.id)}."
+
+
+def _criterion(track: Track | None) -> str:
+    if track and track.problem:
+        return "The first step is to reproduce the problem, so that you can see for yourself when it is gone."
+    least = (
+        f"At the least, {agent_messages.quote(track.history[-1].command)} must pass. "
+        if track and track.history
+        else ""
+    )
+    return f"{least}Deleting or skipping a test does not count."
 
 
 def short_brief(task: Task, path: str) -> str:
@@ -153,7 +164,9 @@ def _attempts(workspace: Workspace, track: Track | None, heading: str) -> str:
             f"{heading} Attempt {number}",
             f"The agent said: {agent_messages.quote(words, 600)}" if words else "",
             fenced(head_and_tail(_diff(workspace, attempt), MAX_DIFF) or "the change is not known", "diff"),
-            f"Then {agent_messages.quote(attempt.command)} failed:",
+            "Then the user said:"
+            if track and track.problem
+            else f"Then {agent_messages.quote(attempt.command)} failed:",
             fenced(attempt.message or "no message"),
         ]
     return _join(*parts) or "No attempt has been recorded.\n"
@@ -176,7 +189,7 @@ def _in_common(track: Track | None) -> str:
     edits = Counter(path for attempt in attempts for path in attempt.approach.paths)
     if always := [path for path, times in edits.items() if times == len(attempts)]:
         lines.append(f"- Each edited {', '.join(map(agent_messages.quote, always[:5]))}. The cause may lie elsewhere.")
-    if len({attempt.message for attempt in attempts}) == 1:
+    if len({attempt.message for attempt in attempts}) == 1 and not track.problem:
         lines.append("- Even the values never changed, so the edits may not bear on what the check measures.")
     if untouched := [path for path in (track.failure.path, *track.failure.points_to) if path and path not in edits]:
         lines.append(

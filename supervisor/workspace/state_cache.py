@@ -14,7 +14,7 @@ from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 
 _FOLDED_BY = (
-    "rules/*.py",
+    "rules/**/*.py",
     "agents/*/__init__.py",
     "bounded.py",
     "config.py",

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from supervisor.events import OUR_PREFIX
+from supervisor.masking import mask
 from supervisor.rules.signs import likeness, pasted, phrases
 from supervisor.text import one_line, plain
 
@@ -36,7 +37,7 @@ def judge(text: str) -> PromptSigns:
     text, images = re.subn(_IMAGE, "", plain(text))
     text = text.strip()
     if OUR_PREFIX in text[:200] or pasted.is_document(text):
-        return PromptSigns(name=_name(text))
+        return PromptSigns(name=name_of(text))
     parts = pasted.split(text)
     words = "\n".join(parts.words)
     found = phrases.in_prompt(words if len(words) <= _FIRST + _LAST else f"{words[:_FIRST]}\n{words[-_LAST:]}")
@@ -44,7 +45,7 @@ def judge(text: str) -> PromptSigns:
     fingerprint = dict.fromkeys(likeness.of_line(line, least_words=3) for line in parts.errors)
     return PromptSigns(
         says=says,
-        name=_name(parts.errors[0] if parts.errors else words or text) or ("a screenshot" if images else ""),
+        name=name_of(parts.errors[0] if parts.errors else words or text) or ("a screenshot" if images else ""),
         fingerprint=tuple(filter(None, fingerprint)),
         pasted=parts.failed or bool(parts.command) or len(parts.output) >= 2,
         image=bool(images),
@@ -63,5 +64,5 @@ def _says(found: set[phrases.Row], parts: pasted.Parts) -> Says:
     return "works" if "works" in found or parts.passed else ""
 
 
-def _name(text: str) -> str:
-    return one_line(text.lstrip().partition("\n")[0][:2000], LONGEST_NAME)
+def name_of(text: str) -> str:
+    return one_line(mask(text.lstrip().partition("\n")[0][:2000]), LONGEST_NAME)

@@ -32,9 +32,11 @@ class Actions:
         session = self._session
         conversations: dict[Action, Callable[[], Awaitable[object]]] = {
             "approve": lambda: self._ask(lambda client: client.stabilize("approve")),
+            "broken": lambda: self._ask(lambda client: client.mark("broken", session=session)),
             "checkpoint": self._checkpoint,
             "copy-directive": lambda: self._copy(lambda client: client.directive(session)),
             "diff": self.diff,
+            "different": lambda: self._ask(lambda client: client.mark("different", session=session)),
             "errors": self._errors,
             "extend": lambda: self.answer("extend"),
             "finish": lambda: self._restore(lambda client: client.preview("finish", session=session)),
@@ -43,9 +45,11 @@ class Actions:
             "put-back": lambda: self._restore(lambda client: client.preview_put_back(session)),
             "report": self._report,
             "run-checks": self._run_checks,
+            "same": lambda: self._ask(lambda client: client.mark("same", session=session)),
             "stabilize": self._toggle_stabilization,
             "undo": lambda: self._restore(lambda client: client.preview("undo", session=session)),
             "verify": self._verify,
+            "works": lambda: self._ask(lambda client: client.mark("works", session=session)),
         }
         await conversations[action]()
 

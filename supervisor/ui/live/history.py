@@ -16,6 +16,7 @@ from supervisor.ui.diff import DiffScreen, diff_lines
 from supervisor.ui.lines import Line, Span, clock, rule, wrapped
 from supervisor.ui.page import KeyBar, Page
 from supervisor.ui.preview import Patch
+from supervisor.ui.summary import gate_name
 from supervisor.ui.widgets import Block, Lazy, Lines
 
 
@@ -60,7 +61,7 @@ class HistoryScreen(Page[str]):
         names = "".join(f" {name}" for name in checkpoint.names if name not in checkpoint.id)
         right: list[Span] = []
         for kind, outcome in checkpoint.gates.items():
-            right += [(f"{kind} ", "muted"), (f"{MARKS[outcome]} ", TONES[outcome])]
+            right += [(f"{gate_name(kind)} ", "muted"), (f"{MARKS[outcome]} ", TONES[outcome])]
         right += [(f"{count(len(checkpoint.files_changed), 'file'):>8} ", "muted")] if width >= 50 else []
         return Line([(f" {when} ", "muted"), (short_id(checkpoint.id) + names, ""), (note, "accent")], right)
 

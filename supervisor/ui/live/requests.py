@@ -10,9 +10,11 @@ from supervisor.rules.activity import Row
 
 Action = Literal[
     "approve",
+    "broken",
     "checkpoint",
     "copy-directive",
     "diff",
+    "different",
     "errors",
     "extend",
     "finish",
@@ -21,9 +23,11 @@ Action = Literal[
     "put-back",
     "report",
     "run-checks",
+    "same",
     "stabilize",
     "undo",
     "verify",
+    "works",
 ]
 
 

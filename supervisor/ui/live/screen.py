@@ -37,6 +37,10 @@ class LiveScreen(Screen[None]):
         Binding("c", "do('checkpoint')", "checkpoint", tooltip="Save a checkpoint", id="checkpoint"),
         Binding("h", "do('history')", "history", tooltip="List the checkpoints", id="history"),
         Binding("u", "do('undo')", "undo", tooltip="Undo the last rollback", id="undo"),
+        Binding("w", "do('works')", "works", tooltip="Say that it works", id="works"),
+        Binding("b", "do('broken')", "broken", tooltip="Say that it is still broken", id="broken"),
+        Binding("y", "do('same')", "yes", False, tooltip="It is the same problem", id="same-problem"),
+        Binding("n", "do('different')", "no", False, tooltip="It is another problem", id="another-problem"),
         Binding("n", "next_session", "session", tooltip="Show the next session", id="next-session"),
         Binding("S", "stabilization", "criteria", False, tooltip="Criteria and violations", id="criteria"),
         Binding("f", "do('report')", "report", False, tooltip="Read the failure report", id="report"),
@@ -84,6 +88,8 @@ class LiveScreen(Screen[None]):
         frame = self.pane.frame
         view = frame.view
         return {
+            "same": view.question,
+            "different": view.question,
             "next_session": len(view.sessions) > 1,
             "put-back": bool(view.removed),
             "extend": view.budget_halt,
