@@ -4,7 +4,10 @@ import argparse
 
 from supervisor.cli.watch import require_terminal, theme_argument
 
-demo_arguments = theme_argument
+
+def demo_arguments(parser: argparse.ArgumentParser) -> None:
+    theme_argument(parser)
+    parser.add_argument("--no-tests", action="store_true", help="play a project with no tests, where you are the check")
 
 
 def demo(arguments: argparse.Namespace) -> int:
@@ -12,5 +15,5 @@ def demo(arguments: argparse.Namespace) -> int:
     from supervisor.demo.stage import staged
     from supervisor.ui.live.launch import run_live
 
-    with staged() as stage:
+    with staged(tests=not arguments.no_tests) as stage:
         return run_live(stage.places, stage.log, arguments.theme, stage.attach)

@@ -23,6 +23,7 @@ from supervisor.text import count, duration
 
 ASK_EVERY = 0.2
 GRACE = 5.0
+ENDING = 2.0  # a turn that did nothing is noticed just before its run ends
 
 
 def loop_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +49,10 @@ def loop(arguments: argparse.Namespace) -> int:
         while not stuck(status) and runs < arguments.max_runs:
             runs += 1
             complain(f"run {runs}")
-            code = _run(arguments.rest, lambda: stuck(_status(client)))
+            code = _run(arguments.rest, client, stuck)
             status = _status(client)
+            if code > 0:
+                earlier = _spin(status)  # runs that fail at once, as at a rate limit, are waited out
             if code == 0 and status["green"] and not status["halted"]:
                 say(f"The checks are green after {count(runs, 'run')} in {duration(time.monotonic() - began)}.")
                 return DONE
@@ -76,7 +79,7 @@ def _spin(status: dict[str, Any]) -> object:
     return next((notice for notice in status["notices"] if notice["rule"] == "no-progress"), None)
 
 
-def _run(words: list[str], stuck: Callable[[], bool]) -> int:
+def _run(words: list[str], client: Client, stuck: Callable[[dict[str, Any]], bool]) -> int:
     from_file = stat.S_ISREG(os.fstat(0).st_mode)
     if from_file:
         os.lseek(0, 0, os.SEEK_SET)  # each run reads the same prompt
@@ -85,20 +88,25 @@ def _run(words: list[str], stuck: Callable[[], bool]) -> int:
     except OSError as error:
         raise BadInput(f"cannot run {words[0]}: {error.strerror}") from None
     try:
-        while child.poll() is None and not stuck():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(ASK_EVERY)
+        while child.poll() is None and not stuck(status := _status(client)):
+            _wait(child, ASK_EVERY)
+        if child.poll() is None and not status["halted"]:
+            _wait(child, ENDING)
+        return -signal.SIGTERM if child.poll() is None else child.returncode
     finally:
         if child.poll() is None:
             _stop(child)
-    return child.returncode
+
+
+def _wait(child: "subprocess.Popen[bytes]", seconds: float) -> None:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
 
 
 def _stop(child: "subprocess.Popen[bytes]") -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):
         signal_group(child, number)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(GRACE)
+        _wait(child, GRACE)
 
 
 def _back_off(failed: int, code: int) -> None:

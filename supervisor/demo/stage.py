@@ -8,9 +8,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from supervisor.demo import project
+from supervisor.demo import no_tests, project, script
 from supervisor.demo.actor import Actor, Stopped
-from supervisor.demo.script import play
 from supervisor.errors import Refused, SupervisorError
 from supervisor.events import AnyEvent, Decided
 from supervisor.places import Places
@@ -19,9 +18,10 @@ from supervisor.service.client import Client, Subscriber
 
 
 class DemoStage:
-    def __init__(self, folder: Path, pause: float) -> None:
+    def __init__(self, folder: Path, pause: float, tests: bool) -> None:
         root = folder.resolve() / "shop"
-        _make_repository(root)
+        _make_repository(root, project.FILES if tests else no_tests.FILES)
+        self._story = script.play if tests else no_tests.play
         self.places, self.log = Places(root), folder / "session.jsonl"
         self.actor = Actor(root, self.log, pause)
         self.thread: threading.Thread | None = None
@@ -46,13 +46,13 @@ class DemoStage:
 
         with contextlib.suppress(Stopped, SupervisorError):
             client.catch_up()
-            play(self.actor, answer)
+            self._story(self.actor, answer)
 
 
 @contextlib.contextmanager
-def staged(pause: float = 0.8) -> Iterator[DemoStage]:
+def staged(pause: float = 0.8, *, tests: bool = True) -> Iterator[DemoStage]:
     with tempfile.TemporaryDirectory(prefix="supervisor-demo-", ignore_cleanup_errors=True) as folder:
-        stage = DemoStage(Path(folder), pause)
+        stage = DemoStage(Path(folder), pause, tests)
         try:
             yield stage
         finally:
@@ -61,15 +61,15 @@ def staged(pause: float = 0.8) -> Iterator[DemoStage]:
                 stage.thread.join(5)
 
 
-def _make_repository(root: Path) -> None:
-    for name, text in project.FILES.items():
+def _make_repository(root: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
     # The person's own git settings, hooks and signing key have no part in this.
     env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     git = ["git", "-C", str(root), "-c", "user.name=demo", "-c", "user.email=demo@example.com"]
     try:
-        for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "feat(cart): add the total"]):
+        for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "feat: start the shop"]):
             subprocess.run([*git, *words], env=env, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise Refused(f"cannot make the demo's repository: {error}", "it needs git 2.28 or later") from None

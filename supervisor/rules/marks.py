@@ -77,6 +77,8 @@ def _begin(state: State, task: Task, session: Session, event: Marked) -> Track:
         return track
     worked = [turn for turn in session.turns if turn.approach.edits and turn.began.step > _last_works(task)]
     first = worked[-1] if worked and worked[-1].began.step >= task.began.step else None
+    if not session.log and session.turns:
+        first = first or session.turns[-1]  # their last verdict
     if first is None:
         first = turns.begin(state, session, event, "", task.last_tree if not session.log else event.tree)
     return problems.begin(state, task, name_of(event.text) or name_of(task.asked) or "it does not work", first)

@@ -10,6 +10,9 @@ from textual.keys import Keys, key_to_character
 
 import supervisor.ui
 
+# A config from before these existed may use their keys. They then take the capital.
+_YIELDING = {"works": "w", "broken": "b", "same-problem": "y", "another-problem": "n"}
+
 
 def bindings_of(kind: type) -> list[Binding]:
     return [binding for binding in vars(kind).get("BINDINGS", ()) if isinstance(binding, Binding) and binding.id]
@@ -19,6 +22,8 @@ def usable_keys(keys: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
     """The person's keys less those that would leave something with none that works, and why."""
     for module in pkgutil.walk_packages(supervisor.ui.__path__, "supervisor.ui."):
         importlib.import_module(module.name)
+    chosen = {key for given in keys.values() for key in given.split(",")}
+    keys = {name: key.upper() for name, key in _YIELDING.items() if key in chosen} | dict(keys)
     screens = [{b.id or "": keys.get(b.id or "", b.key) for b in bindings_of(kind)} for kind in _our_classes(DOMNode)]
     usable, problems = {}, []
     for name, given in keys.items():

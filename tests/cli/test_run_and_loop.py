@@ -81,3 +81,12 @@ def test_the_loop_backs_off_after_a_failed_run_and_gives_up(shop):
         done = supervisor(shop.root, "loop", "--max-runs", 2, "--", "false", status=1)
     assert 1 <= float(done.stderr.split("exited 1; again in ")[1].split()[0]) <= 2
     assert "Gave up after 2 runs" in done.stdout
+
+
+def test_the_loop_stops_an_agent_whose_runs_do_nothing_and_can_be_started_again(shop):
+    idle = AGENT.partition("if runs ==")[0] + 'agent.says("All done.", stop_reason="end_turn")'
+    with Headless(shop.root):
+        for _ in range(2):
+            done = supervisor(shop.root, "loop", "--max-runs", 9, "--", sys.executable, "-c", idle, status=3)
+            assert "Stopped for no progress" in done.stdout
+            assert "turns in a row did nothing" in done.stdout

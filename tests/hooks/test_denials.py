@@ -64,6 +64,7 @@ def test_the_agent_cannot_answer_its_own_dialog_or_switch_us_off(hooked, home):
     controlling = [
         "supervisor decide manual",
         "cd shop && supervisor rollback --yes",
+        "supervisor mark works",
         "supervisor stabilize off",
         "supervisor hooks uninstall --yes",
         "echo {} > .kiro/refactor/config.json",

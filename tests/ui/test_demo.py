@@ -30,3 +30,14 @@ async def test_the_script_follows_from_the_answer(keys, next_move):
             assert (stage.actor.root / project.CART).read_text() == project.cart(project.RIGHT[1])
             assert (stage.actor.root / "shop/rounding.py").exists() == (keys != "1y")
     assert not stage.actor.root.exists()
+
+
+async def test_the_story_without_tests_goes_from_the_dialog_to_a_good_checkpoint():
+    with staged(pause=0.02, tests=False) as stage:
+        async with watching(stage.actor.root, (80, 45), stage.log, stage.attach) as person:
+            await person.sees("The problem came back twice", "The order list does not scroll", "no fix had been tried")
+            await person.presses("1", then="esc back")
+            await person.presses("y", then="The files went back")
+            await person.sees("Tried it? w works")
+            await person.presses("w")
+            await person.sees("ATTEMPT 0/3", "you ✓")

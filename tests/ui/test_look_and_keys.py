@@ -55,6 +55,9 @@ async def test_a_key_is_rebound_by_its_id(shop):
     async with watching(shop.root) as person:
         await person.sees("b rollback", "keys.no-such-id is ignored", "diff has that key", "'zzz' is no key")
         await person.presses("r", "b", then="Manual request")
+        await person.presses("escape")
+        await person.no_longer_sees("How would you like")
+        await person.presses("B", then="you ✗")
     assert shop.decisions.count("Triggered: Manual request") == 1
 
 
