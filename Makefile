@@ -5,7 +5,7 @@ READY = .venv/ready
 # So that installing works behind a proxy with its own certificate.
 export UV_SYSTEM_CERTS = 1
 
-.PHONY: install demo test test-lowest test-agents lint bench screenshots lock
+.PHONY: install demo test test-lowest test-agents lint bench mutate screenshots lock
 
 install: $(READY)
 
@@ -47,6 +47,9 @@ lint: $(READY)
 
 bench: $(READY)
 	@for topic in pane report seek hook busy checkpoints recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
+
+mutate: $(READY)
+	$(BIN)/python -m tests.mutate
 
 screenshots: $(READY)
 	$(BIN)/python -m screenshots.draw

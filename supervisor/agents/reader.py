@@ -133,11 +133,13 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
         key, name = self.own_key(f"{reason}:{self.count}"), str(record_type or "")[:80]
         self.out.append(Unread(key=key, at=self.at, session=self.session, reason=reason, record_type=name))
 
-    def prompted(self, key: str, text: str, image: bool = False) -> None:
+    def prompted(self, key: str, text: str, image: bool = False, mid_turn: bool = False) -> None:
         if image and "[image" not in text.lower():
             text = f"{text.strip()} {IMAGE_MARK}"
         if not self.subagent and (text := text.strip()):
-            self.out.append(Prompted(key=f"{key}:prompt", at=self.at, session=self.session, text=text))
+            self.out.append(
+                Prompted(key=f"{key}:prompt", at=self.at, session=self.session, text=text, mid_turn=mid_turn)
+            )
 
     def objected(self, key: str, words: str) -> None:
         """What the person typed while rejecting a call is a prompt, even if the call was a sub-agent's."""

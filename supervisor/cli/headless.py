@@ -12,7 +12,7 @@ from supervisor.cli.output import complain, say_json
 from supervisor.errors import DONE, HALTED
 from supervisor.events import AnyEvent
 from supervisor.places import Places
-from supervisor.review.report import alert_record, verdict_record
+from supervisor.review.records import alert_record, verdict_record
 from supervisor.rules.state import Alert, Emitted, Notice, Verdict
 from supervisor.service.client import Subscriber
 from supervisor.service.host import Host

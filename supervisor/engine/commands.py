@@ -13,7 +13,7 @@ from supervisor.engine.tests_item import tests_item
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Stabilized, Word
 from supervisor.outgoing import shareable, shareable_json
-from supervisor.rules import agent_messages, stabilization
+from supervisor.rules import agent_messages, came_back, stabilization
 from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
 from supervisor.rules.state import Checkpoint, Task
 from supervisor.text import head, one_line
@@ -80,7 +80,7 @@ class Commands:
         """The person's verdict on the files as they are."""
         self._engine.catch_up()
         task, text = self._task(session), one_line(shareable(head(text, 4000)), 2000)
-        if word in ("same", "different") and not task.question:
+        if word in ("same", "different") and not came_back.is_asking(task):
             raise Refused("the question is no longer open")
         snapshot = self._checkpointer.try_refresh() if word in ("works", "broken") else None
         self._checkpointer.try_checkpoint(snapshot, "check", word, task.session)

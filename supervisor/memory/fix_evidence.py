@@ -93,6 +93,9 @@ class FixEvidence:
             return signs, FixDiff(), ""
         if (again := _back_at_first_failure(events, sighting)) is not None:
             events, start = events[again:], sighting.first.tree
+        elif check.kind == "person" and (restores := [e for e in events if isinstance(e, Restored) and e.target]):
+            # A problem's way back is before its first fix, and so before it was first seen.
+            events, start = events[events.index(restores[-1]) + 1 :], restores[-1].tree
         calls = [e for e in events if isinstance(e, CallFinished) and any(s.kind in CHANGING for s in _effects(e))]
         change = self.change(start, end.tree, [call.key for call in calls[-50:]])
         signs = Signs(

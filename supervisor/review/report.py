@@ -13,9 +13,7 @@ from supervisor.events import AnyEvent, CallFinished, CallStarted, Configured, P
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.interleave import read_to_end
 from supervisor.places import Places
-from supervisor.review.records import alert_record as alert_record
-from supervisor.review.records import notice_record
-from supervisor.review.records import verdict_record as verdict_record
+from supervisor.review.records import alert_record, notice_record, verdict_record
 from supervisor.review.report_model import Alarm, Review, TaskReview, Totals
 from supervisor.review.report_tally import Meter, Tally
 from supervisor.rules.queries import task_of

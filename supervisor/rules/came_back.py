@@ -16,7 +16,8 @@ def listen(state: State, event: Prompted) -> None:
     session = tasks.active(state, event)
     task = state.tasks[session.task]
     session.heard = streak.on_prompt(session.streak, judge(event.text), turns.next_time(state, session, event))
-    task.question, track = False, problem_of(task)
+    end_question(task)
+    track = problem_of(task)
     if track is None or track.problem is None or session.id != task.session:
         return
     if session.streak.prompt and session.streak.prompt.says == "works" and not task.halted:
@@ -51,6 +52,14 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
         streak.on_call(session_of(state, call.session).streak, edited=edited)
 
 
+def is_asking(task: Task) -> bool:
+    return any(notice.rule == "maybe-back" for notice in task.notices)
+
+
+def end_question(task: Task) -> None:
+    task.notices = [notice for notice in task.notices if notice.rule != "maybe-back"]
+
+
 def _came_back(state: State, task: Task, session: Session, turn: Turn, event: Event) -> Track | None:
     track = problem_of(task)
     if not (track and track.problem and (track.problem.marked or track.problem.stated == turn.returns)):
@@ -76,7 +85,7 @@ def _ask(state: State, task: Task, event: Event) -> None:
     track, problem = problem_of(task), session_of(state, event.session).streak.problem
     if problem is None or not state.config.person.question or (track and track.problem and track.problem.marked):
         return
-    task.question = True
+    end_question(task)
     alerts.notify(state, task, "maybe-back", f"{QUESTION} {problem.name}", event)
 
 

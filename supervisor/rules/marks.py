@@ -2,7 +2,7 @@
 
 from supervisor.events import Check, Marked, Outcome
 from supervisor.masking import mask
-from supervisor.rules import problems, same_error, three_strikes, turns
+from supervisor.rules import came_back, problems, same_error, three_strikes, turns
 from supervisor.rules.clearing import MAX_PASSES
 from supervisor.rules.queries import checkpoint_at, problem_of, session_of
 from supervisor.rules.raising import raise_highest
@@ -17,7 +17,7 @@ WORDS = {"works": "works", "broken": "still broken", "same": "the same problem",
 def on_mark(state: State, event: Marked) -> None:
     session = session_of(state, event.session)
     task = state.tasks[session.task]
-    task.question = False
+    came_back.end_question(task)
     state.log(f"User marked: {WORDS[event.word]}{f' ({mask(event.text)})' if event.text else ''}", event.at)
     {"works": _works, "broken": _broken, "same": _same, "different": _different}[event.word](
         state, task, session, event

@@ -235,7 +235,6 @@ class Task(Struct):
     escalated: bool = False
     proposal: Proposal | None = None
     notices: list[Notice] = []
-    question: bool = False  # "Same problem as before?" waits for an answer
     spin: Spin = field(default_factory=Spin)
 
 

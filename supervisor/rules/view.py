@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from supervisor.config import Config
 from supervisor.events import GATES, Failure, Finding, Outcome
-from supervisor.rules import budget, counting, phase, queries, stabilization
+from supervisor.rules import budget, came_back, counting, phase, queries, stabilization
 from supervisor.rules.budget import Gauge
 from supervisor.rules.stabilization import Criterion
 from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
@@ -110,7 +110,7 @@ def view(state: State, session_id: str = "") -> View:
         failures=_failures(state, task),
         gates=tuple(_gate(state, kind) for kind in ("person", *GATES) if kind in GATES or kind in state.gates),
         proposal=_proposal(state),
-        question=task.question,
+        question=came_back.is_asking(task),
         last=last_checkpoint(state, task),
         removed=(*task.removed.values(), *_bent(task)),
         notices=tuple(task.notices),

@@ -81,7 +81,8 @@ def _before_first_fix(state: State, task: Task, track: Track) -> list[Found]:
     if track.problem:
         # It may have been stated in an earlier task, whose marks are gone.
         stated = checkpoint_at(state, track.first_tree)
-        spanned = _spanned(task, track.problem.prompt)
+        idle = task.changes_at_prompt.get(task.prompts) == state.changes  # the latest prompt has no work yet
+        spanned = _spanned(task, track.problem.prompt + idle)
         return (
             [(track.since, Target(stated.id, track.problem.stated, "no fix had been tried", spanned))]
             if stated and track.history

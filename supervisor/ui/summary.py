@@ -29,7 +29,7 @@ def summary(frame: Frame, width: int, height: int, key_for: KeyFor, now: float) 
     """It takes at most about half of the height."""
     view, roomy = frame.view, height >= 20
     lines = [_headline(frame)]
-    if view.task:
+    if view.task and all(shown.failure.id != view.task for shown in view.failures[:1]):
         task = wrapped(one_line(view.task, 4 * width), width)
         lines += task if roomy and len(task) <= 2 else [text_line(f" {one_line(view.task)}")]
     lines += failure_lines(view, width, max(1, (height - 14) // 5), roomy)

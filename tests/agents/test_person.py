@@ -3,11 +3,12 @@
 import pytest
 
 from supervisor.agents import Log, logs_in, open_log
-from supervisor.events import CallFinished, CallStarted
+from supervisor.events import CallFinished, CallStarted, Prompted
 from tests.agents.logs import (
     Claude,
     OpenCodeStore,
     codex,
+    codex_call,
     codex_meta,
     counted,
     drain,
@@ -169,3 +170,18 @@ def test_gemini_keeps_a_sign_of_an_image(log):
     content = [{"text": "Look"}, {"inlineData": {"mimeType": "image/png", "data": ""}}]
 
     assert prompts(log(GEMINI, {"id": "u", "type": "user", "content": content})) == ["Look [Image]"]
+
+
+def test_words_typed_while_the_agent_works_are_marked(log):
+    claude = Claude()
+    queued = claude.row("attachment", attachment={"type": "queued_command", "prompt": "Use integers"})
+    assert [prompt.mid_turn for prompt in of(Prompted, log(claude.user("Fix it"), queued))] == [False, True]
+
+
+def test_codex_marks_a_prompt_that_comes_after_a_call_of_the_same_turn(log):
+    def says(text):
+        return codex("event_msg", type="user_message", message=text)
+
+    start, end = codex("event_msg", type="task_started"), codex("event_msg", type="task_complete")
+    rows = start, says("Fix it"), codex_call("c1", cmd="ls"), says("Use integers"), end, start, says("Add tax")
+    assert [prompt.mid_turn for prompt in of(Prompted, log(codex_meta(), *rows))] == [False, True, False]

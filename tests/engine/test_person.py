@@ -37,7 +37,7 @@ def remembered(site):
 
 def test_the_way_back_is_before_the_first_fix_and_keeps_earlier_work(site):
     twice_back(site)
-    assert (site.view.last.why, site.view.last.prompts) == ("no fix had been tried", 3)
+    assert (site.view.last.why, site.view.last.prompts) == ("no fix had been tried", 2)
     site.start().roll_back()
     assert (site.read(STYLE), site.read("footer.html")) == (BEFORE, "<footer>\n")
 
@@ -81,6 +81,15 @@ def test_a_fix_that_the_person_marks_is_verified_and_recalled_with_what_failed(s
     assert (record.pattern.signature, record.pattern.solution) == (PROBLEM, "verified")
     assert [attempt.text for attempt in record.attempts] == ["Fixed with auto.", "Fixed with scroll."]
     assert "max-height" in record.solutions[0].change.edits[0].diff
+
+
+def test_a_fix_that_follows_a_rollback_is_learned_without_the_failed_ones(site):
+    twice_back(site)
+    site.roll_back()
+    fix(site, "auto; max-height: 80vh")
+    site.commands.mark("works")
+    ((solution,),) = [record.solutions for record in remembered(site)]
+    assert solution.verified and f"-{BEFORE}" in solution.change.edits[0].diff
 
 
 def test_a_fix_that_only_a_prompt_vouches_for_is_not_verified(site):

@@ -148,7 +148,7 @@ class ClaudeCode(Reader, kw_only=True):
             attachment = table(row.get("attachment"))
             if attachment.get("type") == "queued_command":
                 typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
-                self._words(key, attachment.get("prompt"), typed)
+                self._words(key, attachment.get("prompt"), typed, mid_turn=True)
         elif kind == "queue-operation":
             self._notified(string(row.get("content")), delivered=False)
         elif kind != "system":
@@ -234,7 +234,7 @@ class ClaudeCode(Reader, kw_only=True):
         harness = row.get("isMeta") or row.get("isCompactSummary") or row.get("promptSource") == "system"
         self._words(key, content, not harness)
 
-    def _words(self, key: str, content: Any, typed: bool) -> None:
+    def _words(self, key: str, content: Any, typed: bool, mid_turn: bool = False) -> None:
         parts = [content] if type(content) is str else [string(block.get("text")) for block in tables(content)]
         text = "\n".join(filter(None, (without_blocks(part, _HARNESS_BLOCKS) for part in parts)))
         if text.startswith("<task-notification>"):
@@ -246,7 +246,7 @@ class ClaudeCode(Reader, kw_only=True):
         elif typed and (command := _OWN_COMMAND.match(text)):
             self.prompted(key, f"{command[1]} {text[command.end() :].removesuffix('</command-args>')}".strip())
         elif typed and not text.startswith(_HARNESS_TEXTS):
-            self.prompted(key, text, image=any(block.get("type") == "image" for block in tables(content)))
+            self.prompted(key, text, any(block.get("type") == "image" for block in tables(content)), mid_turn)
 
     def _person_shell(self, key: str, text: str) -> None:
         """The log has no exit code for these."""

@@ -73,6 +73,7 @@ class Codex(Reader, kw_only=True):
     has_usage_records: bool = False
     total: int = 0
     last_call: str = ""
+    turn_calls: int | None = None  # of the turn under way; None where the log marks no start of one
     prompt: str = ""  # digest of the prompt just given: two records can hold it
     person_ran_it: bool = False  # an event gave the person's `!command`, and the next message repeats it
     running: dict[str, OpenCall] = field(default_factory=dict)
@@ -136,11 +137,13 @@ class Codex(Reader, kw_only=True):
             self._used(body.get("response_id") or self.count, body["usage"])
         elif kind in ("task_started", "turn_started", "turn_context"):
             turn = string(body.get("turn_id"))
+            if kind != "turn_context":
+                self.turn_calls = 0
             self.scope = turn if len(turn) >= 32 else self.scope
             self.cwd = string(body.get("cwd")) or self.cwd
             self.model = string(body.get("model")) or self.model
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
-            self.prompt = ""
+            self.prompt, self.turn_calls = "", None
             self._abandon()
             self.turn_ended(self._key(body.get("turn_id") or self.at or self.count))
         elif kind != "session_meta" and not (kind is None and row.get("id") == self.session):
@@ -178,7 +181,8 @@ class Codex(Reader, kw_only=True):
         if not _HARNESS.match(text) and digest(text) != self.prompt:
             self.prompt = digest(text)
             # Editors put the open tabs before the request.
-            self.prompted(self._text_key(text), text.rpartition("## My request for Codex:\n")[2], image)
+            request = text.rpartition("## My request for Codex:\n")[2]
+            self.prompted(self._text_key(text), request, image, mid_turn=bool(self.turn_calls))
 
     def _counted(self, info: JsonObject) -> None:
         total = amount(table(info.get("total_token_usage")).get("total_tokens"))
@@ -196,6 +200,8 @@ class Codex(Reader, kw_only=True):
         if call_id in self.calls:
             return
         self.prompt, self.last_call = "", call_id
+        if self.turn_calls is not None:
+            self.turn_calls += 1
         given = body.get("arguments") or body.get("action")
         arguments = table(parse(given) if type(given) is str else given) or {"input": string(body.get("input"))}
         opened = self._open(self._key(call_id), call_id, tool, arguments)
