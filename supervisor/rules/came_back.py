@@ -37,7 +37,7 @@ def on_prompt(state: State, event: Prompted) -> None:
         track = _came_back(state, task, session, turn, event)
     if heard.speak == "came-back" and track and state.config.person.dialog:
         _raise(state, task, track, event)
-    elif heard.speak:
+    elif heard.speak == "maybe-back":
         _ask(state, task, event)
 
 
