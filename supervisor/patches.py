@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 Versions = dict[str, tuple[bytes | None, bytes | None]]  # by path, before and after; None where there is no file
@@ -80,9 +82,10 @@ def parse(patch: str) -> list[FilePatch]:
     return files if files[0].hunks else files[1:]
 
 
-def changing_hunks(diff: str) -> list[Hunk]:
+@lru_cache(maxsize=4)  # several analyses read each edit
+def changing_hunks(diff: str) -> Sequence[Hunk]:
     """Of one file's diff."""
-    return [hunk for file in parse(diff) for hunk in file.hunks if hunk.before != hunk.after]
+    return tuple(hunk for file in parse(diff) for hunk in file.hunks if hunk.before != hunk.after)
 
 
 def _hunk(header: str) -> Hunk:

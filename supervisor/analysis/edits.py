@@ -1,5 +1,7 @@
 """Judges a single edit: one in a log, from its hunks alone, or one that is about to be made."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from supervisor.analysis import dependencies, manifest_hunks, removed_code
@@ -42,17 +44,17 @@ def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
     return []
 
 
-def _changes_only_assertions(pieces: list[Hunk]) -> bool:
+def _changes_only_assertions(pieces: Sequence[Hunk]) -> bool:
     changed = [line[1:].strip() for hunk in pieces for line in hunk.lines if line.startswith(("+", "-"))]
     return bool(changed) and all(line.startswith(("assert", "//")) for line in changed if line)
 
 
-def _adds_one_block(pieces: list[Hunk]) -> bool:
+def _adds_one_block(pieces: Sequence[Hunk]) -> bool:
     marks = "".join(line[:1] for hunk in pieces for line in hunk.lines)
     return len(pieces) == 1 and set(marks.strip(" ")) == {"+"}
 
 
-def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:
+def _new_dependencies(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
     known = {dependencies.identity(path, name) for hunk in pieces for name in manifest_hunks.names(path, hunk.before)}
     names = dict.fromkeys(name for hunk in pieces for name in manifest_hunks.names(path, hunk.after))
     return [
@@ -62,7 +64,7 @@ def _new_dependencies(path: str, pieces: list[Hunk]) -> list[Finding]:
     ]
 
 
-def _tests(path: str, pieces: list[Hunk]) -> list[Finding]:
+def _tests(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
     def suite(texts: list[str]) -> Suite:
         codes = [Code(text, language(path)) for text in texts]
         return Suite(
