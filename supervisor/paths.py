@@ -62,6 +62,7 @@ def language(path: str) -> str:
     return _LANGUAGES.get(suffix(path), "")
 
 
+@lru_cache(maxsize=1024)
 def is_test(path: str) -> bool:
     """A test, or a helper or fixture in a folder of tests."""
     if _TEST_NAME.search(file_name(path)):
@@ -117,6 +118,7 @@ def is_sample(path: str) -> bool:
     return not _SAMPLE_FOLDERS.isdisjoint(folders(path))
 
 
+@lru_cache(maxsize=1024)
 def is_product(path: str) -> bool:
     """The project's own code, without its tests."""
     return is_source(path) and not is_test(path) and not is_foreign(path)
@@ -149,6 +151,7 @@ def is_code(path: str) -> bool:
     return is_source(path) or is_manifest(path) or file_name(path) in _BUILD_FILES
 
 
+@lru_cache(maxsize=1024)
 def bears_on_checks(path: str) -> bool:
     """A check may read any file, data and settings too, unless it is known not to."""
     return not is_prose(path) and not is_artefact(path)

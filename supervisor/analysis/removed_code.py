@@ -2,7 +2,7 @@
 
 import re
 
-from supervisor.analysis.change import ChangedFile, both_sides, finding
+from supervisor.analysis.change import ChangedFile, both_sides
 from supervisor.events import Finding
 from supervisor.paths import file_name, is_product
 
@@ -33,4 +33,4 @@ def removed(changes: list[ChangedFile]) -> list[Finding]:
 
 
 def _finding(path: str, name: str) -> Finding:
-    return finding("code-removed", path, f"removes {name}", name)
+    return Finding("code-removed", path, subject=name)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from supervisor.config import Budget
 from supervisor.events import CallFinished, CallStarted, Configured, Event, Prompted, Said, Ticked, TurnEnded, Used
 from supervisor.rules import alerts
 from supervisor.rules.queries import task_of
@@ -13,6 +14,7 @@ from supervisor.text import duration
 WARN_AT = 0.8
 LONGEST_GAP = 30 * 60.0  # a longer silence is an agent that was closed, not one that works
 FRESH_AFTER = 8 * 3600.0
+_NO_BUDGET = Budget()
 
 
 class Gauge(Struct, frozen=True):
@@ -55,6 +57,8 @@ def on_activity(state: State, event: Event) -> None:
 
 
 def judge(state: State, event: Event) -> None:
+    if state.config.budget == _NO_BUDGET and not state.spending.halted:
+        return
     spending, limits = state.spending, gauges(state)
     spent = next((gauge for gauge in limits if gauge.used >= gauge.limit), None)
     if spending.halted:

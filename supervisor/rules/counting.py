@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from supervisor.bounded import remember
 from supervisor.events import CallFinished, Check, Failure
 from supervisor.rules import aim, alerts, clearing, fixes
-from supervisor.rules.covers import covers, is_diagnostic, is_unnamed, same_failure
+from supervisor.rules.covers import covers, is_diagnostic, is_namesake, is_unnamed, same_failure
 from supervisor.rules.queries import DAY, attempt, reported_by, written_at
 from supervisor.rules.reasons import REASONS, Sighting, reason_for
 from supervisor.rules.relation import relate
@@ -62,6 +62,10 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, bef
     reasons, known_from = set(), set()
     for failure in check.failures:
         known = _known(task, failure)
+        if known and is_namesake(known.failure, failure):
+            del task.tracks[known.failure.signature]
+            state.occurrences.pop(known.failure.signature, None)
+            known = None
         track = known or _begin(state, task, call, check, failure)
         if id(track) in tracks:
             continue

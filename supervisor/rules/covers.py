@@ -3,7 +3,7 @@
 import re
 
 from supervisor.events import Check, Failure, Kind
-from supervisor.paths import within
+from supervisor.paths import file_name, is_test_file, within
 
 _RAN = re.compile(r"(?<!\d)(\d{1,9}) (?:pass|fail|error)")
 
@@ -11,6 +11,13 @@ _RAN = re.compile(r"(?<!\d)(\d{1,9}) (?:pass|fail|error)")
 def same_failure(one: Failure, other: Failure) -> bool:
     """Where cut output shows only the id, the id matches."""
     return one.id == other.id and (one.how == other.how or not one.how or not other.how)
+
+
+def is_namesake(one: Failure, other: Failure) -> bool:
+    """Go and some JavaScript runners leave the place out of a test's id. Only its package or file tells two apart."""
+    paths = one.path, other.path
+    comparable = all(map(is_test_file, paths)) or not any("." in file_name(path) for path in paths)
+    return all(paths) and comparable and not (one.path.endswith(other.path) or other.path.endswith(one.path))
 
 
 def names_test(failure: Failure, name: str) -> bool:

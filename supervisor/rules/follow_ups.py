@@ -5,18 +5,13 @@ from typing import Literal
 
 from supervisor.events import OUR_PREFIX, Prompted
 from supervisor.rules import fixes
+from supervisor.rules.signs.phrases import only_says_go_on
 from supervisor.rules.state import Session, Task, Track
 
 Effect = Literal["nothing", "new-round", "new-task"]
 MAX_PROMPT = 4000
 LEFT_AFTER = 3  # prompts in which no check showed a failure, until it no longer holds the task
 NOD = 20  # bytes: one word in any script
-# Longer ways to say "go on". Where they are not known, a prompt starts a new round, and occurrences still add up.
-_FILLER = r"(?:yes|yeah|yep|y|ok|okay|sure|please|pls|thanks|and|now|just)"
-_CONTINUE = re.compile(
-    rf"(?:{_FILLER} ){{0,3}}(?:{_FILLER}|continue|go on|go ahead|go|keep going|carry on|proceed|resume|do it|next"
-    rf"|continue from where you left off)(?: {_FILLER}){{0,2}}"
-)
 _TRY_AGAIN = re.compile(r"(?:\w+ ){0,9}(?:try (?:it |that )?again|retry)(?: \w+){0,9}")
 
 
@@ -38,7 +33,7 @@ def effect_of(session: Session, task: Task, prompt: Prompted) -> Effect:
 
 
 def says_nothing_new(prompt: Prompted) -> bool:
-    return prompt.mid_turn or OUR_PREFIX in prompt.text[:200] or bool(_CONTINUE.fullmatch(words(prompt.text)))
+    return prompt.mid_turn or OUR_PREFIX in prompt.text[:200] or only_says_go_on(words(prompt.text))
 
 
 def own_failures(task: Task) -> list[Track]:

@@ -473,3 +473,11 @@ def test_a_call_whose_output_changes_is_no_retry():
 
     assert polls("1", "2", "3", "3") == []
     assert polls("1", "2", "2", "2") == [("retry-cap", 3)]
+
+
+@pytest.mark.parametrize(
+    ("second", "attempt"), [("internal/tax", 1), ("internal/cart", 2), ("cart", 2), ("", 2), ("cart_test.go", 2)]
+)
+def test_tests_of_one_name_in_two_packages_are_two_failures(second, attempt):
+    story = Story().passes().edit().fails(Failure("TestNew", "equal", path="internal/cart"))
+    assert story.edit().fails(Failure("TestNew", "equal", path=second)).verdicts[-1].struck[0].attempts == attempt

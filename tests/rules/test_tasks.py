@@ -29,7 +29,21 @@ class TestAFollowUp:
         ]
         assert story.edit().fails().edit().fails().edit().fails().view.halted
 
-    @pytest.mark.parametrize("text", ["sigue", "继续", "Weiter!", "продолжай", "ok keep going please"])
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "sigue",
+            "继续",
+            "Weiter!",
+            "продолжай",
+            "fortsätt",
+            "ok keep going please",
+            "Sí, continúa por favor",
+            "好的，请继续吧",
+            "Ja, bitte mach weiter",
+            "はい、そのまま続けてください",
+        ],
+    )
     def test_that_only_says_go_on_keeps_the_count(self, text):
         assert halted().prompt(text).view.attempt == 3
 

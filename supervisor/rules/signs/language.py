@@ -23,6 +23,7 @@ class Language(NamedTuple):
     problem: tuple[str, ...]  # "it does not work"
     works: tuple[str, ...]  # "that fixed it"
     another: tuple[str, ...]  # "a separate bug:"
+    go_on: tuple[str, ...]  # a prompt made only of these says nothing new: "ok, please continue"
     why: tuple[str, ...]  # makes a question a complaint
     # The agent's words.
     diagnoses: tuple[str, ...]  # "the cause is"

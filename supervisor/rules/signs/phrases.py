@@ -10,6 +10,7 @@ from supervisor.rules.signs.languages import LANGUAGES
 Row = Literal["supposed", "gone", "still", "follows", "problem", "works", "another", "why", "diagnoses", "repeats"]
 Script = tuple[str, bool]  # a table's `letters` and `spaced`. Tables that share them are compiled together
 
+LONGEST_GO_ON = 80
 _SCRIPTS: tuple[Script, ...] = tuple(dict.fromkeys((language.letters, language.spaced) for language in LANGUAGES))
 _SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*"
 
@@ -65,6 +66,17 @@ def in_reply(text: str) -> set[Row]:
     text = fold(text.lower())
     rows: tuple[Row, ...] = ("diagnoses", "repeats")
     return {row for script in _scripts_in(text) for row in rows if _pattern(script, row).search(text)}
+
+
+def only_says_go_on(words: str) -> bool:
+    """`words` is in lower case, with no punctuation."""
+    return 0 < len(words) <= LONGEST_GO_ON and bool(_go_on().fullmatch(fold(words)))
+
+
+@cache
+def _go_on() -> re.Pattern[str]:
+    phrase = fold("|".join(phrase for language in LANGUAGES for phrase in language.go_on))
+    return re.compile(rf"(?:(?:{phrase})(?: |$|(?=[^a-zа-я]))){{1,6}}")
 
 
 @cache

@@ -82,6 +82,10 @@ TABLE = Language(
         r"|topic)",
         r"^\W*(?:also|unrelated|separately|next|btw|by the way|moving on)",
     ),
+    go_on=(
+        r"yes|yeah|yep|y|ok|okay|sure|please|pls|thanks|and|now|just",
+        r"continue from where you left off|continue|go on|go ahead|go|keep going|carry on|proceed|resume|do it|next",
+    ),
     why=(r"why|how come|(?:can|could) you|any idea",),
     diagnoses=(
         r"the (?:issue|problem|bug|cause|culprit)(?: here)?(?: is| was)|root cause|that explains",

@@ -33,6 +33,7 @@ TABLE = Language(
         r"^\W*(?:parfait|merci(?! de| d')|nickel|génial)",
     ),
     another=(r"autre (?:problème|bug|chose|souci|sujet)|^\W*par ailleurs",),
+    go_on=(r"oui|d accord|s il (?:te|vous) plaît|stp|merci|et|continuez|poursuis|poursuivez|vas y|allez y|fais le",),
     why=(r"pourquoi",),
     diagnoses=(r"le problème (?:est|était|vient)|la cause (?:est|était|racine)|j'ai trouvé le (?:problème|bug)",),
     repeats=(r"(?:correctif|correction|tentative) précédente?|vraie? (?:problème|cause)|autre approche",),

@@ -33,6 +33,7 @@ TABLE = Language(
         r"hat (?:geklappt|funktioniert|geholfen)|^\W*(?:perfekt|danke|prima|passt)",
     ),
     another=(r"(?:anderes|weiteres|neues) (?:problem|thema)|noch (?:etwas|was) anderes|^\W*außerdem",),
+    go_on=(r"ja|bitte|danke|und|jetzt|einfach|(?:mach )?weiter|weitermachen|fortfahren|fahre? fort|mach das|leg los",),
     why=(r"warum|wieso|weshalb",),
     diagnoses=(r"das problem (?:ist|war|liegt)|die ursache|fehler gefunden",),
     repeats=(r"(?:vorherige|letzte)[rn]? (?:fix|korrektur|versuch)|eigentliche (?:problem|ursache)|andere[rn] ansatz",),

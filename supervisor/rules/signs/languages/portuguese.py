@@ -37,6 +37,9 @@ TABLE = Language(
         r"^\W*(?:perfeito|ótimo|obrigad[oa]|valeu|resolvido|resolveu)",
     ),
     another=(r"outro (?:problema|bug|assunto)|outra coisa|^\W*além disso",),
+    go_on=(
+        r"sim|por favor|obrigad[oa]|e|agora|(?:pode )?(?:continuar|seguir)|continua|prossiga|(?:siga|vai) em frente",
+    ),
     why=(r"por que",),
     diagnoses=(r"o problema (?:é|era|está)|a causa (?:é|era|raiz)|encontrei o (?:problema|erro)",),
     repeats=(r"(?:correção|tentativa) anterior|verdadeir[oa] (?:problema|causa)|outra abordagem",),

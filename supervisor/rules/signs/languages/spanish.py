@@ -27,6 +27,9 @@ TABLE = Language(
         r"^\W*(?:perfecto|genial|gracias|arreglado|solucionado)",
     ),
     another=(r"otro (?:problema|fallo|bug|tema)|otra cosa|^\W*además",),
+    go_on=(
+        r"sí|vale|dale|por favor|gracias|y|ahora|continúa|continuar|sigue(?: adelante| así)?|adelante|hazlo|procede",
+    ),
     why=(r"por qué",),
     diagnoses=(r"el problema (?:es|era|está)|la causa (?:es|era|raíz)|encontré el (?:problema|error)",),
     repeats=(r"(?:arreglo|corrección|intento) anterior|(?:problema|causa) real|otro enfoque",),
