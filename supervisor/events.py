@@ -15,6 +15,7 @@ Outcome = Literal["pass", "fail", "blocked", "unknown"]
 Action = Literal["shell", "edit", "read", "delegate", "other"]
 CallStatus = Literal["ok", "error", "denied", "interrupted", "unknown"]
 Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend"]
+AgentState = Literal["working", "waiting", "done", "limited", "gone"]
 Word = Literal["works", "broken", "same", "different"]
 Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]  # for a checkpoint
 EffectKind = Literal[
@@ -194,6 +195,14 @@ class TurnEnded(Event, frozen=True, kw_only=True, tag="turn-ended"):
     pass
 
 
+class StateReported(Event, frozen=True, kw_only=True, tag="state"):
+    """What the agent says of itself, in its log, through a hook or in its state file."""
+
+    state: AgentState
+    detail: str = ""  # what it asks, or when a limit ends
+    subagent: str = ""
+
+
 class Unread(Event, frozen=True, kw_only=True, tag="unread"):
     reason: Literal["broken", "unknown", "oversized"]
     record_type: str = ""
@@ -320,6 +329,7 @@ AnyEvent = (
     | CallFinished
     | Used
     | TurnEnded
+    | StateReported
     | Unread
     | BatchMarked
     | TreeChanged

@@ -1,4 +1,4 @@
-"""`supervisor checkpoint`, `checkpoints`, `diff` and `gc`."""
+"""`supervisor checkpoint`, `checkpoints` and `gc`."""
 
 import argparse
 
@@ -45,19 +45,6 @@ def checkpoints(arguments: argparse.Namespace) -> int:
         say(f"{record['id']:{width}}  {record['timestamp']}  {files:>9}  {notes}".rstrip())
     if not records:
         say("No checkpoints yet. `supervisor checkpoint` saves one.")
-    return DONE
-
-
-def diff_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("first", nargs="?", default="", metavar="ID", help="default: the last checkpoint")
-    parser.add_argument("second", nargs="?", default="", metavar="ID", help="default: the files as they are")
-
-
-def diff(arguments: argparse.Namespace) -> int:
-    with connect(Places()) as client:
-        patch = client.patch(*client.compare(first=arguments.first, second=arguments.second))
-    if patch:
-        say(patch.removesuffix("\n"))
     return DONE
 
 

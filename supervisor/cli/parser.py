@@ -17,7 +17,7 @@ COMMANDS = {
     "mark": ("mark", "say that the work works, or is still broken"),
     "checkpoint": ("checkpoints", "save a checkpoint"),
     "checkpoints": ("checkpoints", "list the checkpoints"),
-    "diff": ("checkpoints", "compare checkpoints, or one with the files"),
+    "diff": ("diff", "compare checkpoints, or one with the files"),
     "rollback": ("restore", "put the files back to a checkpoint"),
     "undo": ("restore", "reverse the last rollback"),
     "gc": ("checkpoints", "drop the checkpoints of old sessions and free their space"),

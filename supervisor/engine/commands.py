@@ -3,7 +3,6 @@
 `session` says which task a command is for. Empty means the task that most needs attention.
 """
 
-import copy
 from typing import Any
 
 from supervisor.engine import direct_checks
@@ -15,11 +14,12 @@ from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, 
 from supervisor.outgoing import shareable, shareable_json
 from supervisor.rules import agent_messages, came_back, stabilization
 from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
-from supervisor.rules.state import Checkpoint, Task
+from supervisor.rules.state import Task
 from supervisor.text import head, one_line
 from supervisor.verify import ChecklistItem
 from supervisor.workspace import documents
 from supervisor.workspace.frame import Frame
+from supervisor.workspace.outline import Outline, outline
 from supervisor.workspace.recorder import checkpoint_record
 from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
 
@@ -113,11 +113,9 @@ class Commands:
         self._workspace.require_git()
         return [checkpoint_record(checkpoint) for checkpoint in self._workspace.state.checkpoints.values()]
 
-    def history(self) -> tuple[list[Checkpoint], str]:
-        """Copies, since another thread will draw them; and the snapshot of the files as they are."""
+    def history(self) -> Outline:
         self._engine.catch_up()
-        current = self._checkpointer.refresh()
-        return copy.deepcopy(list(self._workspace.state.checkpoints.values())), current.id
+        return outline(self._workspace, self._checkpointer.refresh())
 
     def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
         """The two snapshots that `diff` means."""

@@ -14,9 +14,10 @@ from supervisor.places import Places
 
 if TYPE_CHECKING:
     from supervisor.events import AnyEvent, Word
-    from supervisor.rules.state import Checkpoint, Emitted
+    from supervisor.rules.state import Emitted
     from supervisor.verify import ChecklistItem
     from supervisor.workspace.frame import Frame
+    from supervisor.workspace.outline import Outline
     from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
 
 T = TypeVar("T")
@@ -91,10 +92,10 @@ class Client:
     def checkpoints(self) -> list[Record]:
         return cast(list[Record], self._send("checkpoints"))
 
-    def history(self) -> tuple[list[Checkpoint], str]:
-        from supervisor.rules.state import Checkpoint
+    def history(self) -> Outline:
+        from supervisor.workspace.outline import Outline
 
-        return self._typed(tuple[list[Checkpoint], str], self._send("history"))
+        return self._typed(Outline, self._send("history"))
 
     def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
         return self._typed(tuple[str, str], self._send("compare", first=first, second=second, session=session))

@@ -14,9 +14,9 @@ from msgspec import Struct
 from supervisor.agents.coerce import JsonObject, amount, parse, string, table
 from supervisor.agents.hooks import settings
 from supervisor.agents.reader import MISSHAPEN, Reader
-from supervisor.events import CallFinished, CallStarted, Edit, Prompted
+from supervisor.events import CallFinished, CallStarted, Edit, Prompted, StateReported
 
-Moment = Literal["prompt", "before", "permission", "after"]
+Moment = Literal["prompt", "before", "permission", "after", "state"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
 BRIEF_TIMEOUT = 60  # for the hooks that never hold
 MADE_UP = "hook-"  # starts the id of a call whose payload has none
@@ -34,6 +34,7 @@ class HookPayload(Struct, frozen=True):
     call: CallStarted | None = None
     edits: tuple[Edit, ...] = ()  # what the call is about to do
     result: CallFinished | None = None
+    reported: StateReported | None = None  # for the moments `state` and `permission`
 
 
 class HookReply(Struct, frozen=True):
@@ -63,7 +64,11 @@ class Dialect:
             payload = self.understand(table(parse(data)))
         except MISSHAPEN:
             return None
-        return payload if payload and payload.session and (payload.call or payload.moment == "prompt") else None
+        return (
+            payload
+            if payload and payload.session and (payload.call or payload.reported or payload.moment == "prompt")
+            else None
+        )
 
     def understand(self, payload: JsonObject) -> HookPayload | None:
         raise NotImplementedError

@@ -106,9 +106,9 @@ class Actions:
 
     async def _history(self) -> None:
         while True:
-            checkpoints, current = await self._ask(lambda client: client.history())
+            outline = await self._ask(lambda client: client.history())
             last = self._link.frame.view.last
-            screen = HistoryScreen(checkpoints, current, last.checkpoint if last else "", self._patch)
+            screen = HistoryScreen(outline, last.checkpoint if last else "", self._patch)
             chosen = await self._app.push_screen_wait(screen)
             if chosen is None or await self._restore_to(chosen):
                 return

@@ -18,6 +18,7 @@ from supervisor.ui.page import KeyBar, Page
 from supervisor.ui.preview import Patch
 from supervisor.ui.summary import gate_name
 from supervisor.ui.widgets import Block, Lazy, Lines
+from supervisor.workspace.outline import Outline
 
 
 class HistoryScreen(Page[str]):
@@ -29,10 +30,10 @@ class HistoryScreen(Page[str]):
         Binding("d", "diff", "diff", id="diff"),
     ]
 
-    def __init__(self, checkpoints: Sequence[Checkpoint], current: str, last: str, patch: Patch) -> None:
+    def __init__(self, outline: Outline, last: str, patch: Patch) -> None:
         super().__init__("Checkpoints", self._build, selectable=True)
-        self._checkpoints = sorted(checkpoints, key=lambda checkpoint: -checkpoint.created)
-        self._current, self._last, self._patch = current, last, patch
+        self._checkpoints = sorted(outline.checkpoints, key=lambda checkpoint: -checkpoint.created)
+        self._current, self._last, self._patch = outline.current, last, patch
         self._diff = Lines()
         self._diff.can_focus = False
 
