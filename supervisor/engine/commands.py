@@ -5,6 +5,7 @@
 
 from typing import Any
 
+from supervisor.bisect.case import Case, case_of
 from supervisor.engine import direct_checks
 from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record
@@ -18,10 +19,12 @@ from supervisor.rules.state import Task
 from supervisor.text import head, one_line
 from supervisor.verify import ChecklistItem
 from supervisor.workspace import documents
+from supervisor.workspace.discarded import what_went
 from supervisor.workspace.frame import Frame
 from supervisor.workspace.outline import Outline, outline
 from supervisor.workspace.recorder import checkpoint_record
 from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
+from supervisor.workspace.steps import step_records
 
 
 class Commands:
@@ -113,6 +116,16 @@ class Commands:
         self._workspace.require_git()
         return [checkpoint_record(checkpoint) for checkpoint in self._workspace.state.checkpoints.values()]
 
+    def steps(self) -> list[dict[str, Any]]:
+        self._workspace.require_git()
+        self._engine.catch_up()
+        self._checkpointer.try_refresh()
+        return step_records(self._workspace)
+
+    def bisect_case(self, session: str = "") -> Case:
+        self._engine.catch_up()
+        return case_of(self._workspace, self._checkpointer, self._task(session))
+
     def history(self) -> Outline:
         self._engine.catch_up()
         return outline(self._workspace, self._checkpointer.refresh())
@@ -138,6 +151,11 @@ class Commands:
     def preview_put_back(self, session: str = "") -> Preview:
         self._engine.catch_up()
         return self._engine.rollback.preview_put_back(self._task(session))
+
+    def preview_bring_back(self, session: str = "") -> Preview:
+        self._engine.catch_up()
+        task = self._task(session)
+        return self._engine.rollback.preview(task, "specific", *what_went(self._workspace, task), "none")
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         """It is for the task that its preview was for."""

@@ -82,6 +82,7 @@ class View(Struct, frozen=True):
     checkpoint_failure: str
     tree: str
     rung: Alert | None
+    discarded: tuple[str, ...] = ()  # files whose uncommitted work a command of the agent threw away
 
     @property
     def max_attempts(self) -> int:

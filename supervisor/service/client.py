@@ -13,6 +13,7 @@ from supervisor.errors import NotRunning
 from supervisor.places import Places
 
 if TYPE_CHECKING:
+    from supervisor.bisect.case import Case
     from supervisor.events import AnyEvent, Word
     from supervisor.rules.state import Emitted
     from supervisor.verify import ChecklistItem
@@ -92,6 +93,14 @@ class Client:
     def checkpoints(self) -> list[Record]:
         return cast(list[Record], self._send("checkpoints"))
 
+    def steps(self) -> list[Record]:
+        return cast(list[Record], self._send("steps"))
+
+    def bisect_case(self, session: str = "") -> Case:
+        from supervisor.bisect.case import Case
+
+        return self._typed(Case, self._send("bisect_case", session=session))
+
     def history(self) -> Outline:
         from supervisor.workspace.outline import Outline
 
@@ -113,6 +122,9 @@ class Client:
 
     def preview_put_back(self, session: str = "") -> Preview:
         return self._preview(self._send("preview_put_back", session=session))
+
+    def preview_bring_back(self, session: str = "") -> Preview:
+        return self._preview(self._send("preview_bring_back", session=session))
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         return self._result(self._send("restore", token=token, keep=keep, violation=violation))

@@ -32,6 +32,7 @@ class Actions:
         session = self._session
         conversations: dict[Action, Callable[[], Awaitable[object]]] = {
             "approve": lambda: self._ask(lambda client: client.stabilize("approve")),
+            "bring-back": lambda: self._restore(lambda client: client.preview_bring_back(session)),
             "broken": lambda: self._ask(lambda client: client.mark("broken", session=session)),
             "checkpoint": self._checkpoint,
             "copy-directive": lambda: self._copy(lambda client: client.directive(session)),
@@ -59,6 +60,7 @@ class Actions:
             "last": lambda: self._restore(lambda client: client.preview("last", session=self._session)),
             "specific": self._history,
             "tell": self._tell,
+            "bisect": self._bisect,
             "escalate": self._escalate,
             "report": self._report,
             "diff": self.diff,
@@ -115,6 +117,11 @@ class Actions:
 
     async def _restore_to(self, checkpoint: str) -> bool:
         return await self._restore(lambda client: client.preview("specific", checkpoint, session=self._session))
+
+    async def _bisect(self) -> None:
+        from supervisor.ui.live.bisect import find_breaking_edit
+
+        await find_breaking_edit(self._app, self._link, self._restore, self._hand_over)
 
     async def _checkpoint(self) -> None:
         saved = await self._ask(lambda client: client.checkpoint(session=self._session))

@@ -10,6 +10,7 @@ from supervisor.rules.activity import Row
 
 Action = Literal[
     "approve",
+    "bring-back",
     "broken",
     "checkpoint",
     "copy-directive",

@@ -1,0 +1,7 @@
+"""`supervisor bisect`."""
+
+import argparse
+
+
+def bisect(arguments: argparse.Namespace) -> int:
+    raise NotImplementedError

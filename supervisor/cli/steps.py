@@ -1,0 +1,7 @@
+"""`supervisor steps`."""
+
+import argparse
+
+
+def steps(arguments: argparse.Namespace) -> int:
+    raise NotImplementedError
