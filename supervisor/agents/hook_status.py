@@ -18,6 +18,7 @@ class HookStatus(Struct, frozen=True):
     installed: bool
     file: str  # from the tree's root
     todo: str = ""  # the step still needed before hooks that are installed run
+    hint: str = ""  # what would make hooks that do run better
 
 
 def hook_status(places: Places, env: Mapping[str, str]) -> list[HookStatus]:
@@ -36,4 +37,5 @@ def _status(root: Path, env: Mapping[str, str], dialect: Dialect) -> HookStatus:
     todo = dialect.step_left(root, env, text)
     if not dialect.is_whole(text):
         todo = f"run `supervisor hooks install {dialect.agent}` again: a hook is missing, or its program is gone"
-    return HookStatus(dialect.agent, True, dialect.file, todo)
+    hint = "" if dialect.tells_states(text) else f"`supervisor hooks install {dialect.agent}` adds the state hooks"
+    return HookStatus(dialect.agent, True, dialect.file, todo, hint)

@@ -114,7 +114,7 @@ def _status(places: Places, dialects: list[Dialect], as_json: bool) -> None:
     for status in statuses:
         state = f"installed in {status.file}" if status.installed else "not installed"
         note = ", firing" if status.installed and status.agent == firing else status.todo and f"; to do: {status.todo}"
-        say(f"{status.agent:12} {state}{note}")
+        say(f"{status.agent:12} {state}{note}{status.hint and f'; {status.hint}'}")
     if not any(status.installed for status in statuses):
         say("`supervisor hooks install` lets a halt hold the agent.")
     elif live is None:

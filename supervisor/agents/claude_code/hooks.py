@@ -6,7 +6,17 @@ from typing import ClassVar
 
 from supervisor.agents.claude_code.log import ClaudeCode
 from supervisor.agents.coerce import JsonObject, string, table
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, home_of, read_table, specific
+from supervisor.agents.hooks.dialect import (
+    Dialect,
+    HookPayload,
+    HookReply,
+    Moment,
+    home_of,
+    main_checkout,
+    read_table,
+    specific,
+)
+from supervisor.agents.hooks.states import state_of
 
 
 class ClaudeCodeHooks(Dialect):
@@ -18,6 +28,11 @@ class ClaudeCodeHooks(Dialect):
         "PreToolUse": "before",
         "PostToolUse": "after",
         "PostToolUseFailure": "after",
+        "PermissionRequest": "state",
+        "Notification": "state",
+        "Stop": "state",
+        "StopFailure": "state",
+        "SessionEnd": "state",
     }
     while_held: ClassVar[JsonObject] = {"statusMessage": "Waiting for the supervisor"}
     after_install = "They take effect at once."
@@ -27,6 +42,9 @@ class ClaudeCodeHooks(Dialect):
         if "transcript_path" not in payload or "turn_id" in payload:
             return None
         event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
+        if self.events[event] == "state":
+            state, detail = state_of(event, payload)
+            return self.reporting(event, string(payload["session_id"]), state, detail, subagent) if state else None
         reader = ClaudeCode(session=string(payload["session_id"]), cwd=string(payload.get("cwd")))
 
         def row(role: str, content: object, **more: object) -> JsonObject:
@@ -52,9 +70,16 @@ class ClaudeCodeHooks(Dialect):
         denial = specific(payload, permissionDecision="deny", permissionDecisionReason=reply.text)
         return {**denial, "continue": False, "stopReason": reply.text.partition("\n")[0]} if reply.stop else denial
 
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        return home_of(env, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
+        # A session that enters a worktree keeps the hooks of the tree where it started.
+        trees = dict.fromkeys([root, main_checkout(root)])
+        return [*(tree / name for tree in trees for name in (self.file, ".claude/settings.json")), self.user_file(env)]
+
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        user = home_of(env, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
-        for path in (root / self.file, root / ".claude/settings.json", user):
+        for path in (root / self.file, root / ".claude/settings.json", self.user_file(env)):
             if (disabled := read_table(path).get("disableAllHooks")) is not None:
                 return f"remove disableAllHooks from {path}" if disabled else ""
         return ""

@@ -10,7 +10,18 @@ from typing import ClassVar
 from supervisor.agents.codex.log import Codex
 from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, covers, home_of, read_own, specific
+from supervisor.agents.hooks.dialect import (
+    Dialect,
+    HookPayload,
+    HookReply,
+    Moment,
+    covers,
+    home_of,
+    main_checkout,
+    read_own,
+    specific,
+)
+from supervisor.agents.hooks.states import state_of
 
 _TOOLS = {"Bash": "exec_command"}
 
@@ -20,13 +31,24 @@ class CodexHooks(Dialect):
     program = "codex"
     file = ".codex/hooks.json"
     in_script = "exec-"
-    events: ClassVar[dict[str, Moment]] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after"}
+    events: ClassVar[dict[str, Moment]] = {
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PermissionRequest": "state",
+        "Stop": "state",
+        "Interrupt": "state",
+        "SessionEnd": "state",
+    }
     while_held: ClassVar[JsonObject] = {"statusMessage": "Waiting for the supervisor"}
 
     def understand(self, payload: JsonObject) -> HookPayload | None:
-        if "turn_id" not in payload:
-            return None
         event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
+        if "turn_id" not in payload and event != "SessionEnd":
+            return None
+        if self.events[event] == "state":
+            state, detail = state_of(event, payload)
+            return self.reporting(event, string(payload["session_id"]), state, detail, subagent) if state else None
         reader = Codex(session=string(payload["session_id"]), cwd=string(payload.get("cwd")), subagent=subagent)
         if self.events[event] == "prompt":
             return self.retold(event, reader, {"type": "user_message", "message": payload["prompt"]})
@@ -44,6 +66,16 @@ class CodexHooks(Dialect):
             return specific(payload, permissionDecision="deny", permissionDecisionReason=reply.text)
         return specific(payload, additionalContext=reply.text)
 
+    def timeout(self, event: str) -> JsonObject:
+        # Codex allows these no more, and warns of a longer one at each start.
+        return {"timeout": 3} if event in ("Interrupt", "SessionEnd") else super().timeout(event)
+
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        return home_of(env, "CODEX_HOME", ".codex") / "hooks.json"
+
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
+        return [main_checkout(root) / self.file, self.user_file(env)]
+
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
         import tomllib
 
@@ -56,6 +88,8 @@ class CodexHooks(Dialect):
             return 'start codex here, trust the folder, and approve the hooks under "Hooks need review"'
         approvals = table(table(config.get("hooks")).get("state"))
         for event, (group, number), handler in settings.ours(text):
+            if self.events.get(event) == "state":
+                continue  # holding does without it
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
             approval = table(approvals.get(f"{root / self.file}:{name}:{group}:{number}"))
             if approval.get("trusted_hash") != _approved_as(name, handler) or approval.get("enabled") is False:

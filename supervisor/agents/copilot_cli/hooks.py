@@ -1,6 +1,7 @@
 """GitHub Copilot CLI's hooks. A payload names neither its event nor its call.
 
-Only `permissionRequest` can end the turn, and it fires only for a call that `preToolUse` has let through.
+Only `permissionRequest` can end the turn, and it fires only for a call that `preToolUse` has let through. It fires
+for a call that is allowed anyway too, so it takes a `notification` to know that the person is asked.
 """
 
 from collections.abc import Mapping
@@ -23,6 +24,9 @@ from supervisor.agents.hooks.dialect import (
 
 # Each event, by a key that those after it lack.
 _MARKS = {
+    "notification_type": "notification",
+    "stopReason": "agentStop",
+    "reason": "sessionEnd",
     "toolResult": "postToolUse",
     "error": "postToolUseFailure",
     "toolInput": "permissionRequest",
@@ -41,6 +45,9 @@ class CopilotCliHooks(Dialect):
         "permissionRequest": "permission",
         "postToolUse": "after",
         "postToolUseFailure": "after",
+        "notification": "state",
+        "agentStop": "state",
+        "sessionEnd": "state",
     }
     required: ClassVar[JsonObject] = {"version": 1}
     timeout_key = "timeoutSec"
@@ -49,6 +56,8 @@ class CopilotCliHooks(Dialect):
     def understand(self, payload: JsonObject) -> HookPayload | None:
         event = next((event for key, event in _MARKS.items() if key in payload), "")
         session = string(payload.get("parentAgentId") or payload["sessionId"])
+        if self.events[event] == "state":
+            return self._state(event, session, payload)
         reader = CopilotCli(session=session, cwd=string(payload.get("cwd")))
 
         def row(kind: str, **data: object) -> JsonObject:
@@ -71,6 +80,14 @@ class CopilotCliHooks(Dialect):
         )
         return self.retold(event, reader, started, ended, listening=event == "postToolUse")
 
+    def _state(self, event: str, session: str, payload: JsonObject) -> HookPayload | None:
+        if event == "notification":
+            waits = payload["notification_type"] in ("permission_prompt", "elicitation_dialog")
+            return self.reporting(event, session, "waiting", string(payload.get("message"))) if waits else None
+        if payload.get("agentId"):
+            return None  # a sub-agent has ended
+        return self.reporting(event, session, "gone" if event == "sessionEnd" else "done")
+
     def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
         if payload.moment == "permission":
             return {"behavior": "deny", "message": reply.text, "interrupt": True}
@@ -78,8 +95,11 @@ class CopilotCliHooks(Dialect):
             return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
         return {"additionalContext": reply.text}
 
-    def entry(self, moment: Moment) -> JsonObject:
-        return {"type": "command", "bash": settings.command(self.agent), **self.timeout(moment)}
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        return home_of(env, "COPILOT_HOME", ".copilot") / "hooks/supervisor.json"
+
+    def entry(self, event: str) -> JsonObject:
+        return {"type": "command", "bash": settings.command(self.agent), **self.timeout(event)}
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
         folders = read_table(home_of(env, "COPILOT_HOME", ".copilot") / "config.json").get("trustedFolders")

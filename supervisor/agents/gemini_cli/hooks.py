@@ -17,19 +17,34 @@ from supervisor.agents.hooks.dialect import (
     read_table,
     specific,
 )
+from supervisor.agents.hooks.states import asked_about
 
 
 class GeminiCliHooks(Dialect):
     agent = GeminiCli.agent
     program = "gemini"
     file = ".gemini/settings.json"
-    events: ClassVar[dict[str, Moment]] = {"BeforeAgent": "prompt", "BeforeTool": "before", "AfterTool": "after"}
+    events: ClassVar[dict[str, Moment]] = {
+        "BeforeAgent": "prompt",
+        "BeforeTool": "before",
+        "AfterTool": "after",
+        "Notification": "state",
+        "AfterAgent": "state",
+        "SessionEnd": "state",
+    }
     timeout_unit = 1000
     default_timeout = 60
 
     def understand(self, payload: JsonObject) -> HookPayload | None:
         event = payload["hook_event_name"]
         reader = GeminiCli(session=string(payload["session_id"]), cwd=string(payload.get("cwd")))
+        if event == "Notification":
+            details = table(payload.get("details"))
+            asked = asked_about(details.get("toolDisplayName") or details.get("title"), details, reader.cwd)
+            waits = payload.get("notification_type") == "ToolPermission"
+            return self.reporting(event, reader.session, "waiting", asked) if waits else None
+        if self.events[event] == "state":
+            return self.reporting(event, reader.session, "gone" if event == "SessionEnd" else "done")
         if self.events[event] == "prompt":
             return self.retold(event, reader, {"type": "user", "content": string(payload["prompt"])})
         call = {"id": made_up_id(), "name": payload["tool_name"], "args": payload.get("tool_input")}
@@ -49,11 +64,14 @@ class GeminiCliHooks(Dialect):
         denial = {"decision": "deny", "reason": reply.text}
         return {**denial, "continue": False, "stopReason": reply.text} if reply.stop else denial
 
-    def handler(self, moment: Moment) -> JsonObject:
-        return {"name": "supervisor", **super().handler(moment)}
+    def handler(self, event: str) -> JsonObject:
+        return {"name": "supervisor", **super().handler(event)}
+
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        return home_of(env, "GEMINI_CLI_HOME", "") / self.file
 
     def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        home = home_of(env, "GEMINI_CLI_HOME", "") / ".gemini"
+        home = self.user_file(env).parent
         trust = table(table(read_table(home / "settings.json").get("security")).get("folderTrust"))
         if env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or trust.get("enabled") is False:
             return ""

@@ -4,6 +4,7 @@ A dialect retells a payload as the records that the agent would log, and gives t
 means the same, and has the same digest, whichever way it comes.
 """
 
+import time
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,11 +15,14 @@ from msgspec import Struct
 from supervisor.agents.coerce import JsonObject, amount, parse, string, table
 from supervisor.agents.hooks import settings
 from supervisor.agents.reader import MISSHAPEN, Reader
-from supervisor.events import CallFinished, CallStarted, Edit, Prompted, StateReported
+from supervisor.events import AgentState, CallFinished, CallStarted, Edit, Prompted, StateReported
+from supervisor.places import git_folders
 
 Moment = Literal["prompt", "before", "permission", "after", "state"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
 BRIEF_TIMEOUT = 60  # for the hooks that never hold
+STATE_TIMEOUT = 10  # for those that only tell a state
+MOST_DETAIL = 500  # characters
 MADE_UP = "hook-"  # starts the id of a call whose payload has none
 
 
@@ -84,19 +88,28 @@ class Dialect:
         """What the person must still do before the hooks in this file run."""
         return ""
 
-    def entry(self, moment: Moment) -> JsonObject:
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        """The file whose hooks run in every folder."""
+        raise NotImplementedError
+
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
+        """Every file whose hooks may run for a session that works in this tree."""
+        return [root / self.file, self.user_file(env)]
+
+    def entry(self, event: str) -> JsonObject:
         """What is added to an event's list in the settings."""
-        return {"hooks": [self.handler(moment)]}
+        return {"hooks": [self.handler(event)]}
 
-    def handler(self, moment: Moment) -> JsonObject:
-        handler = {"type": "command", "command": settings.command(self.agent), **self.timeout(moment)}
-        return handler | self.while_held if moment == "before" else handler
+    def handler(self, event: str) -> JsonObject:
+        handler = {"type": "command", "command": settings.command(self.agent), **self.timeout(event)}
+        return handler | self.while_held if self.events[event] == "before" else handler
 
-    def timeout(self, moment: Moment) -> JsonObject:
-        return {self.timeout_key: (TIMEOUT if moment == "before" else BRIEF_TIMEOUT) * self.timeout_unit}
+    def timeout(self, event: str) -> JsonObject:
+        seconds = {"before": TIMEOUT, "state": STATE_TIMEOUT}.get(self.events[event], BRIEF_TIMEOUT)
+        return {self.timeout_key: seconds * self.timeout_unit}
 
     def with_ours(self, text: str) -> str:
-        entries = {event: self.entry(moment) for event, moment in self.events.items()}
+        entries = {event: self.entry(event) for event in self.events}
         return settings.merged(text, entries, self.required)
 
     def without_ours(self, text: str) -> str:
@@ -104,8 +117,18 @@ class Dialect:
         return settings.merged(text, {}, self.required)
 
     def is_whole(self, text: str) -> bool:
-        """Every event has a handler whose program exists. The person may have changed the rest, such as a timeout."""
-        return {event for event, _, handler in settings.ours(text) if settings.can_run(handler)} >= self.events.keys()
+        """It has what holding takes, and the program exists. The person may have changed a timeout or the like."""
+        needed = {event for event, moment in self.events.items() if moment != "state"}
+        return {event for event, _, handler in settings.ours(text) if settings.can_run(handler)} >= needed
+
+    def tells_states(self, text: str) -> bool:
+        """What the first release installed does not."""
+        wanted = {event for event, moment in self.events.items() if moment == "state"}
+        return {event for event, _, _ in settings.ours(text)} >= wanted
+
+    def patience_in(self, root: Path, env: Mapping[str, str]) -> float:
+        """The least `patience` of all the files that the agent reads."""
+        return min(self.patience(read_own(path)) for path in self.files_read(root, env))
 
     def patience(self, text: str) -> float:
         """Seconds until the agent gives up on a held call and runs it, as these settings have it."""
@@ -132,6 +155,22 @@ class Dialect:
             edits=edits,
             result=next((item for item in events if isinstance(item, CallFinished)), None),
         )
+
+    def reporting(
+        self, event: str, session: str, state: AgentState, detail: str = "", subagent: str = ""
+    ) -> HookPayload:
+        """Nothing listens: an answer to such a hook could approve a call, or keep the agent from stopping."""
+        key, detail = f"{self.agent}:{session}:state:{made_up_id()}", detail.strip()[:MOST_DETAIL]
+        reported = StateReported(
+            key=key, at=time.time(), session=session, state=state, detail=detail, subagent=subagent
+        )
+        return HookPayload("state", event, session, subagent, listening=False, reported=reported)
+
+
+def main_checkout(root: Path) -> Path:
+    """The tree itself, unless it is a linked worktree of a repository that is not bare."""
+    common = Path(git_folders(str(root))[1])
+    return common.parent if common.name == ".git" else root
 
 
 def made_up_id() -> str:

@@ -2,10 +2,13 @@
 import { spawn } from "node:child_process"
 
 const [program, ...words] = [/* command */]
+const TOLD = ["permission.asked", "permission.replied", "question.asked", "question.replied", "question.rejected"]
 
 export const Supervisor = async ({ client, directory }) => {
   const parents = new Map()
   const waiting = new Map() // how to drop each call that waits for an answer, to its session
+  const errors = new Map() // what is ending a session's turn
+  let told = Promise.resolve()
   const rootOf = (session) => (parents.has(session) ? rootOf(parents.get(session)) : session)
 
   // OpenCode takes any error for a denial, so whatever goes wrong here gives an empty answer.
@@ -31,13 +34,21 @@ export const Supervisor = async ({ client, directory }) => {
       .then((text) => JSON.parse(text) ?? {})
       .catch(() => ({}))
 
+  // One at a time, so that they arrive in order.
+  const tell = (event, input) => (told = told.then(() => ask(event, input, {})))
+
   return {
     event: async ({ event }) => {
       const info = event.properties?.info
       if (event.type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID)
+      const { sessionID, status, error } = event.properties ?? {}
+      if (event.type === "session.error") errors.set(sessionID, error)
+      if (status?.type === "busy") errors.delete(sessionID)
+      if (TOLD.includes(event.type) || status?.type === "retry") tell(event.type, event.properties)
       if (event.type !== "session.idle") return
       // After Esc nobody waits for a held call, and it must not run when the halt ends.
-      for (const [drop, session] of waiting) if (session === event.properties?.sessionID) drop()
+      for (const [drop, session] of waiting) if (session === sessionID) drop()
+      tell(event.type, { sessionID, error: errors.get(sessionID) })
     },
     "chat.message": async (input, output) => {
       const { context } = await ask("chat.message", input, output)
