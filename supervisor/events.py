@@ -235,12 +235,30 @@ class Checkpointed(Event, frozen=True, kw_only=True, tag="checkpoint"):
     skipped: tuple[str, ...] = ()
 
 
+class Stepped(Event, frozen=True, kw_only=True, tag="step"):
+    """What one call of the agent did to the files, or several calls that cannot be told apart."""
+
+    id: str
+    call_ids: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    before: str  # a snapshot
+    after: str
+    tree_before: str
+    tree: str
+    exact: bool = True
+    added: int = 0  # lines
+    removed: int = 0
+    created: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()  # ignored files that it changed, of which both snapshots carry the earlier copy
+    size: int = 0  # bytes, about
+
+
 class CheckpointFailed(Event, frozen=True, kw_only=True, tag="checkpoint-failed"):
     cause: str
 
 
 class Pruned(Event, frozen=True, kw_only=True, tag="pruned"):
-    ids: tuple[str, ...]
+    ids: tuple[str, ...]  # of checkpoints or steps
 
 
 class Restored(Event, frozen=True, kw_only=True, tag="restored"):
@@ -334,6 +352,7 @@ AnyEvent = (
     | BatchMarked
     | TreeChanged
     | Checkpointed
+    | Stepped
     | CheckpointFailed
     | Pruned
     | Restored

@@ -29,6 +29,7 @@ from supervisor.workspace.frame import Frame, FrameMaker
 from supervisor.workspace.inspector import Inspector
 from supervisor.workspace.retention import Retention
 from supervisor.workspace.rollback import Rollback
+from supervisor.workspace.safeguard import Safeguard
 from supervisor.workspace.workspace import Workspace
 
 FIRST_EVENTS = 3
@@ -46,6 +47,7 @@ class Engine:
         self.workspace = workspace = Workspace(places)
         self.checkpointer = Checkpointer(workspace)
         self.rollback = Rollback(workspace, self.checkpointer)
+        self.safeguard = Safeguard(workspace, self.checkpointer)
         self.retention = Retention(workspace, self.checkpointer)
         self._breaches = Breaches(workspace)
         self.duplicates = Duplicates()
@@ -121,9 +123,12 @@ class Engine:
         if not behind and not self.ready and not self.scanning():
             self._begin()
         self._hints |= self.checkpointer.throttle.admit()
+        self._rescan |= self.checkpointer.steps.behind and bool(self.workspace.current) and not behind
         if self.ready and (self._hints or self._rescan):
             hints, full, self._hints, self._rescan = self._hints, self._rescan, set(), False
             self.checkpointer.try_refresh(hints, full=full)
+        if not behind:
+            self.checkpointer.steps.settle()
         return bool(behind)
 
     def take_from_hook(self, event: Repeatable, *, in_script: bool = False, late: bool = False) -> None:

@@ -189,6 +189,9 @@ class HookHandler:
         return self.engine.duplicates.from_hook(self.engine.state.sessions[event.session], event, at)
 
     def _carry_out(self, caller: Caller, call: CallStarted, ruling: Ruling) -> None:
+        if ruling.do == "pass" and not caller.ruled and self.engine.ready:
+            since = time.time() if caller.connection.held else caller.connection.since
+            self.engine.safeguard.before(call, since)
         told = self._reply(caller, ruling) or (caller.ruled and caller.ruled.do == "deny")
         if told and ruling.do == "deny" and caller.payload.call:
             self._log(caller, call, "denied", ruling.why)

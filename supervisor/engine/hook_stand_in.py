@@ -79,6 +79,8 @@ class HookStandIn:
             return True
         if pending is None:
             return False
+        if engine.safeguard.has_work_before(pending.call):
+            return True
         # The check that halts it may be in a part of the log that is still to be read.
         near_halt = attempt(state, task) + 1 >= state.config.attempts.max_attempts
         on_budget = any(astuple(state.config.budget))

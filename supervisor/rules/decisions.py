@@ -3,7 +3,7 @@
 from supervisor.bounded import remember
 from supervisor.events import Decided, Hooked, Proposed, Requested, Restored
 from supervisor.rules import agent_messages, alerts, budget, follow_ups, stabilization, tasks
-from supervisor.rules.queries import open_proposal, open_tracks, session_of, short_name, task_of
+from supervisor.rules.queries import open_proposal, open_tracks, session_of, short_name, step_named, task_of
 from supervisor.rules.raising import raise_alert
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Alert, State, Task
@@ -86,7 +86,9 @@ def on_restored(state: State, event: Restored) -> None:
     if event.paths and state.sessions:
         alerts.tell(state, "note", agent_messages.after_restore(task, event), event, tuple(state.sessions))
     mode, target = state.stabilization, state.checkpoints.get(event.target)
-    if mode and target and target.id != mode.base and target.created < mode.at:
+    step = step_named(state, event.target.removeprefix("before-"))
+    made = step.at if step else target.created if target else None
+    if mode and made is not None and event.target != mode.base and made < mode.at:
         # Going back behind its entry is no new work, so it is judged from here on.
         mode.base, mode.findings = "", ()
 

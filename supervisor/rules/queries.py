@@ -2,7 +2,7 @@
 
 from supervisor.events import Check, Failure
 from supervisor.rules.covers import names_test
-from supervisor.rules.state import Checkpoint, Gate, Proposal, Session, State, Task, Track
+from supervisor.rules.state import AgentStep, Checkpoint, Gate, Proposal, Session, State, Task, Track
 
 ACTIVE_FOR = 3600.0
 DAY = 86400.0
@@ -92,6 +92,11 @@ def halted(state: State) -> bool:
 
 def checkpoint_at(state: State, tree: str) -> Checkpoint | None:
     return state.checkpoints.get(state.checkpoint_of.get(tree, ""))
+
+
+def step_named(state: State, wanted: str) -> AgentStep | None:
+    """By id, with or without its zeros."""
+    return state.agent_steps.get(f"step-{wanted[5:].lstrip('0').zfill(3)}") if wanted.startswith("step-") else None
 
 
 def snapshot_at(state: State, tree: str) -> str:

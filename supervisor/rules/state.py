@@ -276,6 +276,60 @@ class Checkpoint(Struct):
     bent: bool = False
 
 
+class Words(Struct, frozen=True):
+    text: str = ""
+    at: float = 0.0
+
+
+class Reach(Struct, frozen=True):
+    """The files that a call can change."""
+
+    named: tuple[str, ...] = ()  # files and folders
+    anywhere: bool = False
+    data: bool = False  # it runs a check, which may write data but no code
+    surely: bool = False  # writing is what it is for
+
+
+class WritingCall(Struct):
+    """A finished call that can have changed files, and is in no step."""
+
+    order: int
+    key: str
+    session: str
+    speaker: str  # the session, with its sub-agent
+    call_id: str
+    command: str
+    start: float
+    end: float
+    reach: Reach
+    words: Words
+
+
+class AgentStep(Struct, frozen=True):
+    """What one call did to the files. `before` and `after` are snapshots, and differ in nothing else."""
+
+    id: str
+    at: float
+    session: str
+    call_ids: tuple[str, ...]  # several where they cannot be told apart
+    paths: tuple[str, ...]
+    before: str
+    after: str
+    tree_before: str
+    tree: str
+    words: str = ""  # what the agent said before it
+    command: str = ""  # for a shell call
+    exact: bool = True  # it is one call's work, and holds nobody else's
+    added: int = 0
+    removed: int = 0
+    created: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()  # ignored files that it changed; they are in no diff
+    size: int = 0
+    speaker: str = ""
+    began: float = 0.0
+    said_at: float = 0.0
+
+
 class Gate(Struct, frozen=True):
     outcome: Outcome
     summary: str
@@ -363,6 +417,11 @@ class State(Struct):
     checkpoints: dict[str, Checkpoint] = {}
     checkpoint_of: dict[str, str] = {}  # tree to id
     checkpoints_made: int = 0
+    agent_steps: dict[str, AgentStep] = {}  # oldest first
+    steps_made: int = 0
+    writing_calls: list[WritingCall] = []
+    last_words: dict[str, Words] = {}  # by speaker, in the present turn
+    prompts: list[Words] = []
     settled: tuple[Mark, int] | None = None  # the latest mark, and the change that it came after
     checkpoint_failure: str = ""
     unclaimed: dict[str, list[float]] = {}  # changes that no call accounts for, by path

@@ -1,6 +1,7 @@
 """The table of rules. At each moment they take their turns in this order."""
 
 from supervisor.rules import (
+    agent_steps,
     authorship,
     batch,
     budget,
@@ -31,6 +32,7 @@ RULES = (
     came_back.RULE,
     marks.RULE,
     authorship.RULE,
+    agent_steps.RULE,
     changes.RULE,
     notices.RULE,
     removed_tests.RULE,

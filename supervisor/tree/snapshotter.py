@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from supervisor.progress import progress
-from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, write_whole
+from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, stamp_at, write_whole
 from supervisor.tree.files import SavedFiles
 from supervisor.tree.listing import FolderListing, TreeListing
 from supervisor.tree.manifest import Manifest, Manifests, Notes
+from supervisor.tree.objects import object_id
 from supervisor.tree.repo import Repo
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.types import SavedFile
@@ -74,6 +75,17 @@ class Snapshotter:
         if self._unsaved >= _WORTH_SAVING:
             self.save()
         return manifest
+
+    def has_saved(self, path: str) -> bool:
+        name, full = path.rpartition("/")[2], f"{self._root}/{path}"
+        if self._stamps.get(path.removesuffix(name), {}).get(name) == stamp_at(full):
+            return True
+        try:
+            found = read_file(full)
+        except Unsaved:
+            return True  # another look would not save it either
+        now = found and SavedFile(mode_of(found[0]), object_id(self._shadow.objects.algorithm, "blob", found[1]))
+        return now == self.files.get(path)
 
     def forget(self) -> None:
         """The next update reads every file, and so writes again whatever the store has lost."""

@@ -7,7 +7,7 @@ The engine that holds the tree's lock calls a `Store` from one thread at a time.
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Literal
@@ -15,7 +15,7 @@ from typing import Literal
 from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places
 from supervisor.text import count, show_path
-from supervisor.tree import collector, commit_advice, damage, diffs, planner, salvage
+from supervisor.tree import collector, commit_advice, damage, diffs, mixing, planner, salvage
 from supervisor.tree.disk import covering, refusing, size_of
 from supervisor.tree.files import Edits
 from supervisor.tree.from_commit import committed_files
@@ -25,7 +25,7 @@ from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.restorer import Restorer
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.snapshotter import OnCount, Snapshotter
-from supervisor.tree.types import FileChange, FileStep, Plan, Restore, Snapshot
+from supervisor.tree.types import FileChange, FileStep, Plan, Restore, SavedFile, Snapshot
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
 _MOST_LENT = 16 * 2**20  # bytes that those may add
@@ -90,6 +90,40 @@ class Store:
             if sync or earlier != manifest.id:
                 self._shadow.hold(_kept(name), manifest.id, sync=sync)
             return manifest.id
+
+    def keep_step(self, step_id: str, before_id: str, after_id: str) -> None:
+        """Unlike `keep`, it does not check the store, so that it takes the same time however large that is."""
+        with self._writing("cannot save a step"):
+            self._shadow.hold(f"steps/{step_id}-before", before_id)
+            self._shadow.hold(f"steps/{step_id}", after_id)
+
+    def drop_step(self, step_id: str, size: int = 0, tree: str = "") -> None:
+        """`tree` names another worktree, which must be gone."""
+        with refusing("cannot drop a step"):
+            self._shadow.release(f"steps/{step_id}-before", tree)
+            self._shadow.release(f"steps/{step_id}", tree)
+        self.waste += size
+
+    def lend(self, snapshot_id: str) -> None:
+        """Holds one that is in the store now, for a while."""
+        with self._writing("the checkpoint failed"):
+            self._lend(self._manifests.load(snapshot_id))
+
+    def mix(self, base_id: str, sources: Mapping[str, Collection[str]]) -> Snapshot:
+        """A snapshot like the base, but for some paths. `sources` lists them under the snapshot that each is from."""
+        with self._writing("cannot save a step"), self._shadow.git.reader() as reader:
+            base, umask, edits = self._manifests.load(base_id), self._shadow.umask, dict[str, SavedFile | None]()
+            for source, paths in sources.items():
+                edits |= mixing.entries(reader, self._manifests.load(source), paths, umask)
+            files = mixing.edited(reader, base, edits, umask)
+            return self._lend(self._manifests.write(files, base.notes, self._shadow.writer())).snapshot
+
+    def has_saved(self, paths: Iterable[str]) -> bool:
+        """Whether the latest snapshot has these files as they are now. It may be called from any thread."""
+        return bool(self._snapshotter and all(map(self._snapshotter.has_saved, paths)))
+
+    def commit_time(self) -> float:
+        return float(Git(self._root).text("log", "-1", "--format=%ct"))
 
     def mend(self, *, read_again: bool = False) -> bool:
         """Writes again what the store has lost of the files as they are. Returns whether anything may be lost."""

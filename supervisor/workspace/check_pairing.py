@@ -10,11 +10,13 @@ from supervisor.errors import Refused
 from supervisor.events import AnyEvent, BatchMarked, Call, CallFinished, CallStarted, Check, Effect, Prompted
 from supervisor.ingest.duplicates import is_recent
 from supervisor.ingest.enrich import inside, writes
+from supervisor.rules.agent_steps import reach_of
 from supervisor.rules.bent import bent_by
 from supervisor.rules.queries import task_of
 from supervisor.rules.state import Task
 from supervisor.tree.types import Snapshot
 from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.step_maker import with_targets
 from supervisor.workspace.workspace import Workspace
 
 SAME_CLOCK = 10.0
@@ -31,6 +33,7 @@ class CheckPairing:
     def record_history(self, events: list[AnyEvent], positions: dict[str, bytes]) -> None:
         """What happened before we looked at the tree: no check is paired with it."""
         self._workspace.recorder.append([self._timed(event, event.at) for event in events], positions)
+        self._checkpointer.steps.behind |= any(isinstance(event, CallFinished) and reach_of(event) for event in events)
 
     def record_live(
         self, events: list[AnyEvent], positions: dict[str, bytes], written_at: float, hints: set[str]
@@ -63,10 +66,11 @@ class CheckPairing:
     def _look(self, events: list[AnyEvent], hints: set[str]) -> Snapshot | None:
         calls = [e for e in events if isinstance(e, Call) and any(step.kind != "read" for step in e.steps)]
         full = any(isinstance(e, Prompted | BatchMarked) for e in events) or any(c.action != "edit" for c in calls)
+        full = full or any(isinstance(e, CallFinished) and e.action == "other" and reach_of(e) for e in events)
         edited = {path for call in calls if isinstance(call, CallFinished) for path in call.paths if path[:1] != "/"}
         if not (full or edited):
             return None
-        hinted = hints | edited
+        hinted = hints.union(with_targets(self._workspace.places.root, edited))
         hints.clear()
         return self._checkpointer.try_refresh(hinted, full=full)
 

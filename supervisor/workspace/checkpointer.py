@@ -4,6 +4,7 @@ import errno
 import re
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from supervisor.errors import Refused
 from supervisor.events import Checkpointed, CheckpointFailed, Reason, TreeChanged
@@ -12,6 +13,7 @@ from supervisor.rules.queries import checkpoint_at, focus
 from supervisor.rules.state import Checkpoint
 from supervisor.text import one_line
 from supervisor.tree.types import Snapshot
+from supervisor.workspace.step_maker import StepMaker
 from supervisor.workspace.throttle import Throttle
 from supervisor.workspace.tree_timeline import TreeTimeline, changed_at
 from supervisor.workspace.workspace import Workspace
@@ -24,6 +26,8 @@ class Checkpointer:
         self._workspace = workspace
         self.timeline = TreeTimeline()
         self.throttle = Throttle(workspace.places.root)
+        self.steps = StepMaker(workspace)
+        self.scanned_at = 0.0  # when the last look at every file began
         self._opened = False
 
     def open(self, on_count: Callable[[int, int], None] | None = None) -> None:
@@ -42,17 +46,24 @@ class Checkpointer:
         full = full or before is None
         snapshot = self._workspace.current = self._snapshot(hints, full)
         self.throttle.waiting = set() if full else self.throttle.waiting.difference(hints)
+        if full:
+            self.scanned_at, self.steps.behind = now, False
         if before is None:
-            touched = self._touched(self._last_known(), snapshot)
+            known, since = self._last_known()
+            touched = self._touched(known, snapshot)
+            self.steps.begin(known, since, snapshot, touched)
             self.timeline.start(snapshot, now)
         else:
             touched = self._touched(before, snapshot)
+            self.steps.saw(before, snapshot, touched, ours=ours)
             self.timeline.add(snapshot, touched, now, whole=not self.throttle.waiting)
             self.timeline.keep_only(self._workspace.store.is_lent)
         if snapshot.tree != self._workspace.state.tree:
             self._workspace.record(
                 TreeChanged(tree=snapshot.tree, touched={} if ours else touched, unwatched=before is None)
             )
+        if before is None:
+            self.steps.settle(wait=False)
         return snapshot
 
     def try_refresh(self, hints: Collection[str] = (), *, full: bool = True) -> Snapshot | None:
@@ -107,18 +118,21 @@ class Checkpointer:
         self._workspace.forget_last_commit()
         self.refresh()
 
-    def _last_known(self) -> Snapshot | None:
-        """What to compare with after a time without watching."""
-        newest = max(self._workspace.state.checkpoints.values(), key=lambda checkpoint: checkpoint.at, default=None)
-        if newest:
-            try:
-                return self._workspace.store.load(newest.snapshot)
-            except Refused:
-                pass
+    def _last_known(self) -> tuple[Snapshot | None, float]:
+        """What to compare with after a time without watching, and when the files were like that."""
+        state, store = self._workspace.state, self._workspace.store
+        saved = [(one.at, one.snapshot) for one in state.checkpoints.values() if one.marks != ["discard"]]
+        saved += [(step.at, step.after) for step in state.agent_steps.values()]
+        if saved:
+            at, newest = max(saved, key=lambda pair: pair[0])
+            with suppress(Refused):
+                store.lend(newest)
+                return store.load(newest), at
         try:
-            return self._workspace.last_commit()
+            commit = self._workspace.last_commit()
+            return commit, store.commit_time() if commit and state.writing_calls else 0.0
         except Refused:
-            return None  # as in a partial clone, which lacks the commit's files
+            return None, 0.0  # as in a partial clone, which lacks the commit's files
 
     def _changed(self, before: str, after: str) -> list[str]:
         """That an older snapshot is damaged must not keep a new one from being saved."""

@@ -7,7 +7,7 @@ from supervisor.errors import BadInput, Refused
 from supervisor.events import AnyEvent
 from supervisor.patches import Versions
 from supervisor.places import Places
-from supervisor.rules.queries import snapshot_at
+from supervisor.rules.queries import snapshot_at, step_named
 from supervisor.rules.state import Checkpoint, State, Task
 from supervisor.text import one_line
 from supervisor.tree.store import Store
@@ -84,11 +84,22 @@ class Workspace:
         self._commit = None
 
     def find_checkpoint(self, wanted: str) -> Checkpoint:
-        """By id, with or without `checkpoint-`; by number; or by the name that a person gave it."""
+        """By id, with or without `checkpoint-`; by number; or by the name that a person gave it.
+
+        A step's id stands for the files just after it, and with `before-` in front for those just before.
+        """
+        if step := step_named(self.state, wanted.removeprefix("before-")):
+            if wanted.startswith("before-"):
+                return Checkpoint(
+                    f"before-{step.id}", step.tree_before, step.before, step.session, step.began, step.began
+                )
+            return Checkpoint(step.id, step.tree, step.after, step.session, step.at, step.at)
         short = wanted.removeprefix("checkpoint-")
         for checkpoint in reversed(self.state.checkpoints.values()):
             number = checkpoint.id.split("-")[1]
             by_number = short.isascii() and short.isdigit() and short.zfill(len(number)) == number
             if checkpoint.id == f"checkpoint-{short}" or by_number or wanted in checkpoint.names:
                 return checkpoint
+        if wanted.removeprefix("before-").startswith("step-"):
+            raise BadInput(f"there is no step {one_line(wanted, 80)}", "`supervisor steps` lists them")
         raise BadInput(f"there is no checkpoint {one_line(wanted, 80)}", "`supervisor checkpoints` lists them")

@@ -1,0 +1,114 @@
+"""Each call that changes files is a step. These agents have no hooks."""
+
+import time
+
+import pytest
+
+from supervisor.errors import BadInput
+from supervisor.workspace.attribution import TICK
+from supervisor.workspace.steps import agent_steps, around_step
+from tests.support.agent import GOOD, Agent
+from tests.support.git import write
+
+
+def steps(shop):
+    return [(step["id"], step["paths"]) for step in shop.commands.steps()]
+
+
+def lines_changed(shop, step_id):
+    patch = shop.engine.workspace.patch(*around_step(shop.engine.workspace, step_id))
+    return [line for line in patch.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
+
+
+def a_moment_later():
+    """The times of files are coarse."""
+    time.sleep(2 * TICK)
+
+
+def unread(shop):
+    """The shop's agent, with the engine too busy to read along."""
+    return Agent(shop.root, shop.home, session=shop.agent.session)
+
+
+def test_every_edit_can_be_gone_back_to(shop):
+    shop.start().agent.prompt()
+    for number in (1, 2, 3):
+        shop.agent.says(f"Idea {number}.").writes("README.md", f"v{number}\n").reads()
+
+    listed = shop.commands.steps()
+
+    assert [(step["id"], step["words"], step["exact"]) for step in listed] == [
+        (f"step-00{number}", f"Idea {number}.", True) for number in (1, 2, 3)
+    ]
+    for wanted, text in (("step-002", "v2\n"), ("step-3", "v3\n"), ("before-step-001", "# shop\n")):
+        shop.roll_back(wanted)
+        assert shop.read("README.md") == text
+    assert len(steps(shop)) == 3
+    with pytest.raises(BadInput, match="there is no step step-9"):
+        shop.roll_back("step-9")
+
+
+def test_a_script_makes_a_step_and_a_command_that_changes_nothing_does_not(shop):
+    shop.start().agent.prompt().shell("python look.py").passes()
+    shop.agent.shell("python make.py", does=lambda: write(shop.root, {"a.py": "A\n", "shop/b.py": "B\n"}))
+
+    assert steps(shop) == [("step-001", ["a.py", "shop/b.py"])]
+
+
+def test_what_the_person_edits_is_in_no_step(shop):
+    shop.start().agent.prompt()
+    shop.person_writes({"README.md": "mine\n"})
+    a_moment_later()
+    write(shop.root, {"notes.txt": "not seen yet\n"})
+    shop.agent.writes("README.md", "mine\ntheirs\n")
+    shop.agent.shell("pytest -q", "1 passed in 0.1s", does=lambda: write(shop.root, {"shop/cart.py": GOOD + "# me\n"}))
+
+    assert steps(shop) == [("step-001", ["README.md"])]
+    assert lines_changed(shop, "step-001") == ["+theirs"]
+
+
+def test_calls_read_at_once_are_told_apart_by_their_files_or_else_say_so(shop):
+    shop.start().agent.prompt()
+    agent = unread(shop)
+    for name, text in (("a.py", "A\n"), ("README.md", "one\n"), ("README.md", "two\n")):
+        agent.writes(name, text)
+        a_moment_later()
+
+    first, second = shop.commands.steps()
+
+    assert (first["paths"], first["exact"]) == (["a.py"], True)
+    assert (second["paths"], second["exact"], len(second["call_ids"])) == (["README.md"], False, 2)
+    shop.roll_back("step-001")
+    assert (shop.read("a.py"), shop.read("README.md")) == ("A\n", "# shop\n")
+
+
+def test_a_log_that_comes_late_finds_the_changes_that_the_watcher_saw(shop):
+    shop.start().agent.prompt()
+    for text in ("one\n", "two\n"):
+        unread(shop).writes("README.md", text)
+        shop.engine.checkpointer.refresh()
+        a_moment_later()
+
+    assert len(steps(shop)) == 2
+    assert lines_changed(shop, "step-002") == ["-one", "+two"]
+
+
+def test_an_edit_through_a_link_is_a_step_of_the_file_behind_it(shop):
+    (shop.root / "AGENTS.md").symlink_to("README.md")
+    shop.start().agent.prompt().writes("AGENTS.md", "rules\n")
+
+    assert steps(shop) == [("step-001", ["README.md"])]
+
+
+def test_steps_outlast_a_restart_and_those_made_meanwhile_are_found(shop):
+    shop.start().agent.prompt().writes("README.md", "one\n")
+    shop.stop()
+    a_moment_later()
+    shop.agent.writes("README.md", "two\n")
+    write(shop.root, {"mine.py": "M\n"})
+    shop.start().commands.gc()
+
+    assert steps(shop) == [("step-001", ["README.md"]), ("step-002", ["README.md"])]
+    assert lines_changed(shop, "step-002") == ["-one", "+two"]
+    assert [step.exact for step in agent_steps(shop.engine.workspace)] == [True, False]
+    assert len(steps(shop.start())) == 2
