@@ -17,7 +17,8 @@ CallStatus = Literal["ok", "error", "denied", "interrupted", "unknown"]
 Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend"]
 AgentState = Literal["working", "waiting", "done", "limited", "gone"]
 Word = Literal["works", "broken", "same", "different"]
-Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit"]  # for a checkpoint
+# Why a checkpoint was saved.
+Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit", "discard"]
 EffectKind = Literal[
     "write",  # can change files; `paths` is empty when the command does not say which
     "read",
@@ -253,6 +254,23 @@ class Stepped(Event, frozen=True, kw_only=True, tag="step"):
     size: int = 0  # bytes, about
 
 
+class Copied(Event, frozen=True, kw_only=True, tag="copied"):
+    """Small ignored files were saved, because a call was about to write them."""
+
+    call_id: str
+    snapshot: str  # it holds only those
+    paths: tuple[str, ...]
+
+
+class Discarded(Event, frozen=True, kw_only=True, tag="discarded"):
+    """A call threw uncommitted work away."""
+
+    call_id: str
+    source: str  # the id of a checkpoint or a step that has it
+    paths: tuple[str, ...]
+    text: str
+
+
 class CheckpointFailed(Event, frozen=True, kw_only=True, tag="checkpoint-failed"):
     cause: str
 
@@ -353,6 +371,8 @@ AnyEvent = (
     | TreeChanged
     | Checkpointed
     | Stepped
+    | Copied
+    | Discarded
     | CheckpointFailed
     | Pruned
     | Restored

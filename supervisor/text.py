@@ -1,6 +1,7 @@
 """Text from logs, files and config is data. These functions keep it that way."""
 
 import re
+from collections.abc import Sequence
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-~])")
 # Controls, line separators, direction overrides and lone surrogates.
@@ -34,6 +35,11 @@ def show_path(path: str) -> str:
         c if c.isprintable() else f"\\x{ord(c) - 0xDC00:02x}" if "\udc80" <= c <= "\udcff" else ascii(c)[1:-1]
         for c in path
     )
+
+
+def listed(paths: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(map(show_path, paths[:most])) + more
 
 
 def head_and_tail(text: str, limit: int) -> str:

@@ -7,9 +7,7 @@ from supervisor.errors import DONE
 from supervisor.places import Places
 from supervisor.service.client import Record
 from supervisor.service.connect import connect
-from supervisor.text import one_line, show_path
-
-MOST_PATHS = 3
+from supervisor.text import listed, one_line
 
 
 def steps_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,15 +22,10 @@ def steps(arguments: argparse.Namespace) -> int:
         return DONE
     for record in records:
         words = f'"{one_line(record["words"], 60)}"' if record["words"] else ""
-        say("  ".join(filter(None, [record["id"], record["at"], _files(record["paths"]), words, _doubt(record)])))
+        say("  ".join(filter(None, [record["id"], record["at"], listed(record["paths"]), words, _doubt(record)])))
     if not records:
         say("No steps yet. Each call of the agent that changes files makes one.")
     return DONE
-
-
-def _files(paths: list[str]) -> str:
-    more = f" and {len(paths) - MOST_PATHS} more" if len(paths) > MOST_PATHS else ""
-    return ", ".join(map(show_path, paths[:MOST_PATHS])) + more
 
 
 def _doubt(record: Record) -> str:

@@ -1,17 +1,22 @@
 """What the gatekeeper needs to know about a call, and cannot find out without the disk."""
 
 import os
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from supervisor import checks
 from supervisor.analysis import dependencies
 from supervisor.analysis.change import MAX_BYTES
 from supervisor.analysis.edits import adds_dependency, inspect_edit
+from supervisor.checks.discarding import discarding
 from supervisor.checks.folder import Folder
 from supervisor.checks.programs import programs
 from supervisor.config import config_files
 from supervisor.events import CallStarted, Edit, Effect
 from supervisor.patches import changing_hunks
+from supervisor.places import git_folders
+
+_VITAL = ("objects/pack", "refs/heads", "HEAD", "supervisor")  # in a git folder
 
 
 def added_dependencies(edits: tuple[Edit, ...], cwd: str, root: str) -> tuple[str, ...]:
@@ -48,6 +53,29 @@ def changes_config(call: CallStarted, root: str) -> bool:
             if not step.paths and ".kiro/refactor/config.json" in step.command:
                 return True
     return False
+
+
+def removes_git(call: CallStarted, root: str) -> bool:
+    """This tree's own git folder, a part that it cannot do without, or a folder that holds it. Moving counts too."""
+    how = discarding(call.command, call.cwd, root) if call.action == "shell" else None
+    if not (how and (how.removed or how.moved) and os.path.lexists(f"{root}/.git")):
+        return False
+    vital = [f"{root}/.git", *(f"{folder}/{name}" for folder in git_folders(root) if folder for name in _VITAL)]
+    for path in (os.path.expanduser(path) for path in (*how.removed, *how.moved) if "\0" not in path):
+        # A link is removed itself, but the folders on the way to it are followed.
+        folder, name = os.path.split(os.path.normpath(path))
+        if any(_takes_with_it(os.path.join(os.path.realpath(folder), name), one) for one in vital):
+            return True
+    return False
+
+
+def _takes_with_it(pattern: str, path: str) -> bool:
+    wanted, names = pattern.rstrip("/").split("/"), path.split("/")
+    return len(wanted) <= len(names) and all(
+        # As in a shell, a wildcard does not match the dot that hides a name.
+        part == name or (fnmatchcase(name, part.replace("[^", "[!")) and (name[:1] != "." or part[:1] == "."))
+        for part, name in zip(wanted, names, strict=False)
+    )
 
 
 def _applied(edit: Edit, text: str) -> str | None:

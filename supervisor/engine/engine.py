@@ -25,6 +25,7 @@ from supervisor.rules.view import View, view
 from supervisor.workspace import documents
 from supervisor.workspace.check_pairing import CheckPairing
 from supervisor.workspace.checkpointer import Checkpointer
+from supervisor.workspace.discarded import Discards
 from supervisor.workspace.frame import Frame, FrameMaker
 from supervisor.workspace.inspector import Inspector
 from supervisor.workspace.retention import Retention
@@ -48,6 +49,7 @@ class Engine:
         self.checkpointer = Checkpointer(workspace)
         self.rollback = Rollback(workspace, self.checkpointer)
         self.safeguard = Safeguard(workspace, self.checkpointer)
+        self._discards = Discards(workspace, self.checkpointer, self.safeguard)
         self.retention = Retention(workspace, self.checkpointer)
         self._breaches = Breaches(workspace)
         self.duplicates = Duplicates()
@@ -129,6 +131,8 @@ class Engine:
             self.checkpointer.try_refresh(hints, full=full)
         if not behind:
             self.checkpointer.steps.settle()
+            if self.workspace.current:
+                self._discards.follow_stashes()
         return bool(behind)
 
     def take_from_hook(self, event: Repeatable, *, in_script: bool = False, late: bool = False) -> None:

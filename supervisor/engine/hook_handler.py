@@ -73,7 +73,8 @@ class HookHandler:
         engine, since, root = self.engine, caller.connection.since, self.engine.places.root
         call, edits = engine.enricher.started(given), caller.payload.edits
         adds = call_facts.added_dependencies(edits, call.cwd, root) if engine.state.stabilization else ()
-        return PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
+        pending = PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
+        return replace(pending, removes_git=call_facts.removes_git(call, root))
 
     def hold_ends(self, caller: Caller) -> float:
         """From any thread."""

@@ -18,7 +18,6 @@ from supervisor.places import Places
 from supervisor.records.journal import Journal
 from supervisor.review.replay_steps import Recording, ReplayStep
 from supervisor.review.report import log_events
-from supervisor.rules.queries import snapshot_at
 from supervisor.rules.state import Attempt
 from supervisor.text import count
 from supervisor.tree.store import Store
@@ -181,7 +180,7 @@ class JournalPlayback(Playback):
         return tuple(self._store.changes(before, after)) if before != after else ()
 
     def _snapshot(self, tree: str) -> str:
-        return snapshot_at(self.recording.state, tree)
+        return self.recording.snapshot_of(tree)
 
     def _events(self) -> Iterator[AnyEvent]:
         with closing(Journal(self.places, read_only=True)) as journal:

@@ -1,6 +1,6 @@
 """One session as steps, each with the view that the live pane had then, so that seeking folds nothing."""
 
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import defaultdict
 
 from msgspec import Struct
@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from supervisor import events
 from supervisor.agents.table import BOOKKEEPING_TOOLS
-from supervisor.events import AnyEvent, CallFinished, Checkpointed, Decided, Failure, TreeChanged
+from supervisor.bounded import remember
+from supervisor.events import AnyEvent, CallFinished, Checkpointed, Decided, Failure, Stepped, TreeChanged
 from supervisor.review.replay_edits import LoggedEdits
 from supervisor.rules import activity
 from supervisor.rules.activity import Row
-from supervisor.rules.queries import focus, open_proposal, task_of
+from supervisor.rules.queries import focus, open_proposal, snapshot_at, task_of
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import Attempt, Emitted, State, Task, Verdict
 from supervisor.rules.view import View, view
@@ -59,6 +60,9 @@ class Recording:
         self._touched: set[str] = set()
         self._unseen = False  # the log has an edit that the tree's hash has not caught up with
         self._checkpoint = ""
+        self._calls: dict[str, int] = {}  # where the latest results are
+        self._made: list[tuple[int, Stepped]] = []  # the agent's steps, each at its call's result
+        self._snapshots: dict[str, str] = {}  # theirs, by tree
 
     def add(self, event: AnyEvent) -> None:
         state = self.state
@@ -66,6 +70,8 @@ class Recording:
             self.answers[proposal.alert.key] = event
         emitted = apply(state, event)
         self._follow_tree(event)
+        if isinstance(event, Stepped):
+            self._place(event)
         if not self._is_ours(event):
             return
         if isinstance(event, CallFinished):
@@ -73,6 +79,8 @@ class Recording:
         if rows := activity.rows(state, event, emitted, BOOKKEEPING_TOOLS) or _own_rows(event):
             self.rows += rows
             self.steps.append(self._step(event.session, event.at))
+            if isinstance(event, CallFinished):
+                remember(self._calls, event.call_id, len(self.steps) - 1, 200)
             self._mark(rows, emitted, task_of(state, event.session))
         elif isinstance(event, _SETTLING):
             self._settle(event.session)
@@ -86,6 +94,33 @@ class Recording:
         found = bisect_right(self._struck, index, key=lambda pair: pair[0])
         return self._struck[max(found - 1, 0)][1] if self._struck else None
 
+    def agent_step_at(self, index: int) -> Stepped | None:
+        """The one that left the files as they were then, if it is still kept."""
+        found = bisect_right(self._made, index, key=lambda pair: pair[0])
+        if not found:
+            return None
+        at, step = self._made[found - 1]
+        holds = at == index or (step.tree == self.steps[index].view.tree and not self._has_checkpoint(index))
+        return step if holds and step.id in self.state.agent_steps else None
+
+    def restorable_at(self, index: int) -> str:
+        """The id of the step or checkpoint that has the files as they were then, or else of the latest checkpoint."""
+        step = self.agent_step_at(index)
+        return step.id if step else self.steps[index].checkpoint
+
+    def snapshot_of(self, tree: str) -> str:
+        """Empty when no checkpoint or step holds that tree."""
+        return snapshot_at(self.state, tree) or self._snapshots.get(tree, "")
+
+    def _has_checkpoint(self, index: int) -> bool:
+        checkpoint = self.state.checkpoints.get(self.steps[index].checkpoint)
+        return bool(checkpoint and checkpoint.tree == self.steps[index].view.tree)
+
+    def _place(self, step: Stepped) -> None:
+        self._snapshots[step.tree] = step.after
+        if results := [self._calls[call_id] for call_id in step.call_ids if call_id in self._calls]:
+            insort(self._made, (max(results), step), key=lambda pair: pair[0])
+
     def _is_ours(self, event: AnyEvent) -> bool:
         return not self.session or (event.session or focus(self.state).session) == self.session
 
@@ -93,7 +128,7 @@ class Recording:
         if isinstance(event, TreeChanged):
             self._touched.update(event.touched)
             self._unseen = False
-        elif isinstance(event, Checkpointed) and event.reason != "commit":
+        elif isinstance(event, Checkpointed) and event.reason not in ("commit", "discard"):
             self._checkpoint, self._unseen = event.id, False
         elif isinstance(event, CallFinished) and event.edits:
             paths = {edit.path for edit in event.edits if not edit.path.startswith("/")}

@@ -22,8 +22,8 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
     if event.name and event.name not in checkpoint.names:
         checkpoint.names.append(event.name)
     state.checkpoint_failure = ""
-    if event.reason == "commit":
-        return
+    if event.reason in ("commit", "discard"):
+        return  # these need not be the files as they are
     task = task_of(state, event.session)
     mark = Mark(event.id, event.reason, event.at, state.step, task.prompts)
     task.marks = [*task.marks[-199:], mark]

@@ -35,6 +35,7 @@ class PendingCall(Struct, frozen=True):
     dependencies: tuple[str, ...] = ()  # the packages that its edits would add
     changes_config: bool = False
     allowed: bool | None = None  # the person's answer about a force push
+    removes_git: bool = False
 
 
 class Ruling(Struct, frozen=True):
@@ -45,7 +46,7 @@ class Ruling(Struct, frozen=True):
 
 
 def rule(state: State, pending: PendingCall, now: float) -> Ruling:
-    ruling = _self_control(pending) or _overtaken(state, pending) or _halt(state, pending)
+    ruling = _git_removal(pending) or _self_control(pending) or _overtaken(state, pending) or _halt(state, pending)
     ruling = ruling or _dependency(state, pending) or _futile(state, pending.call, now) or _force_push(pending)
     if ruling and ruling.do != "deny" and now >= pending.until:
         reason = f"The user has not answered, so this call was not run ({ruling.why}). Stop, and wait for them."
@@ -72,6 +73,13 @@ def can_change_files(call: Call) -> bool:
         words = {word.lower() for word in _WORD.findall(call.tool)}
         return bool(words & _WRITING) and not words & _BOOKKEEPING
     return any(isinstance(step, Effect) and step.kind != "read" for step in call.steps)
+
+
+def _git_removal(pending: PendingCall) -> Ruling | None:
+    if not pending.removes_git:
+        return None
+    reason = "This would remove the .git folder, with every commit, stash and checkpoint. Only the user may do that."
+    return _deny("it would remove .git", f"{reason} Tell them what you need.")
 
 
 def _self_control(pending: PendingCall) -> Ruling | None:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from supervisor.config import Config
-from supervisor.events import CallStarted, Check, Effect, Failure, Finding, Kind, Outcome
+from supervisor.events import CallStarted, Check, Copied, Discarded, Effect, Failure, Finding, Kind, Outcome
 from supervisor.rules.alert_kinds import ALERTS, AlertKind
 from supervisor.rules.signs.streak import Heard, Streak
 from supervisor.rules.spinning import Spin
@@ -256,6 +256,8 @@ class Session(Struct):
     turns: list[Turn] = []
     streak: Streak = field(default_factory=Streak)
     heard: Heard = Heard()  # of its latest prompt
+    discarded: list[Discarded] = []  # what can be brought back, the latest last
+    prompts_since_discard: int = 0
 
 
 class Checkpoint(Struct):
@@ -422,6 +424,9 @@ class State(Struct):
     writing_calls: list[WritingCall] = []
     last_words: dict[str, Words] = {}  # by speaker, in the present turn
     prompts: list[Words] = []
+    copies: dict[str, Copied] = {}  # by call
+    copies_made: int = 0
+    private: dict[str, bool] = {}  # the ignored files that were ever copied: their content goes into no document
     settled: tuple[Mark, int] | None = None  # the latest mark, and the change that it came after
     checkpoint_failure: str = ""
     unclaimed: dict[str, list[float]] = {}  # changes that no call accounts for, by path

@@ -125,6 +125,7 @@ def view(state: State, session_id: str = "") -> View:
         checkpoint_failure=state.checkpoint_failure,
         tree=state.tree,
         rung=state.rung,
+        discarded=session.discarded[-1].paths if session and session.discarded else (),
     )
 
 

@@ -1,4 +1,4 @@
-"""A snapshot as it is stored: a tree that holds `files`, `modes` and `notes`."""
+"""A snapshot as it is stored: a tree that holds `files`, `modes` and `notes`, and for some steps `copies`."""
 
 import hashlib
 import json
@@ -32,6 +32,7 @@ class Manifest:
     files: str
     modes: dict[str, int]
     notes: Notes
+    copies: str = ""  # a snapshot of ignored files. No diff reads it, and a restore only for a file that is named
 
     @property
     def snapshot(self) -> Snapshot:
@@ -44,7 +45,7 @@ class Manifests:
         self._shadow = shadow
         self._cache: dict[str, Manifest] = {}
 
-    def write(self, files: SavedFiles, notes: Notes, writer: Writer) -> Manifest:
+    def write(self, files: SavedFiles, notes: Notes, writer: Writer, copies: str = "") -> Manifest:
         fields = {
             "head": asdict(notes.head),
             "skipped": notes.skipped,
@@ -52,12 +53,14 @@ class Manifests:
             "folders": notes.folders,
         }
         modes, text = (SavedFile(0o100644, writer.add("blob", _encode(part))) for part in (files.modes, fields))
-        oid = Folder({"files": files.root, "modes": modes, "notes": text}).write(writer)
+        carried = {"copies": Folder(oid=copies)} if copies else {}
+        oid = Folder({"files": files.root, "modes": modes, "notes": text, **carried}).write(writer)
         writer.flush()
-        return self._remember(Manifest(oid, files.root.oid, files.modes, notes))
+        return self._remember(Manifest(oid, files.root.oid, files.modes, notes, copies))
 
-    def with_notes(self, manifest: Manifest, notes: Notes, writer: Writer) -> Manifest:
-        return self.write(SavedFiles(self._shadow.umask, Folder(oid=manifest.files), manifest.modes), notes, writer)
+    def with_notes(self, manifest: Manifest, notes: Notes, writer: Writer, copies: str = "") -> Manifest:
+        files = SavedFiles(self._shadow.umask, Folder(oid=manifest.files), manifest.modes)
+        return self.write(files, notes, writer, copies)
 
     def load(self, oid: str) -> Manifest:
         if known := self._cache.get(oid):
@@ -71,7 +74,7 @@ class Manifests:
                 parts = reader.tree(oid)
                 modes, fields = (json.loads(reader.read(parts[name][1])) for name in ("modes", "notes"))
             notes = Notes(Head(**fields["head"]), fields["skipped"], frozenset(fields["ignored"]), fields["folders"])
-            return self._remember(Manifest(oid, parts["files"][1], modes, notes))
+            return self._remember(Manifest(oid, parts["files"][1], modes, notes, parts.get("copies", (0, ""))[1]))
         except (GitFailed, KeyError, ValueError):
             raise missing from None
 

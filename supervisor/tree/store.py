@@ -16,16 +16,16 @@ from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places
 from supervisor.text import count, show_path
 from supervisor.tree import collector, commit_advice, damage, diffs, mixing, planner, salvage
-from supervisor.tree.disk import covering, refusing, size_of
-from supervisor.tree.files import Edits
+from supervisor.tree.disk import Unsaved, covering, mode_of, read_file, refusing, size_of
+from supervisor.tree.files import Edits, SavedFiles, usual_mode
 from supervisor.tree.from_commit import committed_files
 from supervisor.tree.git import Git, GitFailed
-from supervisor.tree.manifest import Manifest, Manifests
+from supervisor.tree.manifest import Manifest, Manifests, Notes
 from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.restorer import Restorer
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.snapshotter import OnCount, Snapshotter
-from supervisor.tree.types import FileChange, FileStep, Plan, Restore, SavedFile, Snapshot
+from supervisor.tree.types import FileChange, FileStep, Head, Plan, Restore, SavedFile, Snapshot
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
 _MOST_LENT = 16 * 2**20  # bytes that those may add
@@ -118,6 +118,55 @@ class Store:
             files = mixing.edited(reader, base, edits, umask)
             return self._lend(self._manifests.write(files, base.notes, self._shadow.writer())).snapshot
 
+    def with_files(self, base_id: str, files: Mapping[str, tuple[int, bytes]]) -> Snapshot:
+        """A snapshot like the base, with these files in it. Each is given by its git mode and its bytes."""
+        with self._writing("the checkpoint failed"), self._shadow.git.reader() as reader:
+            base, umask, writer = self._manifests.load(base_id), self._shadow.umask, self._shadow.writer()
+            edits = {
+                p: SavedFile(usual_mode(mode, umask), writer.add("blob", data)) for p, (mode, data) in files.items()
+            }
+            edited = mixing.edited(reader, base, edits, umask)
+            return self._lend(self._manifests.write(edited, base.notes, writer)).snapshot
+
+    def ignored(self, snapshot_id: str) -> frozenset[str]:
+        """The files and folders that git ignored then."""
+        return self._manifests.load(snapshot_id).notes.ignored
+
+    def copy_files(self, paths: Iterable[str], slot: int) -> tuple[str, tuple[str, ...]]:
+        """Saves just these, until the slot is used again. Returns their snapshot, and those that could be read."""
+        with self._writing("cannot save an ignored file"):
+            writer, edits = self._shadow.writer(), dict[str, SavedFile]()
+            for path in paths:
+                with suppress(Unsaved):
+                    if found := read_file(f"{self._root}/{path}"):
+                        edits[path] = SavedFile(mode_of(found[0]), writer.add("blob", found[1]))
+            files = SavedFiles(self._shadow.umask).edited(edits)
+            manifest = self._manifests.write(files, Notes(Head(), {}, frozenset()), writer)
+            self._shadow.hold(f"copies/{slot}", manifest.id)
+            return manifest.id, tuple(edits)
+
+    def changed_copies(self, copies_id: str, paths: Iterable[str]) -> dict[str, int]:
+        """Those of the copied files that are no longer like that on disk, each with the size of its copy."""
+        changed = {}
+        for path, data in self.read(copies_id, paths).items():
+            with suppress(Unsaved):
+                if (found := read_file(f"{self._root}/{path}")) and found[1] == data:
+                    continue
+            changed[path] = len(data)
+        return changed
+
+    def carrying(self, snapshot_id: str, copies: Mapping[str, Collection[str]]) -> Snapshot:
+        """The same snapshot, with copies of ignored files beside its own. They are listed as for `mix`."""
+        with self._writing("cannot save a step"):
+            writer = self._shadow.writer()
+            empty = self._manifests.write(SavedFiles(self._shadow.umask), Notes(Head(), {}, frozenset()), writer)
+            manifest, carried = self._manifests.load(snapshot_id), self.mix(empty.id, copies)
+            return self._lend(self._manifests.with_notes(manifest, manifest.notes, writer, carried.id)).snapshot
+
+    def read_copies(self, snapshot_id: str, paths: Iterable[str]) -> dict[str, bytes]:
+        copies = self._manifests.load(snapshot_id).copies
+        return self.read(copies, paths) if copies else {}
+
     def has_saved(self, paths: Iterable[str]) -> bool:
         """Whether the latest snapshot has these files as they are now. It may be called from any thread."""
         return bool(self._snapshotter and all(map(self._snapshotter.has_saved, paths)))
@@ -197,9 +246,11 @@ class Store:
         a, b = self._manifests.load(a_id), self._manifests.load(b_id)
         return diffs.describe(self._shadow, a, b, diffs.known_differences(self._shadow, a, b))
 
+    def differences(self, a_id: str, b_id: str) -> list[FileStep]:
+        return diffs.known_differences(self._shadow, self._manifests.load(a_id), self._manifests.load(b_id))
+
     def changed_paths(self, a_id: str, b_id: str) -> list[str]:
-        a, b = self._manifests.load(a_id), self._manifests.load(b_id)
-        return [step.path for step in diffs.known_differences(self._shadow, a, b)]
+        return [step.path for step in self.differences(a_id, b_id)]
 
     def patch(self, a_id: str, b_id: str, paths: Collection[str] = ()) -> str:
         a, b = self._manifests.load(a_id), self._manifests.load(b_id)
@@ -221,6 +272,8 @@ class Store:
     def plan(self, target_id: str, paths: Collection[str] = ()) -> Plan:
         limit = planner.scope(self._root, paths)
         self.mend()
+        if named := list(self.read_copies(target_id, limit) if limit else ()):
+            target_id = self.mix(target_id, {self._manifests.load(target_id).copies: named}).id
         with self._writing("cannot prepare the restore") as snapshotter:
             plan = self._plan(snapshotter, "restore", target_id, limit)
             self._check_named(plan)

@@ -8,7 +8,7 @@ from supervisor.rules.came_back import QUESTION
 from supervisor.rules.queries import short_name
 from supervisor.rules.state import Alert
 from supervisor.rules.view import FailureView, GateView, View
-from supervisor.text import count, duration, one_line
+from supervisor.text import count, duration, listed, one_line
 from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
 from supervisor.workspace.frame import Frame
 
@@ -143,6 +143,8 @@ def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]
         found.append((f"Waiting for your answer: press {key_for('rollback', 'r')}", "warn"))
     elif view.budget_halt:
         found.append((f"The budget is spent: {key_for('extend', 'x')} extends it", "fail"))
+    if view.discarded:
+        found.append((f"Discarded: {listed(view.discarded)}. {key_for('bring-back', 'P')} brings it back", "warn"))
     if view.question:
         found.append((f"{QUESTION} {key_for('same-problem', 'y')}/{key_for('another-problem', 'n')}", "warn"))
     if view.removed:

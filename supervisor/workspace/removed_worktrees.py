@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator
 
-from supervisor.events import Checkpointed, Pruned
+from supervisor.events import Checkpointed, Pruned, Stepped
 from supervisor.places import first_line, worktree_name
 from supervisor.tree.disk import names_in
 from supervisor.workspace.lock import is_held
@@ -35,6 +35,24 @@ def thin_out(workspace: Workspace, age: float) -> int:
         if going := tuple(sorted(listed - named)):
             journal.append([Pruned(key=f"pruned:{time.time_ns()}", at=journal.last_time(), ids=going)], [], {})
             workspace.store.drop(going, name)
+            dropped += len(going)
+    return dropped
+
+
+def drop_steps(workspace: Workspace, age: float) -> int:
+    """Returns how many went."""
+    dropped = 0
+    for name in _removed(workspace, age):
+        journal, listed = workspace.journal.of_tree(name), set[str]()
+        for event in journal.events():
+            if isinstance(event, Stepped):
+                listed.add(event.id)
+            elif isinstance(event, Pruned):
+                listed -= set(event.ids)
+        if going := tuple(sorted(listed)):
+            journal.append([Pruned(key=f"pruned:{time.time_ns()}", at=journal.last_time(), ids=going)], [], {})
+            for step_id in going:
+                workspace.store.drop_step(step_id, tree=name)
             dropped += len(going)
     return dropped
 

@@ -1,4 +1,4 @@
-"""What the store gives up, and when: first waste, then old checkpoints. Those of a live session never go."""
+"""What the store gives up, and when: waste, then old steps, then old checkpoints. A live session's stay."""
 
 import time
 from bisect import bisect_left
@@ -12,6 +12,7 @@ from supervisor.workspace import removed_worktrees
 from supervisor.workspace.checkpointer import Checkpointer
 from supervisor.workspace.lost_checkpoints import find_lost, mark_as_told
 from supervisor.workspace.recorder import checkpoint_file
+from supervisor.workspace.steps import drop_steps
 from supervisor.workspace.workspace import Workspace
 
 LIVE_FOR = 86400.0
@@ -45,6 +46,9 @@ class Retention:
         lost = find_lost(self._workspace.places, self._workspace.state)
         gone = [checkpoint for checkpoint, paths in lost if not paths]
         self._drop(gone, "the store is damaged")
+        steps = self._workspace.state.agent_steps.values()
+        damage = self._store.damage(snapshot for step in steps for snapshot in (step.before, step.after))
+        drop_steps(self._workspace, [step for step in steps if [] in (damage.get(step.before), damage.get(step.after))])
         mark_as_told(self._workspace.places, lost)
         return len(gone) + self._prune(always_gc=True), max(before - self._store.size(), 0)
 
@@ -53,12 +57,16 @@ class Retention:
         old = _ended_sessions(self._workspace.state, now)
         expired = [checkpoint for at, group in old if now - at > MAX_AGE for checkpoint in group]
         self._drop(expired)
+        stale = self._drop_steps(now, MAX_AGE)
         trees = removed_worktrees.expire(self._workspace, MAX_AGE)
         # A store that its live checkpoints keep over the limit is not packed again until it has grown.
-        if always_gc or expired or trees or self._store.size() > max(MAX_BYTES, 1.25 * self._packed_size):
+        if always_gc or expired or stale or trees or self._store.size() > max(MAX_BYTES, 1.25 * self._packed_size):
             self._collect()
         elif self._packed_size:
             return 0  # what is over the limit may be waste
+        if self._store.size() > MAX_BYTES and (dropped := self._drop_steps(now, LIVE_FOR, removed_too=True)):
+            self._announce(f"Dropped {count(dropped, 'step')} early: {_too_large()}")
+            self._collect()
         if self._store.size() > MAX_BYTES and (dropped := removed_worktrees.thin_out(self._workspace, LIVE_FOR)):
             self._announce(f"Dropped {count(dropped, 'checkpoint')} of removed worktrees early: {_too_large()}")
             self._collect()
@@ -67,6 +75,14 @@ class Retention:
             self._drop(going, _too_large())
             self._collect()
         return len(expired) + len(going)
+
+    def _drop_steps(self, now: float, age: float, *, removed_too: bool = False) -> int:
+        """Those of the sessions that have not been active for this long."""
+        state = self._workspace.state
+        active = {name: session.at for name, session in state.sessions.items()}
+        old = [step for step in state.agent_steps.values() if now - max(step.at, active.get(step.session, 0)) > age]
+        drop_steps(self._workspace, old)
+        return len(old) + (removed_worktrees.drop_steps(self._workspace, age) if removed_too else 0)
 
     def _to_fit(self, sessions: list[list[Checkpoint]]) -> list[Checkpoint]:
         """As few of the oldest sessions' as will do. One that a person named stays."""

@@ -23,13 +23,13 @@ MAX_BYTES = 256 * 1024**2
 MAX_PATHS = 1000
 MAX_CHANGES = 100
 LOG_LAG = 1.0  # seconds to wait for the log, when the files are ahead of it
-Listener = Callable[[list[WritingCall], AgentStep | None], None]
+Listener = Callable[[list[WritingCall], AgentStep], None]
 
 
 class StepMaker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.listeners: list[Listener] = []  # each hears of every call, with its step if it made one
+        self.listeners: list[Listener] = []  # each hears of every new step, with its calls
         self.behind = False  # calls have finished since the tree was last looked at
         self._changes: deque[Change] = deque()
         self._count = 0
@@ -78,9 +78,9 @@ class StepMaker:
         self._done = calls[-1].order
         for share in found:
             try:
-                step = self._make(share, running)
-                for listener in self.listeners:
-                    listener(share.calls, step)
+                if step := self._make(share, running):
+                    for listener in self.listeners:
+                        listener(share.calls, step)
             except Refused as error:
                 if state.checkpoint_failure != error.cause:
                     self._workspace.record(CheckpointFailed(cause=error.cause))
@@ -92,12 +92,16 @@ class StepMaker:
 
     def _make(self, share: Share, running: list[CallStarted]) -> AgentStep | None:
         workspace, store, last = self._workspace, self._workspace.store, share.calls[-1]
-        ends = self._ends(share)
-        if ends is None:
+        before, after = self._ends(share) or (workspace.current, workspace.current)
+        if before is None or after is None:
             return None
-        before, after = ends
         files = store.changes(before.id, after.id) if before.tree != after.tree else []
-        if not files:
+        saved = [copy for call in share.calls if (copy := workspace.state.copies.get(call.call_id))]
+        copies = {copy.snapshot: store.changed_copies(copy.snapshot, copy.paths) for copy in reversed(saved)}
+        copied = {path: size for sizes in copies.values() for path, size in sizes.items()}
+        if copied:
+            before, after = store.carrying(before.id, copies), store.carrying(after.id, copies)
+        elif not files:
             return None
         step_id = f"step-{workspace.state.steps_made + 1:03}"
         store.keep_step(step_id, before.id, after.id)
@@ -118,7 +122,8 @@ class StepMaker:
                 added=sum(file.added for file in files),
                 removed=sum(file.removed for file in files),
                 created=tuple(file.path for file in files if file.status == "A")[:MAX_PATHS],
-                size=self._size_of_unkept(),
+                copied=tuple(copied),
+                size=self._size_of_unkept() + sum(copied.values()),
             )
         )
         return workspace.state.agent_steps[step_id]

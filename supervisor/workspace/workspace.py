@@ -3,8 +3,10 @@
 import time
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from supervisor.errors import BadInput, Refused
-from supervisor.events import AnyEvent
+from supervisor.events import AnyEvent, CallFinished
 from supervisor.patches import Versions
 from supervisor.places import Places
 from supervisor.rules.queries import snapshot_at, step_named
@@ -37,7 +39,12 @@ class Workspace:
         self.recorder.record(*events)
 
     def evidence(self, key: str) -> AnyEvent | None:
-        return self.journal.evidence(key)
+        """Without the diffs of ignored files such as `.env`, since documents and the error memory are made of it."""
+        event = self.journal.evidence(key)
+        if not isinstance(event, CallFinished):
+            return event
+        edits = (replace(edit, diff="") if edit.path in self.state.private else edit for edit in event.edits)
+        return replace(event, edits=tuple(edits))
 
     def session_of(self, task: Task) -> str:
         return task.session or self.own_session

@@ -27,3 +27,10 @@ def make_repo(folder, files, *init_flags):
         git(folder, "add", "-A")
         git(folder, "commit", "-qm", "Start")
     return folder.resolve()
+
+
+def sh(folder, command):
+    """A shell command, in which git can commit."""
+    script = f'git() {{ command git {" ".join(IDENTITY)} "$@"; }}; {command}'
+    done = subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()

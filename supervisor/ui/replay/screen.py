@@ -94,7 +94,7 @@ class ReplayScreen(Screen[None]):
         Binding("plus,equals_sign", "speed(1)", "faster", False, tooltip="Play faster", id="faster"),
         Binding("minus", "speed(-1)", "slower", False, tooltip="Play slower", id="slower"),
         Binding("r", "dialog", "dialog", False, tooltip="Open the dialog", id="rollback"),
-        Binding("R", "restore", "restore", tooltip="Restore this checkpoint", id="restore"),
+        Binding("R", "restore", "restore", tooltip="Restore the files as they were", id="restore"),
         Binding("tab", "app.focus_next", "next list", False, id="next-list"),
         Binding("escape", "back", "sessions", tooltip="Back to the sessions", id="back"),
         Binding("q", "app.quit", "quit", tooltip="Quit", id="quit"),
@@ -310,8 +310,8 @@ class ReplayScreen(Screen[None]):
             say(self, "No dialog was open at this step")
 
     def action_restore(self) -> None:
-        if isinstance(self.playback, JournalPlayback) and (checkpoint := self.steps[self.index].checkpoint):
-            self.post_message(self.RestoreWanted(self.playback.places, checkpoint))
+        if isinstance(self.playback, JournalPlayback) and (target := self.playback.recording.restorable_at(self.index)):
+            self.post_message(self.RestoreWanted(self.playback.places, target))
         else:
             say(self, "No checkpoint had been saved by this step")
 
