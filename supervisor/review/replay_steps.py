@@ -62,7 +62,7 @@ class Recording:
         self._checkpoint = ""
         self._calls: dict[str, int] = {}  # where the latest results are
         self._made: list[tuple[int, Stepped]] = []  # the agent's steps, each at its call's result
-        self._snapshots: dict[str, str] = {}  # theirs, by tree
+        self._step_of: dict[str, str] = {}  # tree to id
 
     def add(self, event: AnyEvent) -> None:
         state = self.state
@@ -110,14 +110,15 @@ class Recording:
 
     def snapshot_of(self, tree: str) -> str:
         """Empty when no checkpoint or step holds that tree."""
-        return snapshot_at(self.state, tree) or self._snapshots.get(tree, "")
+        step = self.state.agent_steps.get(self._step_of.get(tree, ""))
+        return snapshot_at(self.state, tree) or (step.after if step else "")
 
     def _has_checkpoint(self, index: int) -> bool:
         checkpoint = self.state.checkpoints.get(self.steps[index].checkpoint)
         return bool(checkpoint and checkpoint.tree == self.steps[index].view.tree)
 
     def _place(self, step: Stepped) -> None:
-        self._snapshots[step.tree] = step.after
+        self._step_of[step.tree] = step.id
         if results := [self._calls[call_id] for call_id in step.call_ids if call_id in self._calls]:
             insort(self._made, (max(results), step), key=lambda pair: pair[0])
 

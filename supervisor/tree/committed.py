@@ -26,7 +26,9 @@ def uncommitted(root: str, files: dict[str, bytes], commits: Iterable[str]) -> l
 
 def latest(root: str) -> list[str]:
     """The commits that a command may just have made: on the newest branches, and as a stash."""
-    newest = Git(root).text("for-each-ref", "--sort=-committerdate", "--count=3", "--format=%(objectname)", "refs/heads")
+    newest = Git(root).text(
+        "for-each-ref", "--sort=-committerdate", "--count=3", "--format=%(objectname)", "refs/heads"
+    )
     return [*newest.split(), "refs/stash", "refs/stash^3"]
 
 

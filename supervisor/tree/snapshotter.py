@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from supervisor.progress import progress
 from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, stamp_at, write_whole
@@ -39,8 +40,11 @@ class Snapshotter:
     def update(self, hints: Collection[str] = (), full: bool = True, on_count: OnCount | None = None) -> Manifest:
         """Nothing is remembered until all is stored, so a failure or a cancellation leaves the index sound."""
         head = self._repo.head()
-        self.listing.refresh()
-        stamps, gone, stale = self._compare(hints, full)
+        if in_place := not full and self._are_rewritten(hints):
+            stamps, gone, stale = self._just(hints)
+        else:
+            self.listing.refresh()
+            stamps, gone, stale = self._compare(hints, full)
         edits: dict[str, SavedFile | None] = dict.fromkeys(gone)
         skipped = {path: why for path, why in self._skipped.items() if path not in edits}
         writer, since = self._shadow.writer(), time.time_ns()
@@ -63,7 +67,10 @@ class Snapshotter:
         if on_count and stale:
             on_count(len(stale), len(stale))
         files = self.files.edited(edits)
-        notes = Notes(head, *self._notes(skipped))
+        if in_place and self.latest and skipped == self._skipped:
+            notes = replace(self.latest.notes, head=head)
+        else:
+            notes = Notes(head, *self._notes(skipped))
         if self.latest and not edits and notes == self.latest.notes:
             writer.flush()
             manifest = self.latest
@@ -91,6 +98,17 @@ class Snapshotter:
         """The next update reads every file, and so writes again whatever the store has lost."""
         self.files, self.latest, self._stamps = SavedFiles(self._shadow.umask), None, {}
         self._shadow.release("index")
+
+    def _are_rewritten(self, hints: Collection[str]) -> bool:
+        """Whether each is a file that is saved already and is still there. No folder has to be looked at for those."""
+        if not (hints and self.latest and all(map(self.files.get, hints))) or self.listing.stale():
+            return False
+        paths = (f"{self._root}/{path}" for path in hints)
+        return all(os.path.isfile(path) and os.path.realpath(path) == path for path in paths)
+
+    def _just(self, hints: Collection[str]) -> tuple[dict[str, Stamps], list[str], list[tuple[str, str]]]:
+        stale = [(path.removesuffix(name := path.rpartition("/")[2]), name) for path in set(hints)]
+        return self._stamps | {prefix: dict(self._stamps[prefix]) for prefix in dict(stale)}, [], stale
 
     def _compare(
         self, hints: Collection[str], full: bool

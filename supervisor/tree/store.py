@@ -50,7 +50,10 @@ class Store:
         return self.interrupted()
 
     def snapshot(self, hints: Collection[str] = (), *, full: bool = True, on_count: OnCount | None = None) -> Snapshot:
-        """Without `full`, a file that was there before is read again only if it is among the `hints`."""
+        """Without `full`, a file that was there before is read again only if it is among the `hints`.
+
+        If those are all files that were there before, no new file is looked for either.
+        """
         with self._writing("the checkpoint failed") as snapshotter:
             before = snapshotter.written
             manifest = snapshotter.update(hints, full, on_count)
@@ -104,10 +107,12 @@ class Store:
             self._shadow.release(f"steps/{step_id}", tree)
         self.waste += size
 
-    def lend(self, snapshot_id: str) -> None:
-        """Holds one that is in the store now, for a while."""
-        with self._writing("the checkpoint failed"):
-            self._lend(self._manifests.load(snapshot_id))
+    def still_has(self, snapshot_id: str) -> bool:
+        """One that is no longer lent may be kept, or not collected yet. It is then lent again."""
+        if snapshot_id in self._recent:
+            return True
+        with self._writing("cannot save a step"):
+            return collector.is_whole(self._shadow, snapshot_id) and bool(self._lend(self._manifests.load(snapshot_id)))
 
     def mix(self, base_id: str, sources: Mapping[str, Collection[str]]) -> Snapshot:
         """A snapshot like the base, but for some paths. `sources` lists them under the snapshot that each is from."""

@@ -10,6 +10,7 @@ from supervisor.rules.state import Reach, WritingCall
 from supervisor.tree.types import Snapshot
 
 TICK = 0.012  # seconds by which a file's time may trail the clock
+LATEST_LOG = 60.0  # seconds after an edit, for the time that a log gives it
 
 
 @dataclass(eq=False)
@@ -21,6 +22,7 @@ class Change:
     after: Snapshot
     since: float  # when `before` was seen
     touched: dict[str, float]  # path to when it last changed
+    seen: float  # when `after` was
     taken: set[str] = field(default_factory=set)  # by a step, or by a restore
     watched: bool = True
 
@@ -56,7 +58,9 @@ def shares(
     calls: Sequence[WritingCall], changes: Iterable[Change], looked: Mapping[str, int], running: Sequence[Reach]
 ) -> list[Share]:
     """In the order in which they were made. `looked` has, for a call that a hook held, the last change before it."""
-    free = [Write(change, path) for change in changes for path in change.touched if path not in change.taken]
+    start = min(call.start for call in calls) - LATEST_LOG
+    recent = [change for change in changes if change.seen >= start]
+    free = [Write(change, path) for change in recent for path in change.touched if path not in change.taken]
     own = {call.order: _own(call, free, looked.get(call.call_id)) for call in calls}
     # A call that names a file has a better right to it than one that may write anywhere.
     named = {write for call in calls for write in own[call.order] if names(call.reach, write.path)}

@@ -126,7 +126,6 @@ class Checkpointer:
         if saved:
             at, newest = max(saved, key=lambda pair: pair[0])
             with suppress(Refused):
-                store.lend(newest)
                 return store.load(newest), at
         try:
             commit = self._workspace.last_commit()

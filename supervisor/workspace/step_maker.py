@@ -21,7 +21,8 @@ from supervisor.workspace.workspace import Workspace
 MAX_STEPS = 500
 MAX_BYTES = 256 * 1024**2
 MAX_PATHS = 1000
-MAX_CHANGES = 100
+MAX_CHANGES = 1000
+LONGEST_CALL = 3600.0  # seconds for which a change waits for its call to end
 LOG_LAG = 1.0  # seconds to wait for the log, when the files are ahead of it
 Listener = Callable[[list[WritingCall], AgentStep], None]
 
@@ -49,14 +50,15 @@ class StepMaker:
         self._seen_at = time.time()
 
     def saw(self, before: Snapshot, after: Snapshot, touched: dict[str, float], *, ours: bool = False) -> None:
+        now = time.time()
         if touched:
             self._count += 1
             self._changes.append(
-                Change(self._count, before, after, self._seen_at, touched, set(touched if ours else ()))
+                Change(self._count, before, after, self._seen_at, touched, now, set(touched if ours else ()))
             )
             self._unkept.update(list(touched)[: MAX_PATHS * 20 - len(self._unkept)])
-            self._seen_at = time.time()
-        if len(self._changes) > MAX_CHANGES:
+            self._seen_at = now
+        while len(self._changes) > MAX_CHANGES or (self._changes and self._changes[0].seen < now - LONGEST_CALL):
             self._changes.popleft()
 
     def about_to_run(self, call: CallStarted) -> None:
@@ -133,11 +135,15 @@ class StepMaker:
         store = self._workspace.store
         for write in share.writes:
             write.change.taken.add(write.path)
-        stored = [w for w in share.writes if store.is_lent(w.change.before.id) and store.is_lent(w.change.after.id)]
-        writes = sorted(stored, key=lambda write: write.change.number)
+        writes = sorted(share.writes, key=lambda write: write.change.number)
         if not writes:
             return None
         first, last = writes[0].change, writes[-1].change
+        sources: dict[str, list[str]] = {}
+        for path, snapshot in {write.path: write.change.before for write in reversed(writes)}.items():
+            sources.setdefault(snapshot.id, []).append(path)
+        if not all(map(store.still_has, {*sources, last.before.id, last.after.id})):
+            return None  # they went as waste, while a long call wrote much
         ended = max(write.at for write in writes)
         later = [path for path, at in last.touched.items() if at >= ended and path not in last.taken]
         after = store.mix(last.after.id, {last.before.id: later}) if later else last.after
@@ -145,9 +151,6 @@ class StepMaker:
             len(c.touched) for c in self._changes if first.number <= c.number <= last.number
         ):
             return first.before, after
-        sources: dict[str, list[str]] = {}
-        for path, snapshot in {write.path: write.change.before for write in reversed(writes)}.items():
-            sources.setdefault(snapshot.id, []).append(path)
         return store.mix(after.id, sources), after
 
     def _size_of_unkept(self) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from supervisor.places import Places
-from supervisor.workspace import retention, throttle
+from supervisor.workspace import retention, step_maker, throttle
 from tests.support.agent import SHOP
 from tests.support.cli import as_json, supervisor
 from tests.support.git import git, write
@@ -112,3 +112,33 @@ def test_a_partial_clone_needs_none_of_its_missing_files_for_a_checkpoint(shop, 
     git(tmp_path, "clone", "-q", "--filter=blob:none", "--no-checkout", f"file://{shop.root}", "part")
     write(tmp_path / "part", SHOP | {"README.md": "mine"})
     assert as_json(tmp_path / "part", "checkpoint")["id"]
+
+
+def test_steps_that_hold_much_push_out_the_oldest_steps_and_no_checkpoint(shop, monkeypatch):
+    monkeypatch.setattr(step_maker, "MAX_BYTES", 3.5 * MEGABYTE)
+    shop.start().agent.prompt()
+    for _ in range(6):
+        shop.agent.shell(
+            "cp /tmp/new.bin model.bin", does=lambda: write(shop.root, {"model.bin": os.urandom(MEGABYTE)})
+        )
+    shop.commands.gc()
+
+    assert [step["id"] for step in shop.commands.steps()] == ["step-004", "step-005", "step-006"]
+    assert shop.engine.workspace.store.size() < 4.5 * MEGABYTE
+    shop.roll_back("before-step-4")
+    shop.roll_back("000-init")
+    assert not (shop.root / "model.bin").exists()
+
+
+def test_in_a_full_store_old_steps_go_before_old_checkpoints(shop, monkeypatch):
+    shop.start().agent.prompt()
+    shop.agent.shell("cp /tmp/new.bin model.bin", does=lambda: write(shop.root, {"model.bin": os.urandom(MEGABYTE)}))
+    shop.agent.shell("rm model.bin", does=(shop.root / "model.bin").unlink)
+    checkpoints = shop.commands.checkpoints()
+    monkeypatch.setattr(retention, "MAX_BYTES", MEGABYTE / 2)
+    assert shop.commands.gc()["early"] == ""
+
+    days_ago(monkeypatch, -2)
+
+    assert "Dropped 2 steps early" in shop.commands.gc()["early"]
+    assert (shop.commands.steps(), shop.commands.checkpoints()) == ([], checkpoints)

@@ -8,6 +8,7 @@ from supervisor.errors import BadInput
 from supervisor.workspace.attribution import TICK
 from supervisor.workspace.steps import agent_steps, around_step
 from tests.support.agent import GOOD, Agent
+from tests.support.cli import supervisor
 from tests.support.git import write
 
 
@@ -112,3 +113,26 @@ def test_steps_outlast_a_restart_and_those_made_meanwhile_are_found(shop):
     assert lines_changed(shop, "step-002") == ["-one", "+two"]
     assert [step.exact for step in agent_steps(shop.engine.workspace)] == [True, False]
     assert len(steps(shop.start())) == 2
+
+
+def test_a_long_command_that_writes_much_is_one_whole_step(shop, monkeypatch):
+    monkeypatch.setattr("supervisor.tree.store._MOST_LENT", 0)
+    shop.start().agent.prompt()
+    shop.agent.shell("python make.py", does=lambda: [shop.person_writes({f"{name}.py": name}) for name in "abcd"])
+
+    assert steps(shop) == [("step-001", ["a.py", "b.py", "c.py", "d.py"])]
+
+
+def test_with_no_supervisor_running_the_command_finds_what_can_be_known(shop):
+    shop.agent.prompt().says("A note \x1b[31mfirst.").writes("notes.txt", "N\n")
+    for text in ("one\n", "two\n"):
+        a_moment_later()
+        shop.agent.writes("README.md", text)
+    supervisor(shop.root, "status")
+
+    first, second = supervisor(shop.root, "steps").stdout.splitlines()
+
+    assert first.endswith('notes.txt  "A note first."  (may hold other edits)')
+    assert second.endswith("(2 calls that cannot be told apart)")
+    supervisor(shop.root, "rollback", "step-001", "--yes")
+    assert (shop.read("notes.txt"), shop.read("README.md")) == ("N\n", "# shop\n")

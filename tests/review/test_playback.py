@@ -9,6 +9,7 @@ from supervisor.review.replay import LOGGED, JournalPlayback, LogPlayback
 from supervisor.review.sessions import Catalogue
 from supervisor.rules.reducer import apply
 from supervisor.rules.view import view
+from supervisor.workspace import step_maker
 from tests.support.agent import GOOD, TASK
 from tests.support.cli import supervisor
 
@@ -48,7 +49,8 @@ def test_every_step_shows_what_the_live_engine_had_then(shop, monkeypatch):
             assert own == [row for row in rows if row.session == session]
 
 
-def test_the_diff_comes_from_checkpoints_and_from_the_log_where_none_holds_the_files(shop):
+def test_the_diff_comes_from_the_store_and_from_the_log_where_that_no_longer_holds_the_files(shop, monkeypatch):
+    monkeypatch.setattr(step_maker, "MAX_STEPS", 1)
     agent = shop.start().agent.prompt().passes()
     agent.writes("shop/cart.py", "A = 1\n").writes("shop/cart.py", "A = 2\n").fails()
     with loaded(shop) as playback:
@@ -58,6 +60,18 @@ def test_the_diff_comes_from_checkpoints_and_from_the_log_where_none_holds_the_f
         assert (playback.changes(second).since, playback.patch(second).logged) == ("checkpoint-000-init", False)
         assert "+A = 2" in playback.patch(second).patch
         assert "A = 1" not in playback.patch(second).patch
+
+
+def test_each_edit_has_its_own_state_to_restore(shop):
+    agent = shop.start().agent.prompt().passes()
+    agent.writes("shop/cart.py", "A = 1\n").says("And now two.").writes("shop/cart.py", "A = 2\n").fails()
+    with loaded(shop) as playback:
+        recording = playback.recording
+        moments = sorted(index for kind in ("pass", "edit", "said", "fail") for index in recording.marks[kind])
+        assert [recording.restorable_at(index) for index in moments] == [
+            *("checkpoint-000-init", "step-001", "step-001", "step-002", "checkpoint-001-red")
+        ]
+        assert not playback.patch(recording.steps[moments[1]]).logged
 
 
 def test_edits_made_while_nobody_watched_are_not_shown_as_no_change(shop):

@@ -134,6 +134,16 @@ async def test_a_checkpoint_is_restored_through_the_preview(supervised):
     await restores_the_first_attempt(supervised)
 
 
+async def test_an_edit_that_no_check_followed_is_restored_too(shop):
+    shop.start().agent.prompt().writes("shop/cart.py", "A = 1\n").writes("shop/cart.py", "A = 2\n")
+    shop.stop()
+    async with at(replay(shop)) as person:
+        await opened(person)
+        await person.presses("G", "left", "R", then="Rollback to step-001")
+        await person.presses("y", then="Restored 1 file to step-001")
+    assert shop.read("shop/cart.py") == "A = 1\n"
+
+
 async def test_and_through_an_engine_that_is_running(supervised):
     with Headless(supervised.root):
         await restores_the_first_attempt(supervised)

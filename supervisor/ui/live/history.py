@@ -44,7 +44,7 @@ class HistoryScreen(Page[str | RevertStep]):
     ]
 
     def __init__(self, outline: Outline, last: str, patch: Patch) -> None:
-        super().__init__("History", self._build, selectable=True)
+        super().__init__("Checkpoints and steps", self._build, selectable=True)
         self._entries = outline.entries()
         self._outline, self._last, self._patch = outline, last, patch
         saved = [entry for entry in self._entries if not isinstance(entry, Words)]
