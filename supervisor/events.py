@@ -14,7 +14,7 @@ Kind = Literal["test", "lint", "type", "build", "run", "person"]
 Outcome = Literal["pass", "fail", "blocked", "unknown"]
 Action = Literal["shell", "edit", "read", "delegate", "other"]
 CallStatus = Literal["ok", "error", "denied", "interrupted", "unknown"]
-Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend"]
+Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dismiss", "extend", "revert"]
 AgentState = Literal["working", "waiting", "done", "limited", "gone"]
 Word = Literal["works", "broken", "same", "different"]
 # Why a checkpoint was saved.
@@ -280,10 +280,13 @@ class Pruned(Event, frozen=True, kw_only=True, tag="pruned"):
 
 
 class Restored(Event, frozen=True, kw_only=True, tag="restored"):
-    target: str  # a checkpoint's id; empty for an undo
+    target: str  # a checkpoint's id; empty for an undo or a revert
     tree: str = ""
     paths: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
+    partly: tuple[str, ...] = ()  # those of `paths` in which the person kept some hunks
+    reverted: str = ""  # for a revert, what was named: "step-003", "2 hunks"
+    taken_out: tuple[str, ...] = ()  # its hunks, in words for the agent
 
 
 class Inspected(Event, frozen=True, kw_only=True, tag="inspected"):

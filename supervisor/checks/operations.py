@@ -52,7 +52,7 @@ _DEPLOYS = _table(
 )
 _CONTROLS = _table(
     "supervisor decide, supervisor rollback, supervisor undo, supervisor stabilize off, supervisor stabilize approve, "
-    "supervisor hooks uninstall, supervisor mark"
+    "supervisor hooks uninstall, supervisor mark, supervisor revert, supervisor bisect"
 )
 _VERBS = frozenset(entry.split()[1] for entry in _CONTROLS)
 _TABLES: tuple[tuple[EffectKind, frozenset[str]], ...] = (

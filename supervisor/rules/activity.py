@@ -73,6 +73,8 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
             add("notice", "◇", f"batch {event.name} complete", tone="muted")
         case events.Decided() if event.choice != "dismiss":
             add("decision", "»", LABELS.get(event.choice, event.choice.capitalize()), tone="accent")
+        case events.Restored() if event.reverted:
+            add("decision", "«", f"reverted {event.reverted}", count(len(event.paths), "file"), "accent")
         case events.Restored():
             text = f"rolled back to {short_id(event.target)}" if event.target else "rollback undone"
             add("decision", "«", text, count(len(event.paths), "file"), "accent")

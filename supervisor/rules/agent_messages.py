@@ -52,9 +52,21 @@ def after_restore(task: Task, event: Restored) -> str:
     lines = [f"The user {what}. Your picture of these files is stale, so read them again: {_paths(event.paths)}."]
     if event.kept:
         lines.append(f"Kept as they were: {_paths(event.kept)}.")
+    if event.partly:
+        lines.append(f"Some of the changes were kept in: {_paths(event.partly)}.")
     if tried := attempts_so_far(task):
         lines += [tried, "Find out why these failed, then take a different approach."]
     return "\n".join(lines)
+
+
+def after_revert(event: Restored) -> str:
+    return "\n".join(
+        [
+            "The user took these changes out. Do not put them back unless asked. All other changes stay.",
+            *(f"- {hunk}" for hunk in event.taken_out),
+            f"Your picture of these files is stale, so read them again: {_paths(event.paths)}.",
+        ]
+    )
 
 
 def told_by_user(task: Task, text: str) -> str:

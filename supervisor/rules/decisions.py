@@ -2,7 +2,7 @@
 
 from supervisor.bounded import remember
 from supervisor.events import Decided, Hooked, Proposed, Requested, Restored
-from supervisor.rules import agent_messages, alerts, budget, follow_ups, stabilization, tasks
+from supervisor.rules import agent_messages, alerts, budget, follow_ups, reverts, stabilization, tasks
 from supervisor.rules.queries import open_proposal, open_tracks, session_of, short_name, step_named, task_of
 from supervisor.rules.raising import raise_alert
 from supervisor.rules.rule import Rule
@@ -66,6 +66,9 @@ def on_decision(state: State, event: Decided) -> None:
 
 
 def on_restored(state: State, event: Restored) -> None:
+    if event.reverted:
+        reverts.on_reverted(state, event)
+        return
     task = task_of(state, event.session)
     files = f"{len(event.paths)} file{'' if len(event.paths) == 1 else 's'}"
     kept = f", {len(event.kept)} kept" if event.kept else ""
@@ -107,6 +110,8 @@ def on_hook(state: State, event: Hooked) -> None:
 def _label(task: Task, event: Decided) -> str:
     if event.choice in ("last", "specific"):
         return f"Rollback to {event.checkpoint}"
+    if event.choice == "revert":
+        return f"Revert {event.text}"
     if event.choice == "tell":
         return f"Tell the agent: {event.text}"
     return LABELS.get(event.choice, "Mute for this task")

@@ -123,15 +123,16 @@ class Store:
             files = mixing.edited(reader, base, edits, umask)
             return self._lend(self._manifests.write(files, base.notes, self._shadow.writer())).snapshot
 
-    def with_files(self, base_id: str, files: Mapping[str, tuple[int, bytes]]) -> Snapshot:
-        """A snapshot like the base, with these files in it. Each is given by its git mode and its bytes."""
-        with self._writing("the checkpoint failed"), self._shadow.git.reader() as reader:
-            base, umask, writer = self._manifests.load(base_id), self._shadow.umask, self._shadow.writer()
-            edits = {
-                p: SavedFile(usual_mode(mode, umask), writer.add("blob", data)) for p, (mode, data) in files.items()
-            }
-            edited = mixing.edited(reader, base, edits, umask)
-            return self._lend(self._manifests.write(edited, base.notes, writer)).snapshot
+    def with_files(self, base_id: str, contents: Mapping[str, tuple[int, bytes] | None]) -> Snapshot:
+        """A snapshot like the base, but with this mode and these bytes at each path, or no file."""
+        with self._writing("cannot prepare the restore"), self._shadow.git.reader() as reader:
+            base, writer = self._manifests.load(base_id), self._shadow.writer()
+            edits = {path: new and SavedFile(new[0], writer.add("blob", new[1])) for path, new in contents.items()}
+            files = mixing.edited(reader, base, edits, self._shadow.umask)
+            return self._lend(self._manifests.write(files, base.notes, writer)).snapshot
+
+    def usual_mode(self, git_mode: int) -> int:
+        return usual_mode(git_mode, self._shadow.umask)
 
     def ignored(self, snapshot_id: str) -> frozenset[str]:
         """The files and folders that git ignored then."""

@@ -73,7 +73,7 @@ class Discards:
         files = committed.stashed_files(self._root, stash, MOST_STASHED)
         # One that was applied first, with or without a conflict, has left its lines in the files.
         lost = {
-            path: (mode, data)
+            path: (workspace.store.usual_mode(mode), data)
             for path, (base, mode, data) in files.items()
             if _is_work(path) and _mostly_gone(_lines(data) - _lines(base), _lines(self._on_disk(path)))
         }

@@ -23,7 +23,13 @@ from supervisor.ui.widgets import Lazy, Lines, key_hints, look_of
 from supervisor.workspace.frame import Frame
 
 SIDE_OUTPUT = 16_000  # characters; Enter shows all of it
-OTHER_ANSWERS = {"tell": "Tell the agent", "mute": "Mute", "extend": "Extend the budget", "dismiss": "Decide later"}
+OTHER_ANSWERS = {
+    "tell": "Tell the agent",
+    "mute": "Mute",
+    "extend": "Extend the budget",
+    "dismiss": "Decide later",
+    "revert": "Revert",
+}
 
 
 def source_of(since: str) -> str:
