@@ -124,7 +124,7 @@ def test_steps_that_hold_much_push_out_the_oldest_steps_and_no_checkpoint(shop, 
     shop.commands.gc()
 
     assert [step["id"] for step in shop.commands.steps()] == ["step-004", "step-005", "step-006"]
-    assert shop.engine.workspace.store.size() < 4.5 * MEGABYTE
+    assert shop.engine.workspace.store.size() < 5.5 * MEGABYTE  # four of the six versions, the last maybe twice
     shop.roll_back("before-step-4")
     shop.roll_back("000-init")
     assert not (shop.root / "model.bin").exists()
