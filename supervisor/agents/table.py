@@ -1,6 +1,19 @@
 """The table of agents. A log's format is tried in this order."""
 
-from supervisor.agents import aider, atif, claude_code, codex, copilot_cli, custom, gemini_cli, kiro_cli, opencode
+from supervisor.agents import (
+    aider,
+    atif,
+    claude_code,
+    codex,
+    copilot_cli,
+    custom,
+    gemini_cli,
+    kilo,
+    kiro_cli,
+    opencode,
+    pi,
+    qwen_code,
+)
 
 AGENTS = {
     agent.name: agent
@@ -10,6 +23,9 @@ AGENTS = {
         gemini_cli.AGENT,
         opencode.AGENT,
         copilot_cli.AGENT,
+        pi.AGENT,
+        qwen_code.AGENT,
+        kilo.AGENT,
         kiro_cli.AGENT,
         aider.AGENT,
         atif.AGENT,

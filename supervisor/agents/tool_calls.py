@@ -11,7 +11,7 @@ _NAMES: dict[Action, str] = {
     "shell": "bash shell powershell run_shell_command execute_bash execute_cmd bash_command exec_command shell_command",
     "edit": "edit multiedit write create replace write_file fs_write str_replace str_replace_editor apply_patch patch",
     "read": "read view read_file read_many_files fs_read grep rg grep_search search_file_content glob list ls "
-    "list_directory",
+    "list_directory find",
     "delegate": "task agent invoke_agent delegate_to_agent codebase_investigator subagent use_subagent",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
@@ -51,8 +51,8 @@ def _edits(path: str, arguments: JsonObject, cwd: str) -> tuple[Edit, ...]:
         return (edit_formats.added(path, content),)
     hunks = [
         edit_formats.replaced(
-            _first(change, "old_string", "oldString", "old_str", "oldStr"),
-            _first(change, "new_string", "newString", "new_str", "newStr", "content"),
+            _first(change, "old_string", "oldString", "old_str", "oldStr", "oldText"),
+            _first(change, "new_string", "newString", "new_str", "newStr", "newText", "content"),
         )
         for change in tables(arguments.get("edits")) or [arguments]
     ]

@@ -142,7 +142,7 @@ class CopilotCli(Driver):
 
 
 class OpenCode(Driver):
-    agent = "opencode"
+    agent, program = "opencode", "opencode-*-*/bin/opencode"
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})
@@ -156,12 +156,70 @@ class OpenCode(Driver):
     def prepare(self):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.url}, "models": {"scripted": {}}}
         config = {"model": "local/scripted", "enabled_providers": ["local"], "provider": {"local": provider}}
-        write(self.home, {".config/opencode/opencode.json": json.dumps(config)})
+        write(self.home, {f".config/{self.agent}/{self.agent}.json": json.dumps(config)})
         off = ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE")
-        return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{name}": "1" for name in off}}
+        return {"npm_config_offline": "true", **{f"{self.agent.upper()}_DISABLE_{name}": "1" for name in off}}
 
     def command(self, prompt):
-        return [installed("opencode-*-*/bin/opencode"), "run", prompt]
+        return [installed(self.program), "run", prompt]
+
+
+class Kilo(OpenCode):
+    agent, program = "kilo", "@kilocode/cli-*/bin/kilo"
+
+    def prepare(self):
+        return {**super().prepare(), "KILO_TELEMETRY_LEVEL": "off"}
+
+    def command(self, prompt):
+        return [installed(self.program), "run", "--auto", prompt]
+
+
+class Pi(Driver):
+    agent = "pi"
+
+    def shell(self, command):
+        return Use("bash", {"command": command})
+
+    def read(self, name):
+        return Use("read", {"path": name})
+
+    def edit(self, name, old, new):
+        return Use("edit", {"path": name, "edits": [{"oldText": old, "newText": new}]})
+
+    def prepare(self):
+        model = {"id": "scripted", "cost": {"input": 100, "output": 200, "cacheRead": 0, "cacheWrite": 0}}
+        provider = {"baseUrl": self.url, "api": "openai-completions", "apiKey": "none", "models": [model]}
+        files = {"models.json": {"providers": {"local": provider}}, "trust.json": {str(self.root): True}}
+        write(self.home / ".pi/agent", {name: json.dumps(value) for name, value in files.items()})
+        return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+    def command(self, prompt):
+        return [installed(".bin/pi"), "--model", "local/scripted", "-p", prompt]
+
+
+class QwenCode(Driver):
+    agent = "qwen-code"
+
+    def shell(self, command):
+        return Use("run_shell_command", {"command": command})
+
+    def read(self, name):
+        return Use("read_file", {"file_path": self.path(name)})
+
+    def edit(self, name, old, new):
+        return Use("edit", {"file_path": self.path(name), "old_string": old, "new_string": new})
+
+    def prepare(self):
+        settings = {
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "memory": {"enableManagedAutoMemory": False},  # it would take turns of the script
+        }
+        write(self.home, {".qwen/settings.json": json.dumps(settings)})
+        return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "none", "OPENAI_MODEL": "scripted"}
+
+    def command(self, prompt):
+        return [installed(".bin/qwen"), "--auth-type", "openai", "--approval-mode", "yolo", "-p", prompt]
 
 
 DRIVERS = {
@@ -171,4 +229,7 @@ DRIVERS = {
     "gemini-cli": GeminiCli,
     "copilot-cli": CopilotCli,
     "opencode": OpenCode,
+    "kilo": Kilo,
+    "pi": Pi,
+    "qwen-code": QwenCode,
 }

@@ -14,6 +14,9 @@ class Use(NamedTuple):
     arguments: dict | str
 
 
+RATE_LIMIT = object()  # a turn that the provider refuses, however often it is asked
+
+
 def anthropic_messages(turn, number):
     calls = isinstance(turn, Use)
     if calls:
@@ -90,6 +93,8 @@ class Model(ThreadingHTTPServer):
         if not has_tools or body.get("text", {}).get("format"):
             return "A title"
         self.received.append(json.dumps(body, ensure_ascii=False))
+        if self.turns and self.turns[0] is RATE_LIMIT:
+            return RATE_LIMIT
         return self.turns.pop(0) if self.turns else "I have nothing more to say."
 
 
@@ -100,13 +105,25 @@ class Handler(BaseHTTPRequestHandler):
         if wire is None:
             self.send_error(404)
             return
-        events = wire(self.server.turn_for(text), len(self.server.received))
+        turn = self.server.turn_for(text)
+        if turn is RATE_LIMIT:
+            self._refuse()
+            return
+        events = wire(turn, len(self.server.received))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in events:
             name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def _refuse(self):
+        error = {"type": "rate_limit_error", "code": 429, "message": "Rate limit reached. Try again later."}
+        self.send_response(429)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After", "1")
+        self.end_headers()
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def handle(self):
         with contextlib.suppress(ConnectionError):  # an agent whose turn ends hangs up

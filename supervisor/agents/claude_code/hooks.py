@@ -38,8 +38,8 @@ class ClaudeCodeHooks(Dialect):
     after_install = "They take effect at once."
 
     def understand(self, payload: JsonObject) -> HookPayload | None:
-        # Copilot CLI runs these hooks too, with no transcript; Codex's payloads have a turn.
-        if "transcript_path" not in payload or "turn_id" in payload:
+        # Copilot CLI runs these hooks too, with no transcript. Codex has a turn, and Qwen Code a folder of chats.
+        if "turn_id" in payload or Path(string(payload["transcript_path"])).parent.name == "chats":
             return None
         event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
         if self.events[event] == "state":

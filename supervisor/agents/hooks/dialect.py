@@ -133,8 +133,11 @@ class Dialect:
     def patience(self, text: str) -> float:
         """Seconds until the agent gives up on a held call and runs it, as these settings have it."""
         handlers = [handler for event, _, handler in settings.ours(text) if self.events.get(event) == "before"]
-        given = [amount(handler.get(self.timeout_key)) / self.timeout_unit for handler in handlers]
+        given = [self.seconds(amount(handler.get(self.timeout_key))) for handler in handlers]
         return min((seconds or self.default_timeout for seconds in given), default=TIMEOUT)
+
+    def seconds(self, timeout: int) -> float:
+        return timeout / self.timeout_unit
 
     def retold(self, event: str, reader: Reader, *rows: JsonObject, listening: bool = True) -> HookPayload:
         """The first row is the prompt or the call, and any other is its result."""

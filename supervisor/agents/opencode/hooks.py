@@ -1,22 +1,22 @@
-"""OpenCode has no command hooks, so a small plugin of ours runs the command for it."""
+"""OpenCode's hooks, through a plugin of ours."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from supervisor.agents.coerce import JsonObject, between, parse, prose, string, table, tables
-from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, home_of
+from supervisor.agents.coerce import JsonObject, prose, string, table, tables
+from supervisor.agents.hooks.dialect import HookPayload, Moment, home_of
+from supervisor.agents.hooks.plugin_dialect import PluginDialect
 from supervisor.agents.hooks.states import asked_about
 from supervisor.agents.opencode.log import OpenCode
 from supervisor.agents.rate_limits import is_rate_limit
 
 
-class OpenCodeHooks(Dialect):
+class OpenCodeHooks(PluginDialect):
     agent = OpenCode.agent
     program = "opencode"
     file = ".opencode/plugins/supervisor.js"
+    plugin = Path(__file__).with_name("plugin.js")
     events: ClassVar[dict[str, Moment]] = {
         "chat.message": "prompt",
         "tool.execute.before": "before",
@@ -69,23 +69,4 @@ class OpenCodeHooks(Dialect):
         return self.reporting(event, session, "working", subagent=subagent)
 
     def user_file(self, env: Mapping[str, str]) -> Path:
-        return home_of(env, "XDG_CONFIG_HOME", ".config") / "opencode/plugins/supervisor.js"
-
-    def tells_states(self, text: str) -> bool:
-        return "permission.asked" in text
-
-    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
-        return {"deny": reply.text, "stop": reply.stop} if reply.deny else {"context": reply.text}
-
-    def with_ours(self, text: str) -> str:
-        if self.without_ours(text).strip():
-            raise ValueError("it is a plugin that we did not write")
-        plugin = Path(__file__).with_name("plugin.js").read_text()
-        return plugin.replace("[/* command */]", json.dumps(settings.words(self.agent)))
-
-    def without_ours(self, text: str) -> str:
-        return "" if settings.CODE in text else text
-
-    def is_whole(self, text: str) -> bool:
-        words = parse(between(text, "...words] = ", "\n"))
-        return bool(type(words) is list and words and settings.is_program(string(words[0])))
+        return home_of(env, "XDG_CONFIG_HOME", ".config") / self.agent / "plugins/supervisor.js"

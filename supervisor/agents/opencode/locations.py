@@ -12,21 +12,23 @@ from supervisor.errors import BadInput
 
 
 class OpenCodeLogs(LogIndex):
+    agent = "opencode"  # names its folder, its store and the variable that moves that
+
     def __init__(self, root: str, env: Mapping[str, str], describe: Describe) -> None:
         super().__init__(root, env, describe)
         self._stored: dict[str, tuple[object, list[Log]]] = {}
 
     def locate(self) -> str:
-        return self.home("XDG_DATA_HOME", ".local/share", "opencode")
+        return self.home("XDG_DATA_HOME", ".local/share", self.agent)
 
     def candidates(self) -> list[str]:
-        if named := self.env.get("OPENCODE_DB"):
+        if named := self.env.get(f"{self.agent.upper()}_DB"):
             return [os.path.join(self.place, named)]
         try:
             names = os.listdir(self.place)
         except OSError:
             return []
-        return [f"{self.place}/{name}" for name in names if name.startswith("opencode") and name.endswith(".db")]
+        return [f"{self.place}/{name}" for name in names if name.startswith(self.agent) and name.endswith(".db")]
 
     def find(self, since: float) -> list[Log]:
         return [log for path in self.candidates() for log in self._sessions(path) if log.modified >= since]

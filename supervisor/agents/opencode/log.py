@@ -53,7 +53,7 @@ class OpenCode(Reader, kw_only=True):
             return
         # A fork gives its copies new ids, and keeps their times.
         created = integer(times.get("created"))
-        key = f"opencode:{created}" if created else self.own_key(part.get("id") or self.count)
+        key = f"{self.agent}:{created}" if created else self.own_key(part.get("id") or self.count)
         self.at = seconds(created) or self.at
         if kind == "tool":
             self._tool(key, part)
@@ -118,7 +118,13 @@ class OpenCode(Reader, kw_only=True):
         if output.startswith("...output truncated..."):
             output = output.split("\n\n", 2)[-1]
         path = string(details.get("outputPath"))
-        if os.path.isabs(path) and os.path.dirname(os.path.normpath(path)).endswith("/opencode/tool-output"):
+        if os.path.isabs(path) and os.path.dirname(os.path.normpath(path)).endswith(f"/{self.agent}/tool-output"):
             output, cut = read_side_file(path) or (output, cut)
         status = "interrupted" if code is None and "exit" in details else status_of(code)
         self.finish(opened, status, "" if output == "(no output)" else output, code, cut)
+
+
+class Kilo(OpenCode, kw_only=True):
+    """Its store is OpenCode's with a few more tables, and its export is OpenCode's."""
+
+    agent = "kilo"

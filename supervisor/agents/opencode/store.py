@@ -1,4 +1,4 @@
-"""OpenCode's live SQLite store. Only `session`, `message` and `part` are read: other tables hold credentials."""
+"""OpenCode's or Kilo's SQLite store. Only `session`, `message` and `part` are read: other tables hold credentials."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import msgspec
 
 from supervisor.agents.coerce import parse, seconds, string, table
 from supervisor.agents.lines import STRETCH, signature, unreadable
-from supervisor.agents.opencode.log import OpenCode, is_settled
+from supervisor.agents.opencode.log import Kilo, OpenCode, is_settled
 from supervisor.agents.source import Log
 from supervisor.events import AnyEvent
 
@@ -22,6 +22,7 @@ MAGIC = b"SQLite format 3\0"
 _MOST_WAITING = 128
 _SESSIONS = """SELECT id, parent_id, directory, version, time_created, max(time_updated, coalesce(
     (SELECT time_updated FROM part WHERE session_id = session.id ORDER BY rowid DESC LIMIT 1), 0)) FROM session"""
+_KILO_TABLE = "SELECT 1 FROM sqlite_master WHERE name GLOB 'kilo_*'"
 _PARTS = """SELECT part.rowid, part.id, part.time_created, part.data, message.data
     FROM part JOIN message ON message.id = part.message_id WHERE part.session_id = ? AND """
 
@@ -43,6 +44,7 @@ class _Place(msgspec.Struct):
     row: int = 0
     part: str = ""  # the id in that row: after a revert, SQLite gives its number to another
     waiting: list[int] = []  # rows that will be updated in place
+    kilo: bool = False
 
 
 def stamp(path: Path) -> object:
@@ -71,13 +73,14 @@ def sessions(path: Path) -> list[StoredSession]:
     """Oldest first."""
     with _connect(path) as database:
         rows = database.execute(_SESSIONS).fetchall()
+        kilo = database.execute(_KILO_TABLE).fetchone() or path.name.startswith(Kilo.agent)
     parents = {row[0]: row[1] for row in rows}
     found = []
     for name, parent, cwd, version, created, updated in rows:
         root = name
         for _ in range(16):
             root = parents.get(root) or root
-        log = Log(path, OpenCode.agent, string(name), seconds(updated), bool(parent))
+        log = Log(path, Kilo.agent if kilo else OpenCode.agent, string(name), seconds(updated), bool(parent))
         found.append(StoredSession(log, string(root), string(cwd), string(version), seconds(created)))
     return sorted(found, key=lambda session: session.created)
 
@@ -93,6 +96,8 @@ class OpenCodeStore:
         except ValueError:
             self._place = None
         if self._place:
+            if self._place.kilo:
+                self._place.reader = Kilo(**msgspec.structs.asdict(self._place.reader))
             reader = self._place.reader
             self.log = replace(log, agent=reader.agent, session=reader.subagent or reader.session)
 
@@ -126,10 +131,13 @@ class OpenCodeStore:
         session = found[-1]
         self.log = session.log
         child = self.log.session if self.log.subagent else ""
-        reader = OpenCode(session=session.root, subagent=child, cwd=session.cwd, version=session.version)
+        kilo = self.log.agent == Kilo.agent
+        reader = (Kilo if kilo else OpenCode)(
+            session=session.root, subagent=child, cwd=session.cwd, version=session.version
+        )
         reader.at = session.created
         reader.begin(self.log.path)
-        return _Place(reader)
+        return _Place(reader, kilo=kilo)
 
     def _advance(self, place: _Place) -> bool:
         session, taken = self.log.session, 0

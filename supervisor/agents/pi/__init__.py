@@ -1,0 +1,8 @@
+"""pi."""
+
+from supervisor.agents.agent import Agent
+from supervisor.agents.pi.hooks import PiHooks
+from supervisor.agents.pi.locations import PiLogs
+from supervisor.agents.pi.log import Pi
+
+AGENT = Agent(Pi, PiLogs, PiHooks(), home_folder=".pi", bookkeeping=("codemode",))

@@ -1,0 +1,71 @@
+"""Qwen Code's hooks. They have Claude Code's names, with Qwen Code's own tools and results."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from supervisor.agents.coerce import JsonObject, prose, string, table
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, home_of, made_up_id, specific
+from supervisor.agents.hooks.states import state_of
+from supervisor.agents.qwen_code.log import QwenCode
+
+
+class QwenCodeHooks(Dialect):
+    agent = QwenCode.agent
+    program = "qwen"
+    file = ".qwen/settings.json"
+    events: ClassVar[dict[str, Moment]] = {
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PostToolUseFailure": "after",
+        "PermissionRequest": "state",
+        "Stop": "state",
+        "StopFailure": "state",
+        "SessionEnd": "state",
+    }
+    while_held: ClassVar[JsonObject] = {"statusMessage": "Waiting for the supervisor"}
+    timeout_unit = 1000
+    default_timeout = 60
+
+    def understand(self, payload: JsonObject) -> HookPayload | None:
+        if "transcript_path" not in payload or "timestamp" not in payload:
+            return None
+        event, subagent = payload["hook_event_name"], string(payload.get("agent_id"))
+        reader = QwenCode(session=string(payload["session_id"]), cwd=string(payload.get("cwd")), subagent=subagent)
+
+        def row(kind: str, part: JsonObject, **about: object) -> JsonObject:
+            return {"type": kind, "message": {"parts": [part]}, "toolCallResult": about}
+
+        if self.events[event] == "state":
+            state, detail = state_of(event, payload)
+            return self.reporting(event, reader.session, state, detail, subagent) if state else None
+        if self.events[event] == "prompt":
+            # It also fires before each later request of the turn, with no words of the person's.
+            typed = string(payload.get("submitted_prompt"))
+            return self.retold(event, reader, row("user", {"text": typed})) if typed else None
+        call_id = string(payload.get("tool_call_id")) or made_up_id()  # `tool_use_id` is not the log's
+        call = {"id": call_id, "name": payload["tool_name"], "args": payload.get("tool_input")}
+        started = row("assistant", {"functionCall": call})
+        if event == "PreToolUse":
+            return self.retold(event, reader, started, listening=False)
+        given = table(payload.get("tool_response"))
+        response = {"output": prose(given.get("llmContent"))} if given else {"error": payload.get("error")}
+        ended = row(
+            "tool_result",
+            {"functionResponse": {"id": call_id, "response": response}},
+            status="cancelled" if payload.get("is_interrupt") else "",
+            resultDisplay=given.get("returnDisplay"),
+        )
+        return self.retold(event, reader, started, ended)
+
+    def answer(self, payload: HookPayload, reply: HookReply) -> JsonObject:
+        if not reply.deny:
+            return specific(payload, additionalContext=reply.text)
+        return specific(payload, permissionDecision="deny", permissionDecisionReason=reply.text)
+
+    def seconds(self, timeout: int) -> float:
+        return timeout if timeout < 1000 else timeout / 1000
+
+    def user_file(self, env: Mapping[str, str]) -> Path:
+        return home_of(env, "QWEN_HOME", ".qwen") / "settings.json"
