@@ -20,6 +20,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in {"HOME": folder, "LANG": "C.UTF-8", "TZ": "UTC", "GIT_CONFIG_NOSYSTEM": 1}.items():
         monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("SUPERVISOR_SYSTEM_ROOT", str(folder / "system"))  # for the agents' managed settings
     return folder
 
 

@@ -10,18 +10,20 @@ from pathlib import Path
 import msgspec
 
 from supervisor.agents import Finder
-from supervisor.agents.hook_status import hook_status
-from supervisor.agents.hooks import settings
+from supervisor.agents.hook_status import HookStatus, hook_status, start_folders, user_hook_status
+from supervisor.agents.hooks import receipts, settings
 from supervisor.agents.hooks.dialect import Dialect
-from supervisor.agents.hooks.install import Installer, SettingsEdit
+from supervisor.agents.hooks.install import FileInstaller, Installer, SettingsEdit, UserInstaller
 from supervisor.agents.table import DIALECTS
 from supervisor.cli.output import confirm, say, say_json
-from supervisor.errors import DONE, BadInput, NotRunning, Refused, Unreachable
+from supervisor.errors import DONE, BadInput, NotRunning, Refused, SupervisorError, Unreachable
 from supervisor.masking import mask
 from supervisor.places import Places
 from supervisor.service.socket_client import SocketClient
 from supervisor.text import show_path
 from supervisor.tree.git import Git
+
+_SCOPES = {"user": " for every folder", "plugin": " by a plugin", "managed": " by your administrator"}
 
 
 def hooks_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,77 +35,125 @@ def hooks_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help=f"{', '.join(DIALECTS)}; default: each that is found",
     )
+    parser.add_argument("--user", action="store_true", help="once, for every repository and worktree")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--json", action="store_true", help="with status: print JSON")
 
 
 def hooks(arguments: argparse.Namespace) -> int:
-    places = Places()
     if arguments.json and arguments.action != "status":
         raise BadInput("--json goes with status")
+    places = None if arguments.user else Places()
     dialects = [DIALECTS[arguments.agent]] if arguments.agent else list(DIALECTS.values())
     if arguments.action == "status":
         _status(places, dialects, arguments.json)
-    elif not places.in_git:
-        raise Refused("hooks need a git repository", "run `git init`")
+    elif places and not places.in_git:
+        raise Refused("hooks need a git repository", "run `git init`, or add --user for every repository")
     elif arguments.action == "install":
         _install(places, dialects if arguments.agent else _found(places), arguments.yes)
     else:
-        _uninstall(places, dialects if arguments.agent else _installed(places), arguments.yes)
+        _uninstall(places, dialects, arguments.yes)
     return DONE
 
 
-def _install(places: Places, dialects: list[Dialect], yes: bool) -> None:
+# In what follows, no `places` stands for --user.
+
+
+def _install(places: Places | None, dialects: list[Dialect], yes: bool) -> None:
     python, flags, *_ = settings.words("")
     if subprocess.run([python, flags, "-c", "import supervisor.hook"], capture_output=True, check=False).returncode:
         raise Refused(f"a hook could not find us through {python}", "install with `uv tool install` or `pipx install`")
-    changed = _change(places, dialects, yes, install=True)
-    todo = {status.agent: status.todo for status in hook_status(places, os.environ)}
-    for dialect in dialects:
-        done = "installed" if dialect in changed else "already installed"
-        step = f"Still to do: {todo[dialect.agent]}." if todo[dialect.agent] else dialect.after_install
-        say(f"{dialect.agent}: hooks {done} in {dialect.file}. {step}")
-    say("They act only while `supervisor` runs in this tree.")
+    installers = {dialect: _installers(places, dialect, install=True) for dialect in dialects}
+    changed = _change(places, [one for several in installers.values() for one in several], yes, install=True)
+    statuses = _statuses(places)
+    for dialect, several in installers.items():
+        done, status = "installed" if dialect in changed else "already installed", statuses[dialect.agent]
+        step = f"Still to do: {status.todo or status.hint}." if status.todo or status.hint else dialect.after_install
+        files = " and ".join(_name(places, installer.path) for installer in several)
+        if places and dialect.project_tree(Path(places.root)) != Path(places.root):
+            files += ", which is in the main checkout"
+        say(f"{dialect.agent}: hooks {done} in {files}. {step}")
+    if places and (narrow := [d.agent for d in dialects if d.reach != "repository" or d.needs_folder]):
+        say(f"For {', '.join(narrow)}, a new worktree needs this command again. With --user, once is enough.")
+    say(
+        f"They act only while `supervisor` runs {'in this tree' if places else 'for the tree that the agent works in'}."
+    )
 
 
-def _uninstall(places: Places, dialects: list[Dialect], yes: bool) -> None:
-    changed = _change(places, dialects, yes, install=False)
-    say(f"Removed the hooks of {', '.join(d.agent for d in changed)}." if changed else "No hooks are installed.")
+def _uninstall(places: Places | None, dialects: list[Dialect], yes: bool) -> None:
+    installers = [installer for dialect in dialects for installer in _installers(places, dialect, install=False)]
+    changed = _change(places, installers, yes, install=False)
+    left = [status for status in _statuses(places).values() if status.installed and DIALECTS[status.agent] in dialects]
+    if changed or not left:
+        say(f"Removed the hooks of {', '.join(d.agent for d in changed)}." if changed else "No hooks are installed.")
+    for status in left:
+        advice = " `supervisor hooks uninstall --user` removes those." if status.scope == "user" else ""
+        say(f"{status.agent} still has hooks in {show_path(status.file)}.{advice}")
 
 
-def _change(places: Places, dialects: list[Dialect], yes: bool, *, install: bool) -> list[Dialect]:
+def _installers(places: Places | None, dialect: Dialect, *, install: bool) -> list[FileInstaller]:
+    if places is None:
+        return [UserInstaller(dialect, os.environ)]
+    root = Path(places.root)
+    served_by, folders = dialect.project_tree(root), receipts.subfolders(root, dialect.agent)
+    found: list[FileInstaller] = [Installer(places if served_by == root else Places(served_by), dialect)]
+    # A worktree may have a file of its own from the first release.
+    if served_by != root and not install:
+        found.append(Installer(places, dialect))
+    if install:
+        folders = [name for name in folders if (root / name / dialect.file).exists()]
+        folders += start_folders(dialect, root, os.environ, _folder(places))
+    return [*found, *(Installer(places, dialect, folder) for folder in dict.fromkeys(folders))]
+
+
+def _change(places: Places | None, installers: list[FileInstaller], yes: bool, *, install: bool) -> list[Dialect]:
     """Every file is parsed and shown before any is written."""
-    plan = Installer.to_install if install else Installer.to_uninstall
-    plans = {dialect: changes for dialect in dialects if (changes := plan(Installer(places, dialect)))}
-    for dialect, changes in plans.items():
+
+    def plan(installer: FileInstaller) -> list[SettingsEdit]:
+        return installer.to_install() if install else installer.to_uninstall()
+
+    plans = {installer: changes for installer in installers if (changes := plan(installer))}
+    for installer, changes in plans.items():
         for change in changes:
             _show(places, change)
-        if install and Git(places.root).text("ls-files", "--", dialect.file):
-            say(f"! Git tracks {dialect.file}. The command has a path of this machine, so do not commit it.")
+        if install and (seen := _seen_by_git(installer.path)):
+            say(f"! {seen} {_name(places, installer.path)}. The hook has a path of this machine: do not commit it.")
     if plans:
         confirm("Go ahead?", yes)
-    for dialect, shown in plans.items():
-        installer = Installer(places, dialect)
+    for installer, shown in plans.items():
         # Planned again, because the agents share git's exclude file.
         changes = plan(installer)
         if [c for c in changes if c.path == installer.path] != [c for c in shown if c.path == installer.path]:
             raise Refused(f"{installer.path} has changed meanwhile, and was left as it is", "run the command again")
         installer.apply(changes)
-    return list(plans)
+    return list(dict.fromkeys(installer.dialect for installer in plans))
 
 
-def _show(places: Places, change: SettingsEdit) -> None:
+def _seen_by_git(path: Path) -> str:
+    """For a file that is the user's own, in the project or in a repository of dotfiles."""
+    real = path.resolve()
+    root = next((folder for folder in real.parents if os.path.exists(folder / ".git")), None)
+    if root is None or not real.exists():
+        return ""
+    try:
+        listed = Git(str(root)).text("ls-files", "-t", "-co", "--exclude-standard", "--", str(real.relative_to(root)))
+    except SupervisorError:
+        return ""
+    return listed and ("Git does not ignore" if listed.startswith("?") else "Git tracks")
+
+
+def _show(places: Places | None, change: SettingsEdit) -> None:
     verb = "create" if change.before is None else "delete" if change.after is None else "change"
-    say(f"{verb} {show_path(os.path.relpath(change.path, places.root))}")
-    if change.after is not None:
+    say(f"{verb} {'the empty folder ' if change.is_folder else ''}{_name(places, change.path)}")
+    if change.after:
         lines = difflib.unified_diff((change.before or "").splitlines(), change.after.splitlines(), lineterm="", n=0)
         say(mask("\n".join(f"  {line}" for line in list(lines)[2:] if not line.startswith("@@"))))
 
 
-def _status(places: Places, dialects: list[Dialect], as_json: bool) -> None:
-    statuses = [status for status in hook_status(places, os.environ) if DIALECTS[status.agent] in dialects]
+def _status(places: Places | None, dialects: list[Dialect], as_json: bool) -> None:
+    statuses = [status for status in _statuses(places).values() if DIALECTS[status.agent] in dialects]
     try:
-        live = SocketClient(places).status()
+        live = SocketClient(places).status() if places else None
     except (NotRunning, Unreachable):
         live = None
     firing = live["agent"] if live and live["hooks"] else ""
@@ -112,23 +162,41 @@ def _status(places: Places, dialects: list[Dialect], as_json: bool) -> None:
         say_json({"running": live is not None, "agents": records})
         return
     for status in statuses:
-        state = f"installed in {status.file}" if status.installed else "not installed"
+        file = show_path(status.file)
+        state = f"installed{_SCOPES.get(status.scope, '')} in {file}" if status.installed else "not installed"
         note = ", firing" if status.installed and status.agent == firing else status.todo and f"; to do: {status.todo}"
         say(f"{status.agent:12} {state}{note}{status.hint and f'; {status.hint}'}")
+        for other in status.also:
+            say(f"{'':12} also in {show_path(other)}")
     if not any(status.installed for status in statuses):
-        say("`supervisor hooks install` lets a halt hold the agent.")
-    elif live is None:
+        say(f"`supervisor hooks install{'' if places else ' --user'}` lets a halt hold the agent.")
+    elif places and live is None:
         say("No supervisor runs in this tree, so every call goes through.")
 
 
-def _found(places: Places) -> list[Dialect]:
+def _found(places: Places | None) -> list[Dialect]:
     """The agents that have worked here or have our hooks; failing that, those that this machine has."""
-    here = {log.agent for log in Finder(Path(places.root), os.environ).find()} | {d.agent for d in _installed(places)}
-    found = [dialect for dialect in DIALECTS.values() if dialect.agent in here]
-    if found := found or [dialect for dialect in DIALECTS.values() if shutil.which(dialect.program)]:
-        return found
+    here = {status.agent for status in _statuses(places).values() if status.scope == ("project" if places else "user")}
+    on_path = {dialect.agent for dialect in DIALECTS.values() if shutil.which(dialect.program)}
+    if places:
+        here |= {log.agent for log in Finder(Path(places.root), os.environ).find()}
+    else:
+        # An agent that runs in an editor is on no path, but has a folder of logs.
+        here |= on_path | {name for name, place in Finder(Path.home(), os.environ).places() if place.exists()}
+    for names in (here, on_path):
+        if found := [dialect for dialect in DIALECTS.values() if dialect.agent in names]:
+            return found
     raise Refused("no agent with hooks was found", f"name one: {', '.join(DIALECTS)}")
 
 
-def _installed(places: Places) -> list[Dialect]:
-    return [DIALECTS[status.agent] for status in hook_status(places, os.environ) if status.installed]
+def _statuses(places: Places | None) -> dict[str, HookStatus]:
+    found = hook_status(places, os.environ, _folder(places)) if places else user_hook_status(os.environ)
+    return {status.agent: status for status in found}
+
+
+def _folder(places: Places) -> str:
+    return os.path.relpath(os.path.realpath(os.curdir), places.root)
+
+
+def _name(places: Places | None, path: Path) -> str:
+    return show_path(str(path.relative_to(places.root) if places and path.is_relative_to(places.root) else path))

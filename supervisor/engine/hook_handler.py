@@ -1,6 +1,7 @@
 """Answers the agents' hooks, and keeps the calls that are held. It runs on the engine's thread, unless it says not."""
 
 import json
+import os
 import time
 import uuid
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Literal
 from msgspec import convert
 from msgspec.structs import replace
 
-from supervisor.agents.hooks.dialect import TIMEOUT, Dialect, HookPayload, HookReply, read_own
+from supervisor.agents.hooks.dialect import TIMEOUT, Dialect, HookPayload, HookReply
 from supervisor.bounded import remember
 from supervisor.crash import crashed
 from supervisor.engine import call_facts
@@ -78,7 +79,7 @@ class HookHandler:
 
     def hold_ends(self, caller: Caller) -> float:
         """From any thread."""
-        patience = caller.dialect.patience(read_own(Path(self.engine.places.root, caller.dialect.file)))
+        patience = caller.dialect.patience_in(Path(self.engine.places.root), os.environ)
         return caller.connection.since + patience - min(MARGIN, patience / 5)
 
     def _hear(self, caller: Caller) -> None:

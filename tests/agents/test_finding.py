@@ -53,7 +53,13 @@ def sessions(finder, since=0):
 def test_every_agent_is_found_though_it_starts_later(finder, root, home):
     assert finder.find() == []
     store = OpenCodeStore(home / ".local/share/opencode/opencode.db")
+    kilo = OpenCodeStore(home / ".local/share/kilo/kilo.db")
     for name, cwd in {"ours": root, "theirs": root.parent}.items():
+        kilo.session(name, cwd)
+        header = {"type": "session", "version": 3, "id": name, "timestamp": "", "cwd": str(cwd)}
+        write(home / f".pi/agent/sessions/-{str(cwd).replace('/', '-')}--/{name}.jsonl", header)
+        typed = {"uuid": name, "sessionId": name, "type": "user", "cwd": str(cwd), "message": {"parts": []}}
+        write(home / f".qwen/projects/{re.sub('[^A-Za-z0-9]', '-', str(cwd))}/chats/{name}.jsonl", typed)
         claude(home / ".claude", cwd, name)
         codex(home / ".codex", cwd, name)
         gemini(home / ".gemini/tmp" / name, name)
@@ -68,6 +74,7 @@ def test_every_agent_is_found_though_it_starts_later(finder, root, home):
 
     found = finder.find()
     store.database.close()
+    kilo.database.close()
 
     assert sorted(log.agent for log in found) == sorted(agent for agent, _ in finder.places())
     assert {log.session for log in found} == {"ours", "aider-20260301100000"}

@@ -22,6 +22,7 @@ else:
     from backports import zstd
 
 WITH_OUTPUT = ["claude-code.jsonl", "codex.jsonl", "codex-classic.jsonl", "gemini-cli.jsonl", "copilot-cli.jsonl"]
+WITH_OUTPUT += ["pi.jsonl", "qwen-code.jsonl"]
 OF_LINES = [*WITH_OUTPUT, "aider.md"]
 
 
@@ -46,7 +47,7 @@ def test_each_agent_tells_the_same_story(name):
     assert len({event.key for event in events}) == len(events)
     runs = [call for call in of(CallFinished, events) if call.command == "pytest -q"]
     assert [(run.status, run.exit_code) for run in runs] == [("ok", 0)] + [("error", 1)] * 3
-    assert all(run.output.startswith(".") and run.output.rstrip().endswith("s") for run in runs)
+    assert all(run.output.startswith((".", "F")) and run.output.rstrip().endswith("s") for run in runs)
     edits = [edit for call in of(CallFinished, events) for edit in call.edits]
     assert [edit.path.endswith("shop/cart.py") and edit.diff.startswith("@@ -") for edit in edits] == [True] * 3
 

@@ -19,8 +19,9 @@ from tests.support.cli import decisions, until
 from tests.support.git import make_repo, write
 
 AGENTS = list(DIALECTS)
+PLUGINS = [agent for agent in AGENTS if DIALECTS[agent].file.endswith(".js")]
 RECORDED_IN = "/home/dev/shop"
-_CALL_ID = re.compile(r'("(?:tool_use_id|callID)": "(?:exec-)?)[^"]*')
+_CALL_ID = re.compile(r'("(?:tool_use_id|tool_call_id|toolCallId|callID)": "(?:exec-)?)[^"]*')
 
 
 def recorded(agent, name):
@@ -35,7 +36,7 @@ def install(root, agent):
 
 def installed_command(root, agent):
     text = (root / DIALECTS[agent].file).read_text()
-    if agent == "opencode":
+    if agent in PLUGINS:
         return shlex.join(json.loads(re.search(r"words\] = (.*)", text)[1]))
     handler = settings.ours(text)[0][2]
     return handler.get("command") or handler["bash"]

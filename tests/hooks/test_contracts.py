@@ -8,7 +8,7 @@ import pytest
 from supervisor import agents
 from supervisor.agents.table import DIALECTS
 from supervisor.events import CallFinished
-from tests.hooks.support import AGENTS, context, denial, recorded
+from tests.hooks.support import AGENTS, PLUGINS, context, denial, recorded
 from tests.support.agent import GOOD
 
 each_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -48,7 +48,8 @@ ENDINGS = {
     "codex": claude_shaped,  # with any other key, the call would run
     "gemini-cli": lambda reason: {"decision": "deny", "reason": reason, "continue": False, "stopReason": reason},
     "copilot-cli": lambda reason: {"permissionDecision": "deny", "permissionDecisionReason": reason},
-    "opencode": lambda reason: {"deny": reason, "stop": True},
+    "qwen-code": claude_shaped,
+    **dict.fromkeys(PLUGINS, lambda reason: {"deny": reason, "stop": True}),
 }
 
 
@@ -58,7 +59,7 @@ def test_headless_a_halt_denies_at_once_and_a_sub_agent_too(hooked, agent):
     answer = hooked.fire("edit")
     assert answer == ENDINGS[agent](denial(answer))
     assert "HALT" in denial(answer)
-    assert "HALT" in denial(hooked.fire("subagent"))
+    assert agent == "pi" or "HALT" in denial(hooked.fire("subagent")), "only pi has no sub-agents"
     assert not any(line.startswith("Call held") for line in hooked.decisions)
 
 
@@ -73,7 +74,7 @@ def test_copilots_turn_is_ended_by_its_permission_hook_once_that_is_known_to_fir
     assert denial(hooked.fire("edit")), "the permission hook did not come that time"
 
 
-@each_agent
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "kilo"])  # which has OpenCode's reader
 def test_a_call_has_the_digest_that_it_has_in_the_log(agent):
     (sample,) = Path(__file__).parents[1].glob(f"agents/samples/{agent}.json*")
     source = agents.open_log(agents.Log(sample), None)
@@ -85,7 +86,8 @@ def test_a_call_has_the_digest_that_it_has_in_the_log(agent):
 
 @each_agent
 def test_another_agents_payload_is_not_heard(agent):
-    foreign = [recorded(other, name) for other in AGENTS if other != agent for name in ("prompt", "edit", "failed")]
+    same = ("opencode", "kilo") if agent in ("opencode", "kilo") else (agent,)
+    foreign = [recorded(other, name) for other in AGENTS if other not in same for name in ("prompt", "edit", "failed")]
     assert [payload for payload in [*foreign, recorded("copilot-cli", "as_claude")] if hear(agent, payload)] == []
 
 
@@ -102,6 +104,7 @@ def test_a_payload_with_any_value_of_the_wrong_type_raises_nothing(agent):
 def test_what_no_person_typed_is_no_prompt():
     assert hear("claude-code", recorded("claude-code", "notification")).prompt is None
     assert hear("copilot-cli", recorded("copilot-cli", "subagent_prompt")).prompt is None
+    assert hear("qwen-code", recorded("qwen-code", "next_request")) is None
 
 
 def test_a_command_sent_to_the_background_has_no_result_yet():

@@ -81,6 +81,7 @@ def test_the_command_is_the_one_that_is_promised(root, hooks):
         ("claude-code", '"timeout": 3600,'),
         ("codex", '"timeout": 3600,'),
         ("gemini-cli", '"timeout": 3600000\n'),
+        ("qwen-code", '"timeout": 3600000,'),
         ("copilot-cli", '"timeoutSec": 3600\n'),
     ],
 )

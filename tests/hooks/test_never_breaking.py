@@ -17,14 +17,14 @@ from supervisor.places import Places
 from supervisor.progress import listener, progress
 from supervisor.rules import gatekeeper
 from supervisor.service.watchdog import Watchdog
-from tests.hooks.support import AGENTS, Running, attended, denial
+from tests.hooks.support import AGENTS, PLUGINS, Running, attended, denial
 from tests.support.cli import until
 from tests.support.git import git, make_repo, write
 
 DENIED = "supervisor decide manual"
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "opencode"])
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent not in PLUGINS])
 def test_with_no_supervisor_or_with_our_program_gone(hooked, agent):
     assert hooked.shell(DENIED) == {}
     hooked.command = hooked.command.replace(sys.executable, "/nowhere/python")

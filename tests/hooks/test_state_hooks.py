@@ -11,6 +11,8 @@ from tests.hooks.support import install, recorded
 from tests.support.agent import SHOP
 from tests.support.git import git, make_repo, write
 
+COMMAND, LIMIT = "touch made.txt; sleep 6", "Rate limit reached. Try again later."
+
 
 def told(agent, name, **fields):
     payload = DIALECTS[agent].hear(json.dumps(recorded(agent, name) | fields).encode())
@@ -32,6 +34,22 @@ def told(agent, name, **fields):
         ("copilot-cli", "stop", ("done", "")),
         ("copilot-cli", "subagent_stop", None),
         ("copilot-cli", "end", ("gone", "")),
+        ("claude-code", "notice", ("waiting", "")),
+        ("claude-code", "limit", ("limited", f"API Error: Request rejected (429) · {LIMIT}")),
+        ("gemini-cli", "asks", ("waiting", COMMAND)),
+        ("copilot-cli", "asks", ("waiting", f"Run command: {COMMAND}")),
+        ("opencode", "asks", ("waiting", COMMAND)),
+        ("opencode", "answered", ("working", "")),
+        ("opencode", "stop", ("done", "")),
+        ("opencode", "retry", ("limited", LIMIT)),
+        ("opencode", "limit", ("limited", LIMIT)),
+        ("kilo", "stop", ("done", "")),
+        ("pi", "stop", ("done", "")),
+        ("pi", "limit", ("limited", LIMIT)),
+        ("pi", "end", ("gone", "")),
+        ("qwen-code", "asks", ("waiting", COMMAND)),
+        ("qwen-code", "stop", ("done", "")),
+        ("qwen-code", "end", ("gone", "")),
     ],
 )
 def test_each_agent_tells_its_state(agent, name, state):

@@ -12,13 +12,27 @@ import pytest
 
 from supervisor.agents.table import DIALECTS
 from tests.hooks.support import attended
-from tests.real_agents.drivers import DRIVERS
+from tests.real_agents.drivers import DRIVERS, installed
 from tests.real_agents.model import Model
 from tests.support.agent import SHOP, TASK
 from tests.support.cli import as_json, decisions, supervisor, until
-from tests.support.git import make_repo
+from tests.support.git import git, make_repo
 
 FILES = {**SHOP, "pytest.ini": "[pytest]\npythonpath = .\n", ".gitignore": "__pycache__/\n.pytest_cache/\n"}
+# An administrator's settings, which each agent reads whatever its home is.
+MANAGED = [f"/etc/{name}" for name in ("claude-code", "codex", "gemini-cli", "qwen-code", "opencode", "kilo")]
+MANAGED += [f"/Library/Application Support/{name}" for name in ("ClaudeCode", "GeminiCli", "QwenCode", "opencode")]
+
+
+def without_managed_settings(command):
+    """They could run other hooks, or name a real model."""
+    folders = list(filter(os.path.isdir, MANAGED))
+    if not folders:
+        return command
+    if not shutil.which("unshare"):
+        pytest.skip(f"{folders[0]} cannot be hidden from the agent")
+    hide = "".join(f"mount -t tmpfs none {folder} && " for folder in folders)
+    return [shutil.which("unshare"), "--map-root-user", "--mount", "sh", "-c", f'{hide}exec "$@"', "sh", *command]
 
 
 class Bench:
@@ -30,7 +44,7 @@ class Bench:
         # Only the programs that a script needs are on the path.
         tools = folder / "bin"
         tools.mkdir()
-        (tools / "node").symlink_to(shutil.which("node"))
+        (tools / "node").symlink_to(installed("node-*/bin/node"))
         (tools / "pytest").symlink_to(Path(sys.executable).with_name("pytest"))
         self._environment = {
             "HOME": str(home),
@@ -46,7 +60,16 @@ class Bench:
             "NO_PROXY": "127.0.0.1",
             **self.driver.prepare(),
         }
-        supervisor(self.root, "hooks", "install", self.driver.agent, "--yes")
+        self.hooks("install")
+
+    def hooks(self, action, *flags, folder=None):
+        supervisor(folder or self.root, "hooks", action, self.driver.agent, *flags, "--yes")
+
+    def move_to_a_worktree(self):
+        """Its files are the same, and the agent trusts it."""
+        git(self.root, "worktree", "add", "-q", "../side")
+        self.root = self.driver.root = self.root.with_name("side")
+        self.driver.prepare()
 
     def supervise(self):
         return self._cleanup.enter_context(attended(self.root))
@@ -56,12 +79,12 @@ class Bench:
         assert sys.executable in file.read_text()
         file.write_text(file.read_text().replace(sys.executable, str(self.root / "gone")))
 
-    def start(self, *turns, prompt=TASK):
+    def start(self, *turns, prompt=TASK, folder=None):
         self.model.turns[:] = turns
         with self.console.open("a") as console:
             self.process = subprocess.Popen(
-                self.driver.command(prompt),
-                cwd=self.root,
+                without_managed_settings(self.driver.command(prompt)),
+                cwd=folder or self.root,
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=console,

@@ -198,7 +198,7 @@ class Pi(Driver):
 
 
 class QwenCode(Driver):
-    agent = "qwen-code"
+    agent, ends_turn = "qwen-code", False
 
     def shell(self, command):
         return Use("run_shell_command", {"command": command})

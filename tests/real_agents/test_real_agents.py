@@ -94,3 +94,44 @@ def test_with_our_program_gone_the_agent_works_as_ever(bench):
     assert bench.finish() == 0
     assert (bench.root / "done.txt").read_text() == "done\n"
     assert LAST_WORDS in bench.console.read_text()
+
+
+def is_refused_what_is_the_persons(bench, folder=None):
+    bench.supervise()
+    bench.start(bench.driver.shell("touch ran.txt; supervisor undo"), LAST_WORDS, folder=folder)
+    bench.wait_for("Call denied")
+    bench.finish()
+    return not list(bench.root.rglob("ran.txt")) and git(bench.root, "status", "--porcelain") == ""
+
+
+def test_hooks_installed_from_a_subfolder_of_a_worktree_run_there(bench):
+    bench.hooks("uninstall")
+    bench.move_to_a_worktree()
+    bench.hooks("install", folder=bench.root / "shop")
+    assert is_refused_what_is_the_persons(bench, bench.root / "shop")
+
+
+def test_user_hooks_run_in_a_worktree_that_is_made_later(bench):
+    bench.hooks("uninstall")
+    bench.hooks("install", "--user")
+    bench.move_to_a_worktree()
+    assert is_refused_what_is_the_persons(bench)
+
+
+def test_installed_twice_they_act_once(bench):
+    bench.hooks("install", "--user")
+    bench.supervise()
+    bench.start(*four_edits(bench.driver), LAST_WORDS)
+    bench.wait_for("Call held")
+    assert (bench.status["attempt"], bench.status["calls"]) == (3, 9)
+
+    supervisor(bench.root, "decide", "last", "--yes")
+    assert bench.finish() == 0
+    assert bench.cart == GOOD
+    assert "The user rolled the files back" in bench.model.received[-1]
+    assert bench.model.received[-1].count("The user rolled the files back") == 1
+    assert bench.status["calls"] == 9
+    assert [sum(line.startswith(did) for line in decisions(bench.root)) for did in ("Call held", "Call denied")] == [
+        1,
+        1,
+    ]

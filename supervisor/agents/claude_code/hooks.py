@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.claude_code.log import ClaudeCode
-from supervisor.agents.coerce import JsonObject, string, table
-from supervisor.agents.hooks.dialect import (
-    Dialect,
-    HookPayload,
-    HookReply,
-    Moment,
+from supervisor.agents.coerce import JsonObject, string, table, tables
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, specific
+from supervisor.agents.hooks.files import (
+    HookFile,
     home_of,
+    hook_file,
     main_checkout,
+    plugin_files,
     read_table,
-    specific,
+    setting,
+    system_folder,
 )
 from supervisor.agents.hooks.states import state_of
 
@@ -23,6 +24,7 @@ class ClaudeCodeHooks(Dialect):
     agent = ClaudeCode.agent
     program = "claude"
     file = ".claude/settings.local.json"
+    reach = "repository"
     events: ClassVar[dict[str, Moment]] = {
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
@@ -73,13 +75,48 @@ class ClaudeCodeHooks(Dialect):
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
 
-    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
-        # A session that enters a worktree keeps the hooks of the tree where it started.
-        trees = dict.fromkeys([root, main_checkout(root)])
-        return [*(tree / name for tree in trees for name in (self.file, ".claude/settings.json")), self.user_file(env)]
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
+        managed, own = self._managed(env), self._own(root, env)
+        return [
+            *(hook_file(path, "user" if path == self.user_file(env) else "project") for path in own),
+            *self._plugins(root, env, [*managed, *own]),
+            *(hook_file(path, "managed") for path in managed),
+        ]
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        for path in (root / self.file, root / ".claude/settings.json", self.user_file(env)):
-            if (disabled := read_table(path).get("disableAllHooks")) is not None:
-                return f"remove disableAllHooks from {path}" if disabled else ""
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        managed = self._managed(env)
+        disabled, path = setting([*managed, *self._own(root, env)], "disableAllHooks")
+        if disabled and path in managed:
+            return f"ask your administrator: disableAllHooks in {path} stops every hook"
+        if file.scope == "managed" or (file.plugin and setting(managed, "enabledPlugins", file.plugin)[0]):
+            return ""
+        if disabled:
+            return f"remove disableAllHooks from {path}"
+        only, path = setting(managed, "allowManagedHooksOnly")
+        if only:
+            return f"ask your administrator: allowManagedHooksOnly in {path} lets only managed hooks run"
+        locked, path = setting(managed, "strictPluginOnlyCustomization")
+        if not file.plugin and (locked is True or (type(locked) is list and "hooks" in locked)):
+            return f"ask your administrator: strictPluginOnlyCustomization in {path} lets only plugins' hooks run"
         return ""
+
+    def _own(self, root: Path, env: Mapping[str, str]) -> list[Path]:
+        """The strongest first, as in `_managed`."""
+        paths = [main_checkout(root) / self.file, root / self.file, root / ".claude/settings.json", self.user_file(env)]
+        return list(dict.fromkeys(paths))
+
+    def _managed(self, env: Mapping[str, str]) -> list[Path]:
+        folder = system_folder("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+        from_server = self.user_file(env).with_name("remote-settings.json")
+        drop_ins = sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True)
+        return [from_server, *drop_ins, folder / "managed-settings.json"]
+
+    def _plugins(self, root: Path, env: Mapping[str, str], settings: list[Path]) -> list[HookFile]:
+        listed = read_table(self.user_file(env).parent / "plugins/installed_plugins.json")
+        found = []
+        for name, copies in table(listed.get("plugins")).items():
+            # A copy may be installed for one project alone.
+            here = [c for c in tables(copies) if c.get("projectPath") in (None, str(root), str(main_checkout(root)))]
+            if here and setting(settings, "enabledPlugins", name)[0]:
+                found += plugin_files(name, Path(string(here[0].get("installPath"))), [".claude-plugin/plugin.json"])
+        return found

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,19 +11,23 @@ from typing import ClassVar
 from supervisor.agents.codex.log import Codex
 from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import (
-    Dialect,
-    HookPayload,
-    HookReply,
-    Moment,
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, specific
+from supervisor.agents.hooks.files import (
+    HookFile,
+    Scope,
     covers,
     home_of,
+    hook_file,
     main_checkout,
-    read_own,
-    specific,
+    plugin_files,
+    read_table,
+    setting,
+    system_folder,
 )
 from supervisor.agents.hooks.states import state_of
 
+_ENFORCED = ("requirements.toml", "managed_config.toml")
+_MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 _TOOLS = {"Bash": "exec_command"}
 
 
@@ -30,6 +35,8 @@ class CodexHooks(Dialect):
     agent = Codex.agent
     program = "codex"
     file = ".codex/hooks.json"
+    reach = "repository"
+    needs_folder = True
     in_script = "exec-"
     events: ClassVar[dict[str, Moment]] = {
         "UserPromptSubmit": "prompt",
@@ -73,32 +80,91 @@ class CodexHooks(Dialect):
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "CODEX_HOME", ".codex") / "hooks.json"
 
-    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
-        return [main_checkout(root) / self.file, self.user_file(env)]
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
+        user, system = self.user_file(env), system_folder("/etc/codex")
+        layers: dict[Path, Scope] = {
+            (main_checkout(root) / self.file).parent: "project",
+            user.parent: "user",
+            system: "managed",
+        }
+        found = [
+            hook_file(folder / name, scope)
+            for folder, scope in layers.items()
+            for name in ("hooks.json", "config.toml")
+        ]
+        found += [hook_file(system / name, "managed") for name in _ENFORCED]
+        if main_checkout(root) != root:
+            found.append(hook_file(root / self.file, "project"))  # never read, which `step_left` says
+        for name, about in table(self._config(env).get("plugins")).items():
+            plugin, _, market = name.partition("@")
+            versions = [path for path in (user.parent / "plugins/cache" / market / plugin).glob("*") if path.is_dir()]
+            if versions and table(about).get("enabled") is not False:
+                found += plugin_files(name, max(versions, key=os.path.getmtime), _MANIFESTS)
+        return found
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        import tomllib
-
-        try:
-            config = tomllib.loads(read_own(home_of(env, "CODEX_HOME", ".codex") / "config.toml"))
-        except tomllib.TOMLDecodeError:
-            config = {}
-        projects = table(config.get("projects")).items()
-        if not any(covers(name, root) and table(about).get("trust_level") == "trusted" for name, about in projects):
-            return 'start codex here, trust the folder, and approve the hooks under "Hooks need review"'
-        approvals = table(table(config.get("hooks")).get("state"))
-        for event, (group, number), handler in settings.ours(text):
-            if self.events.get(event) == "state":
-                continue  # holding does without it
-            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
-            approval = table(approvals.get(f"{root / self.file}:{name}:{group}:{number}"))
-            if approval.get("trusted_hash") != _approved_as(name, handler) or approval.get("enabled") is False:
-                return 'start codex here, and approve the hooks under "Hooks need review" or with /hooks'
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        system = system_folder("/etc/codex")
+        enforced = [system / name for name in _ENFORCED]
+        configs = [
+            *enforced,
+            root / ".codex/config.toml",
+            self.user_file(env).with_name("config.toml"),
+            system / "config.toml",
+        ]
+        for feature in ("hooks", "codex_hooks"):
+            enabled, path = setting(configs, "features", feature)
+            if enabled is False:
+                return (
+                    f"ask your administrator: {path} turns hooks off"
+                    if path in enforced
+                    else f"set features.{feature} to true in {path}"
+                )
+            if enabled:
+                break
+        if file.scope == "managed":
+            return ""
+        only, path = setting(enforced, "allow_managed_hooks_only")
+        if only:
+            return f"ask your administrator: allow_managed_hooks_only in {path} lets only managed hooks run"
+        if file.scope == "project" and main_checkout(root) != root:
+            if file.path.parent == root / ".codex":
+                return f"run {self.mending(file)} again: in a worktree, Codex reads the main checkout's hooks"
+            if not (root / ".codex").is_dir():
+                return f"run {self.mending(file)} here: Codex runs them only in a worktree that has a .codex folder"
+        if any(self.events.get(event) != "state" for event in self._unapproved(file, env)):
+            trust = "" if self.is_trusted(file, root, env) else " trust the folder,"
+            return f'start codex here,{trust} and approve the hooks under "Hooks need review" or with /hooks'
         return ""
+
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
+        projects = table(self._config(env).get("projects")).items()
+        trusted = [name for name, about in projects if table(about).get("trust_level") == "trusted"]
+        return file.scope != "project" or any(
+            covers(name, tree) for name in trusted for tree in (root, main_checkout(root))
+        )
+
+    def hint(self, file: HookFile, env: Mapping[str, str]) -> str:
+        unapproved = file.scope != "managed" and self._unapproved(file, env)
+        return super().hint(file, env) or ("approve the state hooks in codex, with /hooks" if unapproved else "")
+
+    def _config(self, env: Mapping[str, str]) -> JsonObject:
+        return read_table(self.user_file(env).with_name("config.toml"))
+
+    def _unapproved(self, file: HookFile, env: Mapping[str, str]) -> list[str]:
+        approvals, events, source = table(table(self._config(env).get("hooks")).get("state")), [], str(file.path)
+        if file.plugin:
+            cache = self.user_file(env).parent / "plugins/cache"
+            source = f"{file.plugin}:{'/'.join(Path(os.path.relpath(file.path, cache)).parts[3:])}"
+        for event, (group, number), handler in settings.ours(file.text):
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
+            approval = table(approvals.get(f"{source}:{name}:{group}:{number}"))
+            if approval.get("trusted_hash") != _approved_as(name, handler) or approval.get("enabled") is False:
+                events.append(event)
+        return events
 
 
 def _approved_as(event: str, handler: JsonObject) -> str:
     """What Codex saves on approval. Any change to the handler, such as a new path, needs another."""
-    identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
+    identity = {"event_name": event, "hooks": [{"async": False, "timeout": 600, **handler}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"

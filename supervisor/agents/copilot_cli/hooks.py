@@ -11,16 +11,8 @@ from typing import ClassVar
 from supervisor.agents.coerce import JsonObject, string, table
 from supervisor.agents.copilot_cli.log import CopilotCli
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import (
-    Dialect,
-    HookPayload,
-    HookReply,
-    Moment,
-    covers,
-    home_of,
-    made_up_id,
-    read_table,
-)
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id
+from supervisor.agents.hooks.files import HookFile, covers, home_of, read_table, setting
 
 # Each event, by a key that those after it lack.
 _MARKS = {
@@ -101,7 +93,11 @@ class CopilotCliHooks(Dialect):
     def entry(self, event: str) -> JsonObject:
         return {"type": "command", "bash": settings.command(self.agent), **self.timeout(event)}
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        folders = read_table(home_of(env, "COPILOT_HOME", ".copilot") / "config.json").get("trustedFolders")
-        trusted = type(folders) is list and any(covers(folder, root) for folder in folders)
-        return "" if trusted else "start copilot here, and trust the folder for future sessions"
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        home = self.user_file(env).parents[1]
+        disabled, path = setting([file.path, home / "settings.json", home / "config.json"], "disableAllHooks")
+        return f"remove disableAllHooks from {path}" if disabled else ""
+
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
+        folders = read_table(self.user_file(env).parents[1] / "config.json").get("trustedFolders")
+        return file.scope == "user" or (type(folders) is list and any(covers(folder, root) for folder in folders))

@@ -8,6 +8,7 @@ from typing import Self
 from msgspec import field
 
 from supervisor.agents.coerce import JsonObject, amount, between, integer, seconds, string, table
+from supervisor.agents.rate_limits import limited
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
@@ -58,7 +59,7 @@ class CopilotCli(Reader, kw_only=True):
         elif kind == "user.message":
             text = string(data.get("content"))
             if data.get("source") in (None, "user") and not text.startswith(("<system_", "<skill-context")):
-                self.prompted(key, text)
+                self.prompted(key, text, mid_turn=data.get("delivery") == "steering")
         elif kind == "session.usage_record":
             usage, self.has_usage_records = table(data.get("usage")), True
             self.model = string(usage.get("model"))
@@ -72,6 +73,8 @@ class CopilotCli(Reader, kw_only=True):
             shell, code = str(notice.get("shellId")), integer(notice.get("exitCode"))
             if shell in self.running and code is not None:
                 remember(self.exits, shell, code, 8)
+        elif kind == "session.error" and data.get("errorType") in ("rate_limit", "quota"):
+            limited(self, key, string(data.get("message")))
         elif kind == "abort":
             self.turn_ended(key)
         elif not kind.startswith(_SILENT):

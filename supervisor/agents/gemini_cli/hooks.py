@@ -6,16 +6,14 @@ from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.gemini_cli.log import GeminiCli
-from supervisor.agents.hooks.dialect import (
-    Dialect,
-    HookPayload,
-    HookReply,
-    Moment,
-    covers,
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id, specific
+from supervisor.agents.hooks.files import (
+    HookFile,
     home_of,
-    made_up_id,
-    read_table,
-    specific,
+    hook_file,
+    is_in_trusted_folders,
+    setting,
+    system_folder,
 )
 from supervisor.agents.hooks.states import asked_about
 
@@ -24,6 +22,7 @@ class GeminiCliHooks(Dialect):
     agent = GeminiCli.agent
     program = "gemini"
     file = ".gemini/settings.json"
+    reach = "folder"
     events: ClassVar[dict[str, Moment]] = {
         "BeforeAgent": "prompt",
         "BeforeTool": "before",
@@ -70,12 +69,27 @@ class GeminiCliHooks(Dialect):
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "GEMINI_CLI_HOME", "") / self.file
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        home = self.user_file(env).parent
-        trust = table(table(read_table(home / "settings.json").get("security")).get("folderTrust"))
-        if env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or trust.get("enabled") is False:
-            return ""
-        rules = read_table(home / "trustedFolders.json")
-        reach = {"TRUST_FOLDER": "", "TRUST_PARENT": "/.."}
-        trusted = any(covers(folder + reach[rule], root) for folder, rule in rules.items() if string(rule) in reach)
-        return "" if trusted else "start gemini here, and trust the folder"
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
+        return [*super().files_read(root, env), hook_file(self._system(env), "managed")]
+
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        paths = [self._system(env), root / self.file, self.user_file(env)]
+        enabled, path = setting(paths, "hooksConfig", "enabled")
+        if enabled is False:
+            return f"set hooksConfig.enabled to true in {path}"
+        for path in paths:
+            names = setting([path], "hooksConfig", "disabled")[0]
+            if type(names) is list and "supervisor" in names:
+                return f"remove supervisor from hooksConfig.disabled in {path}"
+        return ""
+
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
+        """It runs no hook at all in another folder, not even the user's."""
+        asks = setting([self._system(env), self.user_file(env)], "security", "folderTrust", "enabled")[0]
+        if env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or asks is False:
+            return True
+        return is_in_trusted_folders(self.user_file(env).parent, root)
+
+    def _system(self, env: Mapping[str, str]) -> Path:
+        folder = system_folder("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
+        return Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or folder / "settings.json")

@@ -12,11 +12,11 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from supervisor.agents.coerce import JsonObject, amount, parse, string, table
-from supervisor.agents.hooks import settings
+from supervisor.agents.coerce import JsonObject, amount, parse, table
+from supervisor.agents.hooks import receipts, settings
+from supervisor.agents.hooks.files import HookFile, hook_file, main_checkout, read_own
 from supervisor.agents.reader import MISSHAPEN, Reader
 from supervisor.events import AgentState, CallFinished, CallStarted, Edit, Prompted, StateReported
-from supervisor.places import git_folders
 
 Moment = Literal["prompt", "before", "permission", "after", "state"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
@@ -53,6 +53,9 @@ class Dialect:
     agent: ClassVar[str]
     program: ClassVar[str]
     file: ClassVar[str]  # from the tree's root
+    # What that file serves: every worktree, from the main checkout; its own tree; or only the folder that it is in.
+    reach: ClassVar[Literal["repository", "tree", "folder"]] = "tree"
+    needs_folder: ClassVar[bool] = False  # a worktree must have that file's folder, even if it is empty
     events: ClassVar[dict[str, Moment]]
     required: ClassVar[JsonObject] = {}  # what the file must hold beside its hooks
     while_held: ClassVar[JsonObject] = {}  # more keys for the handler that holds
@@ -84,17 +87,35 @@ class Dialect:
     def is_in_script(self, call_id: str) -> bool:
         return bool(self.in_script) and call_id.startswith(self.in_script)
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
-        """What the person must still do before the hooks in this file run."""
-        return ""
-
     def user_file(self, env: Mapping[str, str]) -> Path:
         """The file whose hooks run in every folder."""
         raise NotImplementedError
 
-    def files_read(self, root: Path, env: Mapping[str, str]) -> list[Path]:
-        """Every file whose hooks may run for a session that works in this tree."""
-        return [root / self.file, self.user_file(env)]
+    def project_tree(self, root: Path) -> Path:
+        """The tree whose `file` serves this one."""
+        return main_checkout(root) if self.reach == "repository" else root
+
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
+        """Every file that may hold hooks for a session that starts in this tree's root."""
+        project = [hook_file(tree / self.file, "project") for tree in dict.fromkeys([self.project_tree(root), root])]
+        return [*project, hook_file(self.user_file(env), "user")]
+
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        """What the person must still do before the hooks in this file run, apart from trusting the folder."""
+        return ""
+
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
+        """Whether the agent trusts the folder enough to run the hooks in this file."""
+        return True
+
+    def hint(self, file: HookFile, env: Mapping[str, str]) -> str:
+        """What would make hooks that do run tell more."""
+        return "" if self.tells_states(file.text) else f"{self.mending(file)} adds the state hooks"
+
+    def mending(self, file: HookFile) -> str:
+        if file.scope in ("plugin", "managed"):
+            return f"an update of {file.plugin or file.path}"
+        return f"`supervisor hooks install {self.agent}{' --user' if file.scope == 'user' else ''}`"
 
     def entry(self, event: str) -> JsonObject:
         """What is added to an event's list in the settings."""
@@ -128,7 +149,11 @@ class Dialect:
 
     def patience_in(self, root: Path, env: Mapping[str, str]) -> float:
         """The least `patience` of all the files that the agent reads."""
-        return min(self.patience(read_own(path)) for path in self.files_read(root, env))
+        # A session that enters a worktree keeps the hooks of the tree where it started.
+        texts = [file.text for tree in {root, self.project_tree(root)} for file in self.files_read(tree, env)]
+        if self.reach == "folder":
+            texts += [read_own(root / folder / self.file) for folder in receipts.subfolders(root, self.agent)]
+        return min(map(self.patience, texts))
 
     def patience(self, text: str) -> float:
         """Seconds until the agent gives up on a held call and runs it, as these settings have it."""
@@ -170,37 +195,9 @@ class Dialect:
         return HookPayload("state", event, session, subagent, listening=False, reported=reported)
 
 
-def main_checkout(root: Path) -> Path:
-    """The tree itself, unless it is a linked worktree of a repository that is not bare."""
-    common = Path(git_folders(str(root))[1])
-    return common.parent if common.name == ".git" else root
-
-
 def made_up_id() -> str:
     return MADE_UP + uuid.uuid4().hex[:16]
 
 
 def specific(payload: HookPayload, **fields: str) -> JsonObject:
     return {"hookSpecificOutput": {"hookEventName": payload.event, **fields}}
-
-
-def home_of(env: Mapping[str, str], variable: str, folder: str) -> Path:
-    """An agent's own folder."""
-    return Path(env.get(variable) or Path(env.get("HOME", "/"), folder))
-
-
-def read_own(path: Path) -> str:
-    """One of an agent's own files, which may well be missing."""
-    try:
-        return path.read_text(errors="replace")
-    except OSError:
-        return ""
-
-
-def read_table(path: Path) -> JsonObject:
-    lines = read_own(path).split("\n")
-    return table(parse("\n".join(line for line in lines if not line.lstrip().startswith("//"))))
-
-
-def covers(folder: object, root: Path) -> bool:
-    return bool(string(folder)) and root.is_relative_to(Path(string(folder)).resolve())

@@ -14,6 +14,7 @@ class KiloHooks(OpenCodeHooks):
     agent = Kilo.agent
     program = "kilo"
     file = ".kilo/plugins/supervisor.js"
+    reach = "repository"
 
 
 AGENT = Agent(Kilo, KiloLogs, KiloHooks())

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table, tables
-from supervisor.agents.hooks.dialect import HookPayload, Moment, home_of
+from supervisor.agents.hooks.dialect import HookPayload, Moment
+from supervisor.agents.hooks.files import home_of
 from supervisor.agents.hooks.plugin_dialect import PluginDialect
 from supervisor.agents.hooks.states import asked_about
 from supervisor.agents.opencode.log import OpenCode
@@ -39,7 +40,8 @@ class OpenCodeHooks(PluginDialect):
             return self._state(event, reader, given)
         if self.events[event] == "prompt":
             text = prose([part for part in tables(output["parts"]) if not part.get("synthetic")])
-            return self.retold(event, reader, {"message": {"role": "user"}, "part": {"type": "text", "text": text}})
+            typed = {"message": {"role": "user"}, "part": {"type": "text", "text": text}, "busy": given.get("busy")}
+            return self.retold(event, reader, typed)
 
         def row(**state: object) -> JsonObject:
             part = {"type": "tool", "tool": given["tool"], "callID": given["callID"], "state": state}

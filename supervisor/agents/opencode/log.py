@@ -10,6 +10,7 @@ from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
 
 _SILENT = ("step-start", "reasoning", "patch", "snapshot", "file", "agent", "compaction", "subtask", "retry")
+_LONGEST_CALL = 120.0  # seconds, unless the model asks for more
 _DENIED = ("The user rejected", "The user has specified a rule", "The user dismissed")
 _OBJECTION = "The user rejected permission to use this specific tool call with the following feedback: "
 _PERSON_SHELL = "The following tool was executed by the user"
@@ -78,7 +79,12 @@ class OpenCode(Reader, kw_only=True):
             if message.get("role") == "user":
                 self.person_runs = False
                 quoted = text[:1] == text[-1:] == '"'  # by `opencode run`
-                self.prompted(f"{key}:{digest(text)}", text[1:-1].replace('\\"', '"') if quoted else text)
+                typed = text[1:-1].replace('\\"', '"') if quoted else text
+                # A call that a kill left open stays open for ever, but not recent.
+                mid_turn = bool(row.get("busy")) or any(
+                    0 <= self.at - o.call.at < _LONGEST_CALL for o in self.calls.values()
+                )
+                self.prompted(f"{key}:{digest(text)}", typed, mid_turn=mid_turn)
             elif not message.get("summary"):
                 self.said(f"{key}:{digest(text)}", text)
 

@@ -4,6 +4,7 @@ export const Supervisor = async ({ client, directory }) => {
   const parents = new Map()
   const turns = new Map() // by session, what drops its held calls
   const errors = new Map() // by session, what is ending its turn
+  const busy = new Set()
   let told = Promise.resolve()
   const rootOf = (session) => (parents.has(session) ? rootOf(parents.get(session)) : session)
 
@@ -17,15 +18,19 @@ export const Supervisor = async ({ client, directory }) => {
       const { info, sessionID, status, error } = event.properties ?? {}
       if (event.type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID)
       if (event.type === "session.error") errors.set(sessionID, error)
-      if (status?.type === "busy") errors.delete(sessionID)
+      if (status?.type === "busy") {
+        errors.delete(sessionID)
+        busy.add(sessionID)
+      }
       if (TOLD.includes(event.type) || status?.type === "retry") tell(event.type, event.properties)
       if (event.type !== "session.idle") return
       turns.get(sessionID)?.abort()
       turns.delete(sessionID)
+      busy.delete(sessionID)
       tell(event.type, { sessionID, error: errors.get(sessionID) })
     },
     "chat.message": async (input, output) => {
-      const { context } = await ask("chat.message", input, output)
+      const { context } = await ask("chat.message", { ...input, busy: busy.has(input.sessionID) }, output)
       const last = output.parts?.at(-1)
       if (context && last) {
         const { sessionID, messageID } = last

@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, string, table
-from supervisor.agents.hooks.dialect import HookPayload, Moment, home_of, read_table
+from supervisor.agents.hooks.dialect import HookPayload, Moment
+from supervisor.agents.hooks.files import HookFile, home_of, read_table
 from supervisor.agents.hooks.plugin_dialect import PluginDialect
 from supervisor.agents.pi.log import Pi
-from supervisor.agents.rate_limits import is_rate_limit
+from supervisor.agents.rate_limits import in_words, is_rate_limit
 
 
 class PiHooks(PluginDialect):
     agent = Pi.agent
     program = "pi"
     file = ".pi/extensions/supervisor.js"
+    reach = "folder"
     plugin = Path(__file__).with_name("plugin.js")
     events: ClassVar[dict[str, Moment]] = {
         "before_agent_start": "prompt",
@@ -56,7 +58,7 @@ class PiHooks(PluginDialect):
             return self.reporting(event, session, "done" if given.get("idle") else "working")
         error = string(given.get("error"))
         return (
-            self.reporting(event, session, "limited", error)
+            self.reporting(event, session, "limited", in_words(error))
             if is_rate_limit(error)
             else self.reporting(event, session, "done")
         )
@@ -64,10 +66,10 @@ class PiHooks(PluginDialect):
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "PI_CODING_AGENT_DIR", ".pi/agent") / "extensions/supervisor.js"
 
-    def step_left(self, root: Path, env: Mapping[str, str], text: str) -> str:
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
         home = self.user_file(env).parents[1]
         saved = read_table(home / "trust.json")
         always = read_table(home / "settings.json").get("defaultProjectTrust") == "always"
         decisions = (saved.get(str(folder)) for folder in (root, *root.parents))
         trusted = next((decision for decision in decisions if decision is not None), always)
-        return "" if trusted else "start pi here, and trust the folder"
+        return file.scope == "user" or bool(trusted)

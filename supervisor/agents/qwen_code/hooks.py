@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, home_of, made_up_id, specific
+from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id, specific
+from supervisor.agents.hooks.files import (
+    HookFile,
+    home_of,
+    hook_file,
+    is_in_trusted_folders,
+    setting,
+    system_folder,
+)
 from supervisor.agents.hooks.states import state_of
 from supervisor.agents.qwen_code.log import QwenCode
 
@@ -14,6 +22,7 @@ class QwenCodeHooks(Dialect):
     agent = QwenCode.agent
     program = "qwen"
     file = ".qwen/settings.json"
+    reach = "folder"
     events: ClassVar[dict[str, Moment]] = {
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
@@ -69,3 +78,20 @@ class QwenCodeHooks(Dialect):
 
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "QWEN_HOME", ".qwen") / "settings.json"
+
+    def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
+        return [*super().files_read(root, env), hook_file(self._system(env), "managed")]
+
+    def step_left(self, file: HookFile, root: Path, env: Mapping[str, str]) -> str:
+        disabled, path = setting([self._system(env), root / self.file, self.user_file(env)], "disableAllHooks")
+        return f"remove disableAllHooks from {path}" if disabled else ""
+
+    def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
+        asks = setting([self._system(env), self.user_file(env)], "security", "folderTrust", "enabled")[0]
+        if file.scope != "project" or not asks:
+            return True
+        return is_in_trusted_folders(self.user_file(env).parent, root)
+
+    def _system(self, env: Mapping[str, str]) -> Path:
+        folder = system_folder("/etc/qwen-code", "/Library/Application Support/QwenCode")
+        return Path(env.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or folder / "settings.json")
