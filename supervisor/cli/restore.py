@@ -1,4 +1,4 @@
-"""`supervisor rollback`, `undo` and `decide`: preview, ask, restore."""
+"""`supervisor rollback`, `revert`, `undo` and `decide`: preview, ask, restore."""
 
 import argparse
 import os
@@ -26,7 +26,7 @@ def undo_arguments(parser: argparse.ArgumentParser) -> None:
 
 def undo(arguments: argparse.Namespace) -> int:
     with connect(Places()) as client:
-        return _restore(client, client.preview("undo"), arguments)
+        return carry_out(client, client.preview("undo"), arguments)
 
 
 def rollback_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,19 @@ def rollback(arguments: argparse.Namespace) -> int:
     purpose: Purpose = "finish" if arguments.finish else "specific" if arguments.id else "last"
     paths = tuple(_from_root(places, path) for path in arguments.rest)
     with connect(places) as client:
-        return _restore(client, client.preview(purpose, arguments.id, paths, keeping="none"), arguments)
+        return carry_out(client, client.preview(purpose, arguments.id, paths, keeping="none"), arguments)
+
+
+def revert_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "ids", nargs="+", metavar="STEP|HUNK", help="from `supervisor steps` or `supervisor diff --json`"
+    )
+    undo_arguments(parser)
+
+
+def revert(arguments: argparse.Namespace) -> int:
+    with connect(Places()) as client:
+        return carry_out(client, client.preview_revert(arguments.ids), arguments)
 
 
 def decide_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,8 +73,8 @@ def decide(arguments: argparse.Namespace) -> int:
         if answer not in (*ANSWERS, "escalate", "tell"):
             keeping: Keeping = "none" if arguments.all else "never-edited"
             if answer == "last":
-                return _restore(client, client.preview("last", keeping=keeping), arguments)
-            return _restore(client, client.preview("specific", answer, keeping=keeping), arguments)
+                return carry_out(client, client.preview("last", keeping=keeping), arguments)
+            return carry_out(client, client.preview("specific", answer, keeping=keeping), arguments)
         if arguments.dry_run:
             raise BadInput("--dry-run goes with a rollback")
         result = client.answer(choice=answer, text=arguments.text)
@@ -70,7 +82,8 @@ def decide(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _restore(client: Client, preview: Preview, arguments: argparse.Namespace) -> int:
+def carry_out(client: Client, preview: Preview, arguments: argparse.Namespace) -> int:
+    """Shows it, asks, and restores, as `yes` and `dry_run` in the arguments say."""
     _show(preview)
     if preview.kept:
         say("Files that the agent never edited are kept; --all rolls them back too.")
@@ -87,7 +100,7 @@ def _restore(client: Client, preview: Preview, arguments: argparse.Namespace) ->
 
 def _show(preview: Preview) -> None:
     nothing = "nothing can be restored" if preview.untouched else "the files are already the same"
-    say(f"{preview.title}: {preview.cost if preview.files else nothing}")
+    say(f"{preview.title}: {preview.cost(preview.kept) if preview.files else nothing}")
     for warning in preview.warnings:
         say(f"! {one_line(warning, 500)}")
     for file in preview.files:

@@ -18,12 +18,22 @@ from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
 from supervisor.rules.state import Task
 from supervisor.text import head, one_line
 from supervisor.verify import ChecklistItem
-from supervisor.workspace import documents
+from supervisor.workspace import documents, scopes
 from supervisor.workspace.discarded import what_went
 from supervisor.workspace.frame import Frame
 from supervisor.workspace.outline import Outline, outline
 from supervisor.workspace.recorder import checkpoint_record
-from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
+from supervisor.workspace.results import (
+    Answer,
+    CommandResult,
+    Keeping,
+    Preview,
+    Purpose,
+    Scope,
+    ScopeName,
+    StabilizationChange,
+)
+from supervisor.workspace.review_marks import ReviewMarks
 from supervisor.workspace.steps import step_records
 
 
@@ -137,6 +147,19 @@ class Commands:
         before = find(first).snapshot if first else self._engine.rollback.default_snapshot(self._task(session))
         return before, find(second).snapshot if second else current.id
 
+    def scope(self, name: ScopeName, session: str = "") -> Scope:
+        self._engine.catch_up()
+        current, task = self._checkpointer.refresh(), self._task(session)
+        since, start = scopes.start_of(self._workspace, task, name)
+        return Scope(name, since, (start, current.id), ReviewMarks(self._workspace).viewed)
+
+    def looked_at(self, snapshot: str) -> None:
+        ReviewMarks(self._workspace).look_at(snapshot)
+
+    def set_viewed(self, path: str, fingerprint: str) -> None:
+        """An empty fingerprint takes the mark away."""
+        ReviewMarks(self._workspace).set_viewed(path, fingerprint)
+
     def preview(
         self,
         purpose: Purpose,
@@ -147,6 +170,13 @@ class Commands:
     ) -> Preview:
         self._engine.catch_up()
         return self._engine.rollback.preview(self._task(session), purpose, target, paths, keeping)
+
+    def preview_revert(
+        self, ids: tuple[str, ...], since: str = "", session: str = "", answers: bool = False
+    ) -> Preview:
+        """With `answers`, the revert is the person's answer to the dialog."""
+        self._engine.catch_up()
+        return self._engine.rollback.preview_revert(self._task(session), ids, since, answers)
 
     def preview_put_back(self, session: str = "") -> Preview:
         self._engine.catch_up()

@@ -16,10 +16,20 @@ if TYPE_CHECKING:
     from supervisor.bisect.case import Case
     from supervisor.events import AnyEvent, Word
     from supervisor.rules.state import Emitted
+    from supervisor.tree.hunks import FileHunks
     from supervisor.verify import ChecklistItem
     from supervisor.workspace.frame import Frame
     from supervisor.workspace.outline import Outline
-    from supervisor.workspace.results import Answer, CommandResult, Keeping, Preview, Purpose, StabilizationChange
+    from supervisor.workspace.results import (
+        Answer,
+        CommandResult,
+        Keeping,
+        Preview,
+        Purpose,
+        Scope,
+        ScopeName,
+        StabilizationChange,
+    )
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -52,6 +62,16 @@ class Client:
         from supervisor.tree.store import Store
 
         return Store(self.places).patch(before, after, paths)
+
+    def hunks(self, before: str, after: str, paths: Collection[str] = (), *, listed: bool = False) -> list[FileHunks]:
+        """Like `patch`. With `listed`, their ids will work in a later `preview_revert`."""
+        from supervisor.tree.comparisons import Comparisons
+
+        comparisons = Comparisons(self.places)
+        files = comparisons.between(before, after, paths)
+        if listed and files:
+            comparisons.remember(before, after)
+        return files
 
     def catch_up(self) -> None:
         self._send("catch_up")
@@ -109,6 +129,17 @@ class Client:
     def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
         return self._typed(tuple[str, str], self._send("compare", first=first, second=second, session=session))
 
+    def scope(self, name: ScopeName, session: str = "") -> Scope:
+        from supervisor.workspace.results import Scope
+
+        return self._typed(Scope, self._send("scope", name=name, session=session))
+
+    def looked_at(self, snapshot: str) -> None:
+        self._send("looked_at", snapshot=snapshot)
+
+    def set_viewed(self, path: str, fingerprint: str) -> None:
+        self._send("set_viewed", path=path, fingerprint=fingerprint)
+
     def preview(
         self,
         purpose: Purpose,
@@ -119,6 +150,13 @@ class Client:
     ) -> Preview:
         sent = self._send("preview", purpose=purpose, target=target, paths=paths, keeping=keeping, session=session)
         return self._preview(sent)
+
+    def preview_revert(
+        self, ids: Collection[str], since: str = "", session: str = "", answers: bool = False
+    ) -> Preview:
+        return self._preview(
+            self._send("preview_revert", ids=tuple(ids), since=since, session=session, answers=answers)
+        )
 
     def preview_put_back(self, session: str = "") -> Preview:
         return self._preview(self._send("preview_put_back", session=session))

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from supervisor.places import Places
 from supervisor.progress import progress
-from supervisor.tree import diffs, hunks
+from supervisor.tree import diffs, hunks, mixing
 from supervisor.tree.disk import write_whole
 from supervisor.tree.hunks import Content, FileHunks
 from supervisor.tree.manifest import Manifests
@@ -25,9 +25,17 @@ class Comparisons:
 
     def between(self, before: str, after: str, paths: Collection[str] = ()) -> list[FileHunks]:
         """Each file that differs, in the order of their paths. With `paths`, only those files."""
-        steps = diffs.known_differences(self._shadow, self._manifests.load(before), self._manifests.load(after))
         limit = set(paths)
-        return self.of(step for step in steps if not limit or step.path in limit)
+        return self.of(step for step in self.differences(before, after) if not limit or step.path in limit)
+
+    def differences(self, before: str, after: str) -> list[FileStep]:
+        return diffs.known_differences(self._shadow, self._manifests.load(before), self._manifests.load(after))
+
+    def contents(self, snapshot: str, paths: Collection[str]) -> dict[str, Content | None]:
+        manifest = self._manifests.load(snapshot)
+        with self._shadow.git.reader() as reader:
+            saved = mixing.entries(reader, manifest, paths, self._shadow.umask)
+            return {path: file and Content(file.mode, reader.read(file.oid)) for path, file in saved.items()}
 
     def of(self, steps: Iterable[FileStep]) -> list[FileHunks]:
         found = []

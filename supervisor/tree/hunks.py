@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -61,6 +62,23 @@ class FileHunks:
             put_back = ((hunk.new, old[hunk.old.start : hunk.old.stop]) for hunk in chosen if hunk.kind == "lines")
             data = b"".join(spliced(lines_of(data), put_back))
         return Content(self.before.mode if "mode" in kinds else self.after.mode, data)
+
+
+def is_hunk_id(word: str) -> bool:
+    return bool(re.fullmatch(f"h[0-9a-f]{{{ID_LENGTH}}}", word))
+
+
+def text_of(data: bytes) -> list[str]:
+    """The lines of a text file for a person to read, each with its ending. What is not UTF-8 is read as Latin-1."""
+    encoding = encoding_of(data) or "utf-8"
+
+    def read(line: bytes) -> str:
+        try:
+            return line.decode(encoding)
+        except UnicodeError:
+            return line.decode("latin-1")
+
+    return [read(line) for line in lines_of(data)]
 
 
 def compare(path: str, before: Content | None, after: Content | None) -> FileHunks:

@@ -1,134 +1,164 @@
-"""A unified diff, highlighted and wrapped, and the screen that shows one."""
+"""A unified diff, numbered, highlighted and wrapped, and the screen that shows one."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Sequence
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from supervisor.patches import Hunk, parse
+from supervisor.patches import FilePatch, parse
 from supervisor.text import plain
-from supervisor.ui.lines import Line, Span, chop, keep_end, rule, text_line
+from supervisor.ui.diff_rows import Layout, Stop
+from supervisor.ui.lines import Line, Span, text_line
 from supervisor.ui.messages import OpenInEditor
 from supervisor.ui.page import Page
-from supervisor.ui.widgets import Lazy
+from supervisor.ui.widgets import Build, Lazy, Lines
 
-LONGEST_LEXED = 400
-_TOKENS = (
-    ("Token.Comment", "muted italic"),
-    ("Token.Keyword", "accent"),
-    ("Token.Literal", "warn"),
-    ("Token.Name.Function", "bold"),
-)
+NO_CHANGES = text_line(" No changes. They show here as files are saved.", "muted")
+_ABOVE = 4  # rows that show above a change that is moved to
 
 
-class Piece(NamedTuple):
-    kind: str  # "file", "hunk", "note", "+", "-" or " "
-    path: str
-    text: str
-    start: int = 0
-    end: int = 0
-
-
-def pieces(patch: str, width: int) -> list[Piece]:
-    found: list[Piece] = []
-    for file in parse(plain(patch).expandtabs(4)):
-        if file.path:
-            found.append(Piece("file", file.path, file.path))
-        found += [piece for remark in file.remarks for piece in _chopped("note", file.path, remark, width)]
-        for hunk in file.hunks:
-            if hunk.header:
-                found.append(Piece("hunk", file.path, _place(hunk)))
-            for line in hunk.lines:
-                kind, text = (line[0], line[1:]) if line[:1] in ("+", "-", " ") else ("note", line)
-                found += _chopped(kind, file.path, text, width)
-    return found
-
-
-def _place(hunk: Hunk) -> str:
-    return "…" if hunk.new is None else f"line {hunk.new.start} {hunk.heading}".rstrip()
-
-
-def _chopped(kind: str, path: str, text: str, width: int) -> Iterator[Piece]:
-    start = 0
-    for part in chop(text, width - 3):
-        yield Piece(kind, path, text, start, start + len(part))
-        start += len(part)
-
-
-def diff_lines(patch: str, width: int, found: list[Piece] | None = None) -> Sequence[Line]:
+def diff_lines(patch: str, width: int) -> Sequence[Line]:
     if not patch:
-        return [text_line(" No changes. They show here as files are saved.", "muted")]
-    return Lazy(pieces(patch, width) if found is None else found, lambda piece: _line(piece, width))
+        return [NO_CHANGES]
+    layout = Layout(_files(patch), width)
+    return Lazy(layout.rows, layout.line)
 
 
-def _line(piece: Piece, width: int) -> Line:
-    if piece.kind == "file":
-        return rule(keep_end(piece.text, width - 4))
-    if piece.kind == "hunk":
-        return text_line(f" {piece.text}", "muted")
-    if piece.kind == "note":
-        return text_line(f"  {piece.text[piece.start : piece.end]}", "muted")
-    spans, at = [], 0
-    for text, style in _highlight(piece.path.rpartition("/")[2], piece.text):
-        spans.append((text[max(piece.start - at, 0) : max(piece.end - at, 0)], style))
-        at += len(text)
-    tone = {"+": "pass", "-": "fail"}.get(piece.kind)
-    sign = (f"{'·' if piece.start else piece.kind} ", f"{tone or 'muted'} bold")
-    return Line([sign, *spans], ground=f"tint-{tone}" if tone else "")
+def _files(patch: str) -> list[FilePatch]:
+    return parse(plain(patch).expandtabs(4))
 
 
-@lru_cache(maxsize=512)
-def _highlight(name: str, text: str) -> list[Span]:
-    lexer = _lexer(name) if len(text) < LONGEST_LEXED else None
-    if lexer is None:
-        return [(text, "")]
-    tokens = lexer.get_tokens_unprocessed(text + "\n")
-    return [(value, next((s for kind, s in _TOKENS if str(token).startswith(kind)), "")) for _, token, value in tokens]
+class DiffBody(Lines):
+    """A step that cannot scroll any further goes to `at_edge`."""
 
+    def __init__(self, build: Build, at_edge: Callable[[int], None]) -> None:
+        super().__init__(build, id="body")
+        self._at_edge = at_edge
 
-@lru_cache(maxsize=64)
-def _lexer(name: str) -> Any:
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
-
-    try:
-        # Most endings are also a lexer's alias, and a search by file name is a hundred times slower.
-        return get_lexer_by_name(name.rpartition(".")[2])
-    except ClassNotFound:
-        return None
+    def action_step(self, lines: int) -> None:
+        top = self.top
+        super().action_step(lines)
+        if self.top == top or abs(lines) > self.count:
+            self._at_edge(lines)
 
 
 class DiffScreen(Page[None]):
+    """One change in view is the chosen one, and has a bar beside it."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right_square_bracket,right,l", "hunk(1)", "next hunk", id="next-hunk"),
+        Binding("left_square_bracket,left,h", "hunk(-1)", "previous hunk", show=False, id="previous-hunk"),
         Binding("n", "file(1)", "next file", id="next-file"),
         Binding("N", "file(-1)", "previous file", show=False, id="previous-file"),
         Binding("o", "edit", "edit", id="edit"),
     ]
 
     def __init__(self, title: str, patch: str, root: str = "") -> None:
-        super().__init__(title, self._build)
-        self._patch, self._root = patch, root
-        self._pieces: list[Piece] = []
-        self._at = 0  # the file last jumped to, which a short diff cannot scroll to the top
+        super().__init__(title)
+        self.body = DiffBody(self._build, self._at_edge)
+        self.files, self._root = _files(patch), root
+        self.folded: Collection[int] = ()
+        self.laid_out = Layout([], 0)
+        self._row = 0  # the first of the chosen change, or a folded file's title
+        self._places: list[int] = []  # all the rows that can be chosen
+        self._wanted = 0, 0  # the chosen file and its change, which outlast a new layout
+
+    def show_files(self, files: list[FilePatch], file: int = 0, place: int = 0) -> None:
+        self.files, self._wanted = files, (file, place)
+        self.body.show()
+        self._choose(self._row if self.body.count else 0)
+        self.refresh_bindings()
+
+    def nothing_to_show(self, width: int) -> Sequence[Line]:
+        return [NO_CHANGES]
+
+    def badge(self, file: int) -> Sequence[Span]:
+        """What a file's title says in place of its size."""
+        return ()
+
+    def is_kept(self, stop: Stop) -> bool:
+        return False
+
+    @property
+    def chosen_file(self) -> int | None:
+        rows = self.laid_out.rows
+        return rows[self._row].file if rows else None
+
+    @property
+    def chosen(self) -> Stop | None:
+        rows = self.laid_out.rows
+        return self.laid_out.stops[rows[self._row].stop] if rows and rows[self._row].stop >= 0 else None
 
     def _build(self, width: int) -> Sequence[Line]:
-        self._pieces = pieces(self._patch, width)
-        return diff_lines(self._patch, width, self._pieces)
+        resized = self.laid_out.width not in (0, width)
+        layout = self.laid_out = Layout(self.files, width, self.folded)
+        places = {(file, 0): layout.starts[file] for file in self.folded} | {s[:2]: s.row for s in layout.stops}
+        self._places = sorted(places.values())
+        self._row = next((places[key] for key in sorted(places) if key >= self._wanted), max(self._places, default=0))
+        if resized:
+            self.call_after_refresh(lambda: self._choose(self._row))
+        return Lazy(range(len(layout.rows)), self._line) if layout.rows else self.nothing_to_show(width)
+
+    def _line(self, index: int) -> Line:
+        layout = self.laid_out
+        row = layout.rows[index]
+        # The top row gives way to its file's title, so that the name is always in view.
+        if row.kind == "file" or (index == self.body.top and self.files[row.file].path):
+            title = layout.title(row.file, self.badge(row.file))
+            return title._replace(left=[("▌ ", "accent"), *title.left[1:]]) if index == self._row and row.kind == "file" else title
+        stop = layout.stops[row.stop] if row.stop >= 0 else None
+        return layout.line(row, chosen=stop is not None and stop is self.chosen, kept=bool(stop and self.is_kept(stop)))
+
+    def _choose(self, row: int, top: int | None = None) -> None:
+        """It scrolls only if the change would not be well in view."""
+        self._take(row)
+        rows, height = self.laid_out.rows, self.body.size.height
+        if top is None and rows:
+            end = row
+            while end + 1 < min(len(rows), row + height) and rows[end + 1].stop == rows[row].stop >= 0:
+                end += 1
+            if not self.body.top < row <= end < self.body.top + height:
+                top = max(row - _ABOVE, self.laid_out.starts[rows[row].file])
+        self.body.go_to(self.body.top if top is None else top)
+
+    def _take(self, row: int) -> None:
+        self._row = row
+        self._wanted = self.chosen[:2] if self.chosen else (self.chosen_file or 0, 0)
+        self.body.refresh()
+
+    def on_lines_moved(self) -> None:
+        """When the chosen change has scrolled out of view, the nearest one in view is chosen."""
+        rows, top = self.laid_out.rows, self.body.top
+        in_view = [
+            self.laid_out.stops[rows[index].stop].row if rows[index].stop >= 0 else index
+            for index in range(top, min(top + self.body.size.height, len(rows)))
+            if (rows[index].stop >= 0 and (index > top or not self.files[rows[index].file].path))
+            or rows[index].file in self.folded
+        ]
+        if in_view and self._row not in in_view:
+            self._take(in_view[0] if self._row < in_view[0] else in_view[-1])
+
+    def _at_edge(self, lines: int) -> None:
+        if self._places:
+            number = bisect_left(self._places, self._row) + lines
+            self._take(self._places[min(max(number, 0), len(self._places) - 1)])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("edit", "file") or bool(self._patch and (self._root or action == "file"))
+        offered = {"edit": self.files and self._root, "file": self.files[1:], "hunk": self.files}
+        return bool(offered.get(action, True))
 
-    def _position(self) -> int:
-        top = self.body.top
-        return self._at if top <= self._at < top + self.body.size.height else top
+    def action_hunk(self, direction: int) -> None:
+        number = bisect_left(self._places, self._row) + direction
+        if 0 <= number < len(self._places):
+            self._choose(self._places[number])
 
     def action_file(self, direction: int) -> None:
-        here = self._position()
-        starts = [n for n, piece in enumerate(self._pieces) if piece.kind == "file" and (n - here) * direction > 0]
-        if starts:
-            self._at = starts[0 if direction > 0 else -1]
-            self.body.go_to(self._at)
+        file = (self.chosen_file or 0) + direction
+        if 0 <= file < len(self.files):
+            start = self.laid_out.starts[file]
+            number = bisect_right(self._places, start - 1)
+            self._choose(self._places[number] if number < len(self._places) else start, start)
 
     def action_edit(self) -> None:
-        self.post_message(OpenInEditor(self._root, self._pieces[min(self._position(), len(self._pieces) - 1)].path))
+        self.post_message(OpenInEditor(self._root, self.files[self.chosen_file or 0].path))

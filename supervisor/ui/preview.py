@@ -61,7 +61,9 @@ class PreviewScreen(Page[frozenset[str]]):
     def _build(self, width: int) -> Sequence[Line]:
         preview = self.preview
         nothing = "Nothing can be restored." if preview.untouched else "The files are already the same."
-        above = wrapped(f"{preview.cost.capitalize()}. Undo brings it back." if preview.files else nothing, width)
+        above = wrapped(
+            f"{preview.cost(self._kept).capitalize()}. Undo brings it back." if preview.files else nothing, width
+        )
         for warning in self._warnings:
             above += wrapped(warning, width, "warn", " ! ")
         for command in preview.advice:

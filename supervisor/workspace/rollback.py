@@ -3,7 +3,8 @@
 import time
 import uuid
 from collections.abc import Collection
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from supervisor.bounded import remember
 from supervisor.errors import Refused, TreeMoved
@@ -11,13 +12,16 @@ from supervisor.events import OUR_PREFIX, Decided, Restored, Stabilized
 from supervisor.paths import is_test
 from supervisor.rules import agent_messages
 from supervisor.rules.authorship import not_the_tasks
-from supervisor.rules.queries import task_of
+from supervisor.rules.gatekeeper import due
+from supervisor.rules.queries import open_proposal, task_of
 from supervisor.rules.state import State, Task
 from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import count, duration, one_line, show_path
-from supervisor.tree.types import Plan
+from supervisor.tree.comparisons import Comparisons
+from supervisor.tree.types import Plan, Restore
+from supervisor.workspace import reverts
 from supervisor.workspace.checkpointer import Checkpointer
-from supervisor.workspace.results import CommandResult, Keeping, Preview, PreviewFile, Purpose
+from supervisor.workspace.results import CommandResult, Keeping, Preview, PreviewFile, Purpose, kept_hunks
 from supervisor.workspace.workspace import Workspace
 
 QUESTIONS = {
@@ -37,10 +41,20 @@ def cost_of(files: int, lines: int, since: float) -> str:
     return f"discards {', '.join(parts)}"
 
 
+class Shown(NamedTuple):
+    """A preview that can still be confirmed."""
+
+    preview: Preview
+    plan: Plan
+    task: int
+    reverted: str = ""  # for a revert, what was named
+    answers: bool = False  # it is the person's answer to the dialog
+
+
 class Rollback:
     def __init__(self, workspace: Workspace, checkpointer: Checkpointer) -> None:
         self._workspace, self._checkpointer = workspace, checkpointer
-        self._open: dict[str, tuple[Preview, Plan, int]] = {}  # by token, with the id of its task
+        self._open: dict[str, Shown] = {}  # by token
 
     def preview(self, task: Task, purpose: Purpose, wanted: str, paths: Collection[str], keeping: Keeping) -> Preview:
         self._checkpointer.refresh()
@@ -53,6 +67,25 @@ class Rollback:
         else:
             target, snapshot, since = self._target(task, wanted)
             plan, title = store.plan(snapshot, tuple(paths)), f"Rollback to {target}"
+        return self._show(task, purpose, plan, title, target, since, keeping)
+
+    def preview_revert(self, task: Task, ids: Collection[str], since: str = "", answers: bool = False) -> Preview:
+        """`ids` name steps and hunks. `since` is what the hunks were listed against, where the caller knows."""
+        plan, named = reverts.plan(self._workspace, self._checkpointer.refresh(), task, ids, since)
+        preview = self._show(task, "revert", plan, f"Revert {named}")
+        self._open[preview.token] = self._open[preview.token]._replace(reverted=named, answers=answers)
+        return preview
+
+    def _show(
+        self,
+        task: Task,
+        purpose: Purpose,
+        plan: Plan,
+        title: str,
+        target: str = "",
+        since: float = 0.0,
+        keeping: Keeping = "none",
+    ) -> Preview:
         state = self._workspace.state
         marks_outside = purpose in ("last", "specific") and any(session.calls for session in state.sessions.values())
         files = tuple(
@@ -69,7 +102,7 @@ class Rollback:
             purpose=purpose,
             target=target,
             title=title,
-            cost=cost_of(len(files), sum(file.added + file.removed for file in files), since),
+            age=duration(time.time() - since) if since else "",
             files=files,
             untouched=plan.untouched,
             warnings=tuple(_warnings(state, plan, target, since)),
@@ -79,7 +112,7 @@ class Rollback:
             session=task.session,
             kept=() if plan.paths else tuple(file.path for file in files if _starts_kept(file, keeping)),
         )
-        remember(self._open, preview.token, (preview, plan, task.id), 8)
+        remember(self._open, preview.token, Shown(preview, plan, task.id), 8)
         return preview
 
     def preview_put_back(self, task: Task) -> Preview:
@@ -94,10 +127,18 @@ class Rollback:
         return self.preview(task, "specific", target, paths, "none")
 
     def restore(self, token: str, keep: Collection[str] = (), violation: str = "") -> CommandResult:
-        """Raises TreeMoved, with nothing touched, when the preview is no longer true."""
+        """Raises TreeMoved, with nothing touched, when the preview is no longer true.
+
+        `keep` holds paths, and hunks as `hunk_to_keep` names them.
+        """
         if token not in self._open:
             raise TreeMoved()
-        (preview, plan, task_id), state = self._open[token], self._workspace.state
+        shown, state = self._open[token], self._workspace.state
+        preview, plan = shown.preview, shown.plan
+        hunks, keep = kept_hunks(keep), {name for name in keep if "//" not in name}
+        if hunks:
+            plan, whole = self._keeping_hunks(shown, hunks)
+            keep |= whole
         if preview.files and {file.path for file in preview.files} <= set(keep):
             raise Refused("every file is kept, so nothing went back", "`decide --all` rolls back those too")
         del self._open[token]
@@ -107,9 +148,16 @@ class Rollback:
         finally:
             self._workspace.interrupted = self._workspace.store.interrupted()
         after = self._checkpointer.refresh(done.paths, ours=True)
-        task = state.tasks.get(task_id) or task_of(state, preview.session)
+        task = state.tasks.get(shown.task) or task_of(state, preview.session)
+        if shown.reverted:
+            return self._reverted(shown, task, plan, done, after.tree)
         restored = Restored(
-            session=task.session, target=preview.target, tree=after.tree, paths=done.paths, kept=done.kept
+            session=task.session,
+            target=preview.target,
+            tree=after.tree,
+            paths=done.paths,
+            kept=done.kept,
+            partly=tuple(path for path in done.paths if path in hunks),
         )
         note = f"{OUR_PREFIX} {agent_messages.after_restore(task, restored)}" if done.paths and task.session else ""
         if preview.purpose != "undo" and not preview.paths:
@@ -120,6 +168,48 @@ class Rollback:
         else:
             self._workspace.record(restored)
         summary = f"Restored {count(len(done.paths), 'file')}" + (f" to {preview.target}" if preview.target else "")
+        return self._result(task, summary, done, note)
+
+    def _reverted(self, shown: Shown, task: Task, plan: Plan, done: Restore, tree: str) -> CommandResult:
+        workspace, written = self._workspace, set(done.paths)
+        taken_out = reverts.in_words(workspace, [step for step in plan.steps if step.path in written])
+        if shown.answers and open_proposal(workspace.state, task):
+            workspace.record(Decided(session=task.session, choice="revert", text=shown.reverted))
+        event = Restored(
+            session=task.session,
+            target="",
+            tree=tree,
+            paths=done.paths,
+            kept=done.kept,
+            reverted=shown.reverted,
+            taken_out=taken_out,
+        )
+        workspace.record(event)
+        # Where notes go by clipboard, the last one copied must tell of every revert since the agent last worked.
+        session = workspace.state.sessions.get(task.session)
+        waiting = [message for message in due(workspace.state, task.session) if message.kind == "note"]
+        notes = [note.text for note in waiting if session and (note is waiting[-1] or note.at >= session.at)]
+        summary = f"Reverted {shown.reverted} in {count(len(done.paths), 'file')}"
+        return self._result(task, summary, done, "\n\n".join(notes))
+
+    def _keeping_hunks(self, shown: Shown, hunks: dict[str, set[str]]) -> tuple[Plan, set[str]]:
+        """The plan, with these hunks left in their files, and the files of which that keeps all."""
+        plan, comparisons = shown.plan, Comparisons(self._workspace.places)
+        if not shown.preview.by_hunk:
+            raise Refused(f"this {shown.preview.purpose} can keep only whole files")
+        files = comparisons.between(plan.result, plan.current.id, hunks)
+        ids = {file.path: {hunk.id for hunk in file.hunks} for file in files}
+        if any(not kept <= ids.get(path, set()) for path, kept in hunks.items()):
+            raise TreeMoved("a hunk to keep is not in the preview")
+        contents = {file.path: file.without(ids[file.path] - hunks[file.path]) for file in files}
+        whole = {file.path for file in files if contents[file.path] == file.after}
+        partly = {path: content for path, content in contents.items() if path not in whole}
+        target = self._workspace.store.with_files(plan.target.id, partly)
+        saved = {step.path: step.after for step in comparisons.differences(plan.target.id, target.id)}
+        steps = tuple(step._replace(after=saved.get(step.path, step.after)) for step in plan.steps)
+        return replace(plan, target=target, steps=steps), whole
+
+    def _result(self, task: Task, summary: str, done: Restore, note: str) -> CommandResult:
         if done.saved_late:
             late = ", ".join(map(show_path, done.saved_late))
             summary += f". Written meanwhile, and saved (undo brings it back): {late}"
