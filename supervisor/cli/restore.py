@@ -85,6 +85,8 @@ def decide(arguments: argparse.Namespace) -> int:
 def carry_out(client: Client, preview: Preview, arguments: argparse.Namespace) -> int:
     """Shows it, asks, and restores, as `yes` and `dry_run` in the arguments say."""
     _show(preview)
+    if preview.shows_diff:
+        say(client.patch(*preview.snapshots).removesuffix("\n"))
     if preview.kept:
         say("Files that the agent never edited are kept; --all rolls them back too.")
     if arguments.dry_run:

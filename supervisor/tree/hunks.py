@@ -48,6 +48,11 @@ class FileHunks:
     after: Content | None
     hunks: tuple[Hunk, ...]
 
+    @property
+    def fingerprint(self) -> str:
+        """Of the newer file."""
+        return hashlib.sha256(b"%o %b" % self.after).hexdigest()[:16] if self.after else "gone"
+
     def without(self, ids: Collection[str]) -> Content | None:
         """The newer file, with those of its hunks reversed whose id is among `ids`."""
         chosen = [hunk for hunk in self.hunks if hunk.id in ids]

@@ -100,5 +100,3 @@ def _lexer(name: str) -> Any:
         return get_lexer_by_name(name.rpartition(".")[2])
     except ClassNotFound:
         return None
-
-

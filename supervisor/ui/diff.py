@@ -106,7 +106,11 @@ class DiffScreen(Page[None]):
         # The top row gives way to its file's title, so that the name is always in view.
         if row.kind == "file" or (index == self.body.top and self.files[row.file].path):
             title = layout.title(row.file, self.badge(row.file))
-            return title._replace(left=[("▌ ", "accent"), *title.left[1:]]) if index == self._row and row.kind == "file" else title
+            return (
+                title._replace(left=[("▌ ", "accent"), *title.left[1:]])
+                if index == self._row and row.kind == "file"
+                else title
+            )
         stop = layout.stops[row.stop] if row.stop >= 0 else None
         return layout.line(row, chosen=stop is not None and stop is self.chosen, kept=bool(stop and self.is_kept(stop)))
 

@@ -20,7 +20,7 @@ class Row(NamedTuple):
     start: int = 0
     end: int = 0
     number: int = 0  # in the new file, or in the old for a removed line; 0 if it is not known
-    index: int = 0  # among its change's removed lines, or its added ones
+    nth: int = 0  # among its change's removed lines, or its added ones
 
 
 class Stop(NamedTuple):
@@ -86,10 +86,17 @@ class Layout:
     def _add(
         self, kind: Literal["note", "+", "-", " "], file: int, stop: int, text: str, number: int = 0, index: int = 0
     ) -> None:
-        start = 0
-        for part in chop(text, self._room) or [""]:
+        parts, start = [text], 0
+        if len(text) > self._room or not text.isascii():
+            first = chop(text[: self._room * 2], self._room)[0]
+            parts = [first, *(chop(text[len(first) :], self._room - self._hang(text)) if first != text else ())]
+        for part in parts:
             self.rows.append(Row(kind, file, stop, text, start, start + len(part), number, index))
             start += len(part)
+
+    def _hang(self, text: str) -> int:
+        """The rest of a wrapped line is indented like its start, so that the shape of the code still shows."""
+        return min(len(text[:40]) - len(text[:40].lstrip(" ")), max(self._room, 0) // 3)
 
     def title(self, number: int, badge: Sequence[Span] = ()) -> Line:
         file = self.files[number]
@@ -114,19 +121,20 @@ class Layout:
             return text_line(f" {'…':>{self._digits}} {row.text}", "muted")
         number = str(row.number) if row.number and not row.start else ""
         gutter = f"{number:>{self._digits}} " if self._digits else ""
+        space = " " * (1 + (self._hang(row.text) if row.start else 0))
         if kept:
             label = [(" keep ", "accent bold")] if row is self.rows[self.stops[row.stop].row] else []
             sign = {"+": "×", "-": " "}.get(row.kind, " ")
             style = "muted strike" if row.kind == "+" else "muted"
-            return Line([edge, (f"{gutter}{sign} ", "muted"), (row.text[row.start : row.end], style)], label)
+            return Line([edge, (f"{gutter}{sign}{space}", "muted"), (row.text[row.start : row.end], style)], label)
         if row.kind == "note":
             return Line([edge, (f"{gutter}{row.text[row.start : row.end]}", "muted")])
         tone, spans = TONES.get(row.kind), highlighted(self.files[row.file].path, row.text)
         words: Sequence[range] = ()
         if tone:
             stop = self.stops[row.stop]
-            words = changed_words(stop.removed, stop.added, row.index, row.kind == "+")
-        sign = f"{'·' if row.start else row.kind} "
+            words = changed_words(stop.removed, stop.added, row.nth, row.kind == "+")
+        sign = f"{'·' if row.start else row.kind}{space}"
         text = marked(spans, range(row.start, row.end), words, f"mark-{tone}")
         lead = [edge, (gutter, tone or "muted"), (sign, f"{tone or 'muted'} bold")]
         return Line([*lead, *text], ground=f"tint-{tone}" if tone else "")

@@ -69,7 +69,8 @@ def _with_context(runs: list[tuple[range, range]], old: list[str], new: list[str
         # Like git, it takes a line that starts with a letter for the head of a function or a section.
         heading = next((line for line in reversed(new[searched:first]) if line[0].isalpha()), heading)
         searched = first
-        title = "" if new[first : first + 1] and new[first][0].isalpha() else _shown(heading[:200])
+        opening = next((line for line in new[first : at + below] if not line.isspace()), " ")
+        title = "" if opening[0].isalpha() else _shown(heading[:200])
         numbers = range(group[0][0].start - above + 1, group[-1][0].stop + below + 1), range(first + 1, at + below + 1)
         hunks.append(patches.Hunk(f"@@ @@ {title}", *numbers, lines))
     return hunks

@@ -61,6 +61,11 @@ class Palette:
             return Style(color=colours[role].rich_color)
         if kind == "tint":
             return Style(bgcolor=colours["background"].blend(colours[role], 0.16).rich_color)
+        if kind == "mark" and self.ansi:
+            return Style(reverse=True)
+        if kind == "mark":  # syntax colours are too weak on this ground
+            ground = colours["background"].blend(colours[role], 0.4)
+            return Style(color=colours["text"].rich_color, bgcolor=ground.rich_color, bold=True)
         return Style.parse(word)
 
 

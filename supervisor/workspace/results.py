@@ -13,6 +13,7 @@ Purpose = Literal["last", "specific", "undo", "finish", "revert"]
 # Of the files that changed outside the task's calls, which start as kept.
 Keeping = Literal["all", "never-edited", "none"]
 ScopeName = Literal["turn", "looked", "good", "task"]
+_SHORT = 40  # changed lines
 
 
 def hunk_to_keep(path: str, hunk_id: str) -> str:
@@ -59,6 +60,11 @@ class Preview(Struct, frozen=True):
     def by_hunk(self) -> bool:
         """Whether single hunks can be kept. An undo or a finish follows the record of a restore."""
         return self.purpose not in ("undo", "finish")
+
+    @property
+    def shows_diff(self) -> bool:
+        """An id says little, so a short revert shows its lines unasked."""
+        return self.purpose == "revert" and sum(file.added + file.removed + 1 for file in self.files) <= _SHORT
 
     def cost(self, keep: Collection[str], kept_lines: int = 0) -> str:
         going = [file for file in self.files if file.path not in keep]

@@ -209,7 +209,7 @@ def test_each_scope_starts_where_it_says(shop):
         return [hunk.line // 4 for file in files for hunk in file.hunks]
 
     assert lines("looked") == lines("turn") == [1, 5, 9]
-    shop.agent.passes().writes("many.py", doubled(1, 2, 5, 9)).fails().prompt("It still fails, try again")
+    shop.agent.passes().writes("many.py", doubled(1, 2, 5, 9)).fails().prompt("Go on")
     shop.agent.writes("many.py", doubled(1, 2, 3, 5, 9))
     shop.person_writes({"many.py": doubled(1, 2, 3, 4, 5, 9)})
     shop.commands.looked_at(shop.commands.scope("task").snapshots[1])

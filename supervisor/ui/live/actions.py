@@ -4,22 +4,22 @@ A conversation is about the session that was on screen when it began.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from typing import cast
 
 from supervisor.events import Finding
-from supervisor.rules.activity import Row, short_id
+from supervisor.rules.activity import Row
 from supervisor.service.client import Client
 from supervisor.ui.base import BaseApp
 from supervisor.ui.box import ConfirmBox, TellBox
-from supervisor.ui.diff import DiffScreen
 from supervisor.ui.live.document import DocumentScreen
 from supervisor.ui.live.history import HistoryScreen
 from supervisor.ui.live.link import EngineLink
 from supervisor.ui.live.requests import Action
+from supervisor.ui.live.review import ReviewScreen
 from supervisor.ui.messages import act
 from supervisor.ui.preview import patch_or_why, preview_and_restore
-from supervisor.workspace.results import Answer, CommandResult, Preview
+from supervisor.workspace.results import Answer, CommandResult, Preview, ScopeName
 
 
 class Actions:
@@ -71,12 +71,14 @@ class Actions:
             await self._ask(lambda client: client.answer(cast(Answer, choice), session=self._session))
 
     async def diff(self, path: str = "") -> None:
-        changes = self._link.frame.changes
-        title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
-        patch = (
-            await asyncio.to_thread(self._patch, *changes.snapshots, [path] if path else []) if changes.files else ""
-        )
-        self._app.push_screen(DiffScreen(title, patch, self._link.client.places.root))
+        """It opens on the scope that the pane sums up."""
+        view = self._link.frame.view
+        scope: ScopeName = "good" if view.last and (view.attempt or view.proposal) else "task"
+        self._app.push_screen(ReviewScreen(self._link, scope, self.take_out, path))
+
+    async def take_out(self, ids: Collection[str]) -> bool:
+        """Reverts steps and hunks. Returns whether the person went ahead."""
+        return await self._restore(lambda client: client.preview_revert(ids, session=self._session))
 
     async def evidence(self, row: Row) -> None:
         from supervisor.ui.evidence import EvidenceScreen
@@ -101,6 +103,7 @@ class Actions:
             lambda preview, kept: self._ask(lambda client: client.restore(preview.token, tuple(kept), violation)),
             self._patch,
             self._copy_command,
+            self._link.client.hunks,
         )
         if result:
             self._hand_over(result, f"{result.summary}. Note for the agent")

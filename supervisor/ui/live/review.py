@@ -11,7 +11,7 @@ from supervisor.patches import FilePatch
 from supervisor.tree.hunks import FileHunks
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.hunk_patches import patch_of
-from supervisor.ui.lines import Line, Span, wrapped
+from supervisor.ui.lines import Line, Span, width_of, wrapped
 from supervisor.ui.live.link import EngineLink, in_background
 from supervisor.ui.messages import act, say
 from supervisor.workspace.results import Scope, ScopeName
@@ -70,7 +70,9 @@ class ReviewScreen(DiffScreen):
         self._seen = self._scope.snapshots[1]
         self._viewed.update(viewed)
         unviewed = next((n for n in range(len(patches)) if n not in self._viewed), 0)
-        file = next((n for n, patch in enumerate(patches) if patch.path >= path), len(patches) - 1) if path else unviewed
+        file = (
+            next((n for n, patch in enumerate(patches) if patch.path >= path), len(patches) - 1) if path else unviewed
+        )
         self._show(patches, file, place if patches and patches[file].path == path else 0)
 
     def _show(self, patches: list[FilePatch], file: int = 0, place: int = 0) -> None:
@@ -79,11 +81,13 @@ class ReviewScreen(DiffScreen):
 
     def _heading(self, width: int) -> list[Line]:
         title = f" Changes since {self._scope.since}" if self._scope else " Changes"
+        labels = SCOPES if width >= 48 else {name: name for name in SCOPES}
         tabs = [
             (f"[{label}]", "accent bold") if name == self._scope_name else (f" {label} ", "muted")
-            for name, label in SCOPES.items()
+            for name, label in labels.items()
         ]
-        viewed = f"{len(self._viewed)}/{len(self.files)}{' viewed' if width >= 50 else ' ✓'} "
+        viewed = f"{len(self._viewed)}/{len(self.files)}"
+        viewed += " viewed " if width_of(tabs) + len(viewed) + 10 <= width else " ✓ "
         tone = "pass" if len(self._viewed) == len(self.files) else "muted"
         return [Line([(title, "bold")]), Line([(" ", ""), *tabs], [(viewed, tone)] if self.files else [])]
 

@@ -36,7 +36,7 @@ class LiveScreen(Screen[None]):
         Binding("i", "details", "details", tooltip="Task, budget and notices", id="details"),
         Binding("c", "do('checkpoint')", "checkpoint", tooltip="Save a checkpoint", id="checkpoint"),
         Binding("h", "do('history')", "history", tooltip="List the checkpoints", id="history"),
-        Binding("u", "do('undo')", "undo", tooltip="Undo the last rollback", id="undo"),
+        Binding("u", "do('undo')", "undo", tooltip="Undo a rollback or revert", id="undo"),
         Binding("w", "do('works')", "works", tooltip="Say that it works", id="works"),
         Binding("b", "do('broken')", "broken", tooltip="Say that it is still broken", id="broken"),
         Binding("y", "do('same')", "yes", False, tooltip="It is the same problem", id="same-problem"),
@@ -145,8 +145,9 @@ class LiveScreen(Screen[None]):
         from supervisor.ui.diff import DiffScreen
         from supervisor.ui.help import HelpScreen
         from supervisor.ui.live.dialog import RollbackDialog
+        from supervisor.ui.live.review import ReviewScreen
         from supervisor.ui.live.stabilization import StabilizationScreen
 
         sections = {"Pane": LiveScreen, "Lists": Lines, "Dialog": RollbackDialog, "Preview": PreviewScreen}
-        sections |= {"Stabilization": StabilizationScreen, "Diff": DiffScreen}
+        sections |= {"Stabilization": StabilizationScreen, "Diff": DiffScreen, "Review": ReviewScreen}
         self.app.push_screen(HelpScreen(list(sections.items()), look_of(self).keys))
