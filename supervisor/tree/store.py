@@ -129,7 +129,7 @@ class Store:
             base, writer = self._manifests.load(base_id), self._shadow.writer()
             edits = {path: new and SavedFile(new[0], writer.add("blob", new[1])) for path, new in contents.items()}
             files = mixing.edited(reader, base, edits, self._shadow.umask)
-            return self._lend(self._manifests.write(files, base.notes, writer)).snapshot
+            return self._lend(self._manifests.write(files, base.notes, writer, base.copies)).snapshot
 
     def usual_mode(self, git_mode: int) -> int:
         return usual_mode(git_mode, self._shadow.umask)

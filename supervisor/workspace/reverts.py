@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -58,7 +59,12 @@ def plan(workspace: Workspace, current: Snapshot, task: Task, ids: Collection[st
     for path in result:
         if seen[path] != now[path]:
             raise TreeMoved(f"{show_path(path)} changed just now, or is ignored", "try again")
-    return planned, named
+    ignored = [
+        f"{show_path(path)} is ignored, and stays. `supervisor rollback before-{step.id} -- PATH` brings it back."
+        for step in steps
+        for path in step.copied
+    ]
+    return replace(planned, warnings=(*planned.warnings, *ignored)), named
 
 
 def in_words(workspace: Workspace, steps: Collection[FileStep]) -> tuple[str, ...]:

@@ -50,6 +50,20 @@ async def test_one_key_reverts_the_chosen_hunk(shop):
         await person.until(lambda: shop.read("many.py") == doubled(1, 5, 9))
 
 
+async def test_one_key_reverts_a_step_in_the_history(shop):
+    async with watching(shop.root) as person:
+        shop.agent.prompt()
+        await person.sees("Simplify")
+        for made in ((1,), (1, 5)):
+            shop.agent.writes("many.py", doubled(*made))
+            await person.sees(f"M many.py +{len(made)}")
+        await person.presses("h", then="return 5 * 2")
+        await person.presses("end", "up", then="x revert")
+        await person.presses("x", then="Revert step-00")
+        await person.presses("y", then="Note for the agent copied")
+    assert shop.read("many.py") == doubled(5)
+
+
 async def test_viewed_files_and_the_last_look_outlast_a_restart(shop):
     async with watching(shop.root) as person:
         await work(person, shop)

@@ -115,7 +115,9 @@ class Actions:
             last = self._link.frame.view.last
             screen = HistoryScreen(outline, last.checkpoint if last else "", self._patch)
             chosen = await self._app.push_screen_wait(screen)
-            if chosen is None or await self._restore_to(chosen if isinstance(chosen, str) else f"before-{chosen.step}"):
+            if chosen is None:
+                return
+            if await (self._restore_to(chosen) if isinstance(chosen, str) else self.take_out([chosen.step])):
                 return
 
     async def _restore_to(self, checkpoint: str) -> bool:

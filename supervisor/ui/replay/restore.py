@@ -34,6 +34,7 @@ async def restore(app: BaseApp, places: Places, checkpoint: str) -> None:
         lambda preview, kept: ask(lambda client: _restore(client, preview, tuple(kept))),
         patch_or_why(Client(places)),
         lambda text: act(app, copy(text)),
+        Client(places).hunks,
     )
     if result is None:
         return
