@@ -17,7 +17,7 @@ _GIT_FOLDER = pattern(r"(?:\$\(|`)git rev-parse --(?:absolute-git|git|git-common
 _REMOVED_IN_CODE = pattern(
     r"""\b(?:rmtree|rmSync|rm|rmdirSync|rm_rf|rm_r|remove|removeSync|unlink|unlinkSync)\(\s*(?:Path\()?['"]([^'"\n]+)['"]"""
 )
-_FIND_TESTS = words("-name -iname -path -ipath -regex -iregex -empty -size -newer -mtime -mmin -perm -user -prune")
+_NO_TESTS = words("-mindepth -maxdepth -depth -xdev -type -delete -print -print0")  # of `find`
 
 
 class Discarding(NamedTuple):
@@ -76,13 +76,14 @@ def _found_by(args: list[str]) -> list[str]:
     """What a `find` is sure to match directly in its folders."""
     first_test = next((at for at, arg in enumerate(args) if arg[:1] in "-!("), len(args))
     folders, tests = args[:first_test] or ["."], args[first_test:]
+    tests = tests[: next((at for at, arg in enumerate(tests) if arg in ("-exec", "-execdir")), None)]
     if {"!", "-not", "-prune"} & set(tests) or values(tests, ("-mindepth",)) not in ([], ["0"], ["1"]):
         return []
     files_only = values(tests, ("-type",)) in (["f"], ["l"])
     if names := values(tests, ("-name", "-iname")):
         return [] if files_only else [f"{folder}/{name}" for folder in folders for name in names]
-    shallow = files_only and "-maxdepth" in tests
-    return [] if shallow or not _FIND_TESTS.isdisjoint(tests) else folders
+    narrow = (files_only and "-maxdepth" in tests) or values(tests, ("-type",)) not in ([], ["f"], ["d"])
+    return [] if narrow or any(arg[:1] == "-" and arg not in _NO_TESTS for arg in tests) else folders
 
 
 def _spelled_out(written: list[str], folder: Folder) -> list[str]:

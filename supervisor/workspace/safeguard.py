@@ -82,7 +82,8 @@ class Safeguard:
         found = [path for path in dict.fromkeys([*named, *sorted(going)]) if covering(ignored, path)]
         if call.action == "shell":
             words, everything = set(_WORD.findall(call.command)), how.ignored_too or "." in going
-            found += sorted(p for p in ignored if everything or covering(going, p) or file_name(p) in words)
+            reached = (path for path in ignored if everything or covering(going, path) or file_name(path) in words)
+            found += sorted(reached, key=lambda path: (path.count("/"), path))
         worth = (path for path in dict.fromkeys(found) if not (is_artefact(path) or covering({OURS}, path)))
         return list(islice(filter(self._is_small, worth), MOST_COPIED))
 

@@ -172,8 +172,11 @@ class StepMaker:
 
 def with_targets(root: str, paths: Collection[str]) -> tuple[str, ...]:
     """Writing to a link changes the file that it leads to."""
-    real = (os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in paths if "\0" not in path)
-    return tuple(dict.fromkeys([*paths, *(path for path in real if not path.startswith("../"))]))
+    found = []
+    for path in paths:
+        with suppress(ValueError):  # a log can hold a name that no file can have
+            found += [path, os.path.relpath(os.path.realpath(os.path.join(root, path)), root)]
+    return tuple(path for path in dict.fromkeys(found) if not path.startswith("../"))
 
 
 def _alongside(share: Share, running: list[CallStarted]) -> list[str]:

@@ -1,10 +1,13 @@
 """Each call that changes files is a step. These agents have no hooks."""
 
+import random
+import shutil
 import time
 
 import pytest
 
 from supervisor.errors import BadInput
+from supervisor.events import CallFinished, CallStarted
 from supervisor.workspace.attribution import TICK
 from supervisor.workspace.steps import agent_steps, around_step
 from tests.support.agent import GOOD, Agent
@@ -136,3 +139,34 @@ def test_with_no_supervisor_running_the_command_finds_what_can_be_known(shop):
     assert second.endswith("(2 calls that cannot be told apart)")
     supervisor(shop.root, "rollback", "step-001", "--yes")
     assert (shop.read("notes.txt"), shop.read("README.md")) == ("N\n", "# shop\n")
+
+
+@pytest.mark.parametrize("name", ["nul\0.py", "half\ud800.py", "long" * 2000], ids=["nul", "surrogate", "long"])
+def test_a_name_that_no_file_can_have_makes_no_step(shop, name):
+    agent = shop.start().agent.prompt()
+    agent.finish(agent.start("Write", file_path=f"{shop.root}/{name}", content=""), "Written.")
+
+    assert steps(shop.agent.writes("a.py", "A\n").shop) == [("step-001", ["a.py"])]
+
+
+def test_whatever_the_person_does_between_held_calls_each_step_has_the_files_before_and_after_it(shop):
+    chance, engine, expected = random.Random(7), shop.start().engine, []
+
+    def change(name):
+        top = shop.root / name.partition("/")[0]
+        if top.is_dir() != ("/" in name) or chance.random() < 0.2:
+            shutil.rmtree(top) if top.is_dir() else top.unlink(missing_ok=True)
+        write(shop.root, {name: str(chance.random())})
+        (shop.root / name).chmod(chance.choice([0o644, 0o600, 0o755]))
+
+    for number in range(10):
+        change(chance.choice(["a", "a/b", "a/c/d", "e"]))
+        name, before = chance.choice(["a", "a/b", "a/c/d", "e"]), engine.workspace.store.tree_now()
+        call = {"session": "s", "call_id": str(number), "tool": "Bash", "action": "shell", "command": "./change"}
+        engine.safeguard.before(engine.enricher.started(CallStarted(**call)), time.time())
+        change(name)
+        expected.append((before, engine.workspace.store.tree_now()))
+        engine.take_from_hook(CallFinished(**call, key=str(number), at=time.time()))
+        shop.step()
+
+    assert [(step.tree_before, step.tree) for step in agent_steps(engine.workspace)] == expected

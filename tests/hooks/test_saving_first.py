@@ -121,6 +121,7 @@ bash -c 'rm -rf .git'
 find . -name .git -exec rm -rf {} +
 find . -name .git -type d | xargs rm -rf
 find . -mindepth 1 -delete
+D=.git; rm -rf $D
 npx rimraf .git
 python3 -c "import shutil; shutil.rmtree('.git')"
 """
@@ -135,6 +136,9 @@ cd "$(mktemp -d)" && rm -rf .git
 mv old.py .
 find . -name '*.pyc' -delete
 find . -type d -empty -delete
+find . -xtype l -delete
+find . -type l -delete
+find . -maxdepth 1 -type f -delete
 find . -name .git -prune -o -name '*.orig' -exec rm {} +
 echo 'rm -rf .git'
 git rm -rf .
