@@ -185,7 +185,7 @@ class Commands:
     def preview_bring_back(self, session: str = "") -> Preview:
         self._engine.catch_up()
         task = self._task(session)
-        return self._engine.rollback.preview(task, "specific", *what_went(self._workspace, task), "none")
+        return self._engine.rollback.preview_bring_back(task, *what_went(self._workspace, task))
 
     def restore(self, token: str, keep: tuple[str, ...] = (), violation: str = "") -> CommandResult:
         """It is for the task that its preview was for."""

@@ -346,7 +346,7 @@ class Store:
         expected = {step.path: step[1:] for step in record.steps}
         if edited := [s for s in plan.steps if s.before not in expected[s.path] and s.path not in record.late]:
             warnings.append(f"Changed since the restore: {count(len(edited), 'file')}, which will be saved first.")
-        return replace(self._described(plan), warnings=tuple(warnings), restore=record.id)
+        return replace(self._described(plan), warnings=tuple(warnings), restore=record.id, label=record.label)
 
     def _plan(
         self,

@@ -66,6 +66,7 @@ class Plan:
     advice: tuple[str, ...] = ()  # commands that would take those commits back, for the person to copy
     kind: Literal["restore", "undo", "finish"] = "restore"
     restore: str = ""  # the id of the restore that is undone or finished
+    label: str = ""  # of that restore
     result: str = ""  # the snapshot that the tree will equal: `patch(current.id, result)` is the exact diff
     steps: tuple[FileStep, ...] = field(default=(), repr=False)
 

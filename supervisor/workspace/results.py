@@ -9,7 +9,7 @@ from supervisor.text import count
 
 Answer = Literal["manual", "escalate", "tell", "mute", "dismiss", "extend"]
 StabilizationChange = Literal["on", "off", "approve", "waive", "status"]
-Purpose = Literal["last", "specific", "undo", "finish", "revert"]
+Purpose = Literal["last", "specific", "undo", "finish", "revert", "bring-back"]
 # Of the files that changed outside the task's calls, which start as kept.
 Keeping = Literal["all", "never-edited", "none"]
 ScopeName = Literal["turn", "looked", "good", "task"]
@@ -70,6 +70,8 @@ class Preview(Struct, frozen=True):
         going = [file for file in self.files if file.path not in keep]
         files = count(len(going), "file")
         lines = count(max(sum(file.added + file.removed for file in going) - kept_lines, 0), "line")
+        if self.purpose == "bring-back":
+            return f"restores {files} as in {self.target}"
         if self.purpose == "revert":
             return f"changes {lines} in {files}"
         return f"discards {', '.join(filter(None, [files, lines, self.age]))}" if going else "discards nothing"

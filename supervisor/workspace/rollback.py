@@ -34,6 +34,7 @@ QUESTIONS = {
     "force-push": "The remote's history was rewritten. It stays so.",
 }
 STILL_WORKING = 120.0
+_REVERT = "revert of "  # starts a revert's label in the record of restores, where a rollback has its target
 
 
 def cost_of(files: int, lines: int, since: float) -> str:
@@ -60,10 +61,13 @@ class Rollback:
         self._checkpointer.refresh()
         store, since = self._workspace.store, 0.0
         if purpose == "undo":
-            plan, target, title = store.plan_undo(), "", "Undo the last rollback"
+            plan, target = store.plan_undo(), ""
+            title = f"Undo the {plan.label}" if plan.label.startswith(_REVERT) else "Undo the last rollback"
         elif purpose == "finish":
             plan, title = store.plan_finish(), "Finish the interrupted rollback"
-            target = self._workspace.interrupted.label if self._workspace.interrupted else ""
+            if (target := plan.label).startswith(_REVERT):
+                preview = self._show(task, purpose, plan, f"Finish the interrupted {target}")
+                return self._as_revert(preview, target.removeprefix(_REVERT))
         else:
             target, snapshot, since = self._target(task, wanted)
             plan, title = store.plan(snapshot, tuple(paths)), f"Rollback to {target}"
@@ -72,7 +76,16 @@ class Rollback:
     def preview_revert(self, task: Task, ids: Collection[str], since: str = "", answers: bool = False) -> Preview:
         """`ids` name steps and hunks. `since` is what the hunks were listed against, where the caller knows."""
         plan, named = reverts.plan(self._workspace, self._checkpointer.refresh(), task, ids, since)
-        preview = self._show(task, "revert", plan, f"Revert {named}")
+        return self._as_revert(self._show(task, "revert", plan, f"Revert {named}"), named, answers)
+
+    def preview_bring_back(self, task: Task, wanted: str, paths: Collection[str]) -> Preview:
+        """These paths, as they were before a command of the agent discarded their changes."""
+        self._checkpointer.refresh()
+        target, snapshot, since = self._target(task, wanted)
+        plan = self._workspace.store.plan(snapshot, tuple(paths))
+        return self._show(task, "bring-back", plan, "Bring back discarded work", target, since)
+
+    def _as_revert(self, preview: Preview, named: str, answers: bool = False) -> Preview:
         self._open[preview.token] = self._open[preview.token]._replace(reverted=named, answers=answers)
         return preview
 
@@ -87,7 +100,9 @@ class Rollback:
         keeping: Keeping = "none",
     ) -> Preview:
         state = self._workspace.state
-        marks_outside = purpose in ("last", "specific") and any(session.calls for session in state.sessions.values())
+        marks_outside = purpose in ("last", "specific", "bring-back") and any(
+            session.calls for session in state.sessions.values()
+        )
         files = tuple(
             PreviewFile(
                 *(change.path, change.status, change.added, change.removed, change.note),
@@ -142,9 +157,10 @@ class Rollback:
         if preview.files and {file.path for file in preview.files} <= set(keep):
             raise Refused("every file is kept, so nothing went back", "`decide --all` rolls back those too")
         del self._open[token]
+        label = _REVERT + shown.reverted if shown.reverted else preview.target
         self._checkpointer.checkpoint(self._checkpointer.refresh(), "restore", "before-rollback", preview.session)
         try:
-            done = self._workspace.store.apply(plan, keep, preview.target)
+            done = self._workspace.store.apply(plan, keep, label)
         finally:
             self._workspace.interrupted = self._workspace.store.interrupted()
         after = self._checkpointer.refresh(done.paths, ours=True)

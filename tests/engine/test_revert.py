@@ -1,7 +1,9 @@
 """One step or hunk goes, and all the rest stays, to the byte."""
 
+import errno
 import os
 import random
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,6 +11,7 @@ from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places
 from supervisor.rules.gatekeeper import due
 from supervisor.service.client import Client
+from supervisor.tree import restorer
 from supervisor.workspace.results import hunk_to_keep
 from tests.support.agent import GOOD, bad
 from tests.support.cli import as_json, supervisor
@@ -174,6 +177,18 @@ def test_a_revert_that_the_dialog_offered_answers_it(shop):
     assert shop.read("shop/cart.py") == GOOD
     assert (shop.view.attempt, bool(shop.view.halted), bool(shop.view.proposal)) == (0, False, False)
     assert "User selected: Revert 1 hunk" in shop.decisions
+
+
+def test_an_interrupted_revert_is_finished_as_a_revert(shop, monkeypatch):
+    halt(shop)
+    first = steps(shop)[0]
+    with monkeypatch.context() as full_disk, pytest.raises(Refused, match="finish it or undo it"):
+        full_disk.setattr(restorer, "create", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        revert(shop, first)
+    preview = shop.start().commands.preview("finish")
+    assert preview.title == f"Finish the interrupted revert of {first}"
+    assert '"return 1 * 2" is gone' in shop.commands.restore(preview.token).note
+    assert (shop.read("many.py"), bool(shop.view.halted)) == (doubled(5, 9), True)
 
 
 def test_a_failure_after_a_revert_is_not_the_agents_attempt(shop):

@@ -65,6 +65,8 @@ def test_the_agent_cannot_answer_its_own_dialog_or_switch_us_off(hooked, home):
         "supervisor decide manual",
         "cd shop && supervisor rollback --yes",
         "supervisor mark works",
+        "supervisor revert step-001 --yes",
+        "supervisor bisect --yes",
         "supervisor stabilize off",
         "supervisor hooks uninstall --yes",
         "echo {} > .kiro/refactor/config.json",

@@ -45,7 +45,7 @@ async def test_one_key_reverts_the_chosen_hunk(shop):
         await person.until(lambda: "return 9 * 2" in chosen(person))
         assert shop.read("many.py") == doubled(1, 9)
         await person.presses("escape", then="reverted 1 hunk")
-        await person.presses("u", then="Undo the last")
+        await person.presses("u", then="Undo the revert of 1 hunk")
         await person.presses("y")
         await person.until(lambda: shop.read("many.py") == doubled(1, 5, 9))
 
