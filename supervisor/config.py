@@ -58,6 +58,8 @@ class Notify(Section, frozen=True):
     bell: bool = True
     title: bool = True
     desktop: bool = True
+    waiting: bool = True
+    done: bool = False
 
 
 class Person(Section, frozen=True):

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from supervisor import agents
+from supervisor.agents.directory import LogDirectory
 from supervisor.agents.hook_status import HookStatus, hook_status
 from supervisor.agents.lines import STRETCH, opened
 from supervisor.agents.source import Log
@@ -74,6 +75,7 @@ class Diagnosis(Struct):
     config_files: list[str] = []
     agents: list[AgentHealth] = []
     sessions: list[SessionHealth] = []
+    worktrees: dict[str, list[str]] = {}  # by root, the agents that have lately worked in the others
     hooks: list[HookStatus] = []
     problems: list[Problem] = []
 
@@ -96,6 +98,9 @@ def diagnose(env: Mapping[str, str]) -> Diagnosis:
     _config(found, Path(places.root))
     _store(found, places)
     _agents(found, places, env)
+    directory = LogDirectory(env, places.root)
+    directory.search()
+    found.worktrees = directory.agents_beside(places.root)
     found.hooks = hook_status(places, env)
     for hooks in found.hooks:
         if hooks.todo:

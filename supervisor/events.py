@@ -39,6 +39,7 @@ EffectKind = Literal[
 GATES: tuple[Kind, ...] = ("test", "lint", "type", "build")
 OUR_PREFIX = "[supervisor]"  # starts every text that we write for an agent, so that it is never taken for a new task
 PERSON_SHELL = "person-shell"  # the tool of a command that the person ran through the agent, such as `!pytest`
+INTERRUPTED = "interrupted"  # the detail of a turn that the person ended
 IMAGE_MARK = "[Image]"  # ends a prompt that came with an image, unless the agent put a mark of its own in the text
 
 
@@ -202,6 +203,14 @@ class StateReported(Event, frozen=True, kw_only=True, tag="state"):
     state: AgentState
     detail: str = ""  # what it asks, or when a limit ends
     subagent: str = ""
+    pid: int = 0  # of the agent's process, where its own files tell
+    direct: bool = False  # from a source that would also tell if the agent were waiting
+
+
+class Moved(Event, frozen=True, kw_only=True, tag="moved"):
+    """The session goes on in another folder. A tree records it only when the session leaves that tree."""
+
+    cwd: str
 
 
 class Unread(Event, frozen=True, kw_only=True, tag="unread"):
@@ -311,6 +320,10 @@ class Marked(Event, frozen=True, kw_only=True, tag="mark"):
     tree: str = ""
 
 
+class Seen(Event, frozen=True, kw_only=True, tag="seen"):
+    """The person has looked at a session whose turn had ended."""
+
+
 class Decided(Event, frozen=True, kw_only=True, tag="decision"):
     choice: Choice
     checkpoint: str = ""
@@ -369,6 +382,8 @@ AnyEvent = (
     | Used
     | TurnEnded
     | StateReported
+    | Moved
+    | Seen
     | Unread
     | BatchMarked
     | TreeChanged

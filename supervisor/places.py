@@ -9,16 +9,16 @@ NAME_FILE = "supervisor-tree"
 
 
 class Places:
-    """The folders of the working tree around `folder`."""
+    """The folders of the working tree around `folder`. With `only_read`, nothing is ever written in that folder."""
 
-    def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
+    def __init__(self, folder: str | os.PathLike[str] = ".", *, only_read: bool = False) -> None:
         try:
             start = os.path.realpath(folder)
         except FileNotFoundError:
             raise BadInput("the current folder no longer exists", "cd into the project") from None
-        root = _find_root(start)
-        self.root, self.in_git = root or start, bool(root)
-        if self.root in ("/", os.path.realpath(os.path.expanduser("~"))):
+        root = "" if only_read else find_root(start)
+        self.root, self.in_git, self.only_read = root or start, bool(root), only_read
+        if is_too_wide(self.root) and not only_read:
             raise Refused(f"{self.root} is too wide to supervise", "cd into a project's own repository")
         self.identity, self._name_file = identity_of(self.root), ""
         if self.in_git:
@@ -53,6 +53,30 @@ class Places:
             raise Refused(f"cannot create {self.store}: {error.strerror}", "it must be writable by you") from None
 
 
+def places_of(root: str) -> Places:
+    """Of a tree that was found by its session. Outside git it is only read."""
+    return Places(root, only_read=is_too_wide(root) or find_root(root) != root)
+
+
+def project_name(places: Places) -> str:
+    """The repository's name, in a linked worktree too."""
+    common = os.path.dirname(places.store)
+    if places.name == "main":
+        return os.path.basename(places.root) or places.root
+    return os.path.basename(common.removesuffix("/.git").removesuffix("/.bare")).removesuffix(".git")
+
+
+def branch_of(places: Places) -> str:
+    """Without running git. Empty where only git can tell."""
+    head = first_line(os.path.join(git_folders(places.root)[0], "HEAD")) if places.in_git else ""
+    branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:8]
+    return "" if branch == ".invalid" else branch
+
+
+def is_too_wide(root: str) -> bool:
+    return root in ("/", os.path.realpath(os.path.expanduser("~")))
+
+
 def identity_of(root: str) -> str:
     """It stays with a folder that is renamed, and differs for a copy. Empty if the folder is gone."""
     try:
@@ -82,6 +106,22 @@ def git_folders(root: str) -> tuple[str, str]:
     return os.path.realpath(own), os.path.realpath(os.path.join(own, first_line(os.path.join(own, "commondir"))))
 
 
+def worktrees_of(root: str) -> list[str]:
+    """The root of each working tree of its repository, its own first."""
+    common = git_folders(root)[1]
+    try:
+        git_dirs = [os.path.join(common, "worktrees", name) for name in os.listdir(os.path.join(common, "worktrees"))]
+    except OSError:
+        return [root]
+    entries = [common, *(os.path.join(git_dir, first_line(os.path.join(git_dir, "gitdir"))) for git_dir in git_dirs)]
+    others = {os.path.realpath(os.path.dirname(entry)) for entry in entries if os.path.basename(entry) == ".git"}
+    return [root, *sorted(other for other in others - {root} if same_repository(other, root))]
+
+
+def same_repository(root: str, other: str) -> bool:
+    return git_folders(root)[1] == git_folders(other)[1]
+
+
 def is_linked_worktree(folder: str) -> bool:
     """Going by its `.git` file, so also when the repository has forgotten it."""
     linked = os.path.isfile(os.path.join(folder, ".git"))
@@ -101,7 +141,7 @@ def _modified(path: str) -> int:
         return 0
 
 
-def _find_root(start: str) -> str:
+def find_root(start: str) -> str:
     """Empty outside git."""
     folder = start
     while not os.path.isfile(os.path.join(git_folders(folder)[0], "HEAD")):

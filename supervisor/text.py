@@ -68,3 +68,11 @@ def duration(seconds: float) -> str:
     if seconds < 48 * 3600:
         return f"{seconds / 3600:.1f} h"
     return f"{seconds / 86400:.0f} days"
+
+
+def age(seconds: float) -> str:
+    """At most three characters."""
+    for unit, size, most in (("s", 1, 60), ("m", 60, 60), ("h", 3600, 48), ("d", 86400, 100)):
+        if seconds < size * most:
+            return f"{max(seconds, 0) // size:.0f}{unit}"
+    return ""

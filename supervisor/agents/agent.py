@@ -6,6 +6,7 @@ from pathlib import Path
 
 from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.log_index import LogIndex
+from supervisor.agents.probe import Probe
 from supervisor.agents.reader import Reader
 from supervisor.agents.source import Log
 
@@ -17,6 +18,7 @@ class Agent:
     hooks: Dialect | None = None
     subagent_files: Callable[[Log], list[Path]] | None = None  # where a session's sub-agents may have logs
     _: KW_ONLY
+    probe: Probe | None = None
     home_folder: str = ""  # its own, in the user's home: what it writes there is no work on the project
     bookkeeping: tuple[str, ...] = ()  # tools that only keep a to-do list, or carry or poll other calls
     test_tool: str = ""  # runs the project's tests, whatever the command, and logs only that they failed

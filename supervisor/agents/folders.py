@@ -6,6 +6,8 @@ from pathlib import Path
 
 from supervisor.places import is_linked_worktree
 
+ANYWHERE = ""  # in place of a tree's root
+
 
 def modified(path: str) -> float | None:
     try:
@@ -25,17 +27,19 @@ def composed(path: str) -> str:
 
 
 def in_tree(cwd: str, root: str) -> bool:
-    """Whether a session that started in `cwd` works on the tree at `root`."""
+    """Whether a session in `cwd` works on the tree at `root`."""
+    around = folders_around(cwd)
+    return bool(around) and (root == ANYWHERE or composed(root) in around)
+
+
+def folders_around(cwd: str) -> list[str]:
+    """Each folder that a session in `cwd` works on, from the inside out. A linked worktree ends the list."""
     if not os.path.isabs(cwd) or "\0" in cwd:
-        return False
-    folder, root = os.path.realpath(cwd), composed(root)
-    if not composed(f"{folder}/").startswith(f"{root.rstrip('/')}/"):
-        return False
-    while composed(folder) != root:
-        if _is_another_tree(folder):
-            return False
-        folder = os.path.dirname(folder)
-    return True
+        return []
+    around = [os.path.realpath(cwd)]
+    while around[-1] != "/" and not _is_another_tree(around[-1]):
+        around.append(os.path.dirname(around[-1]))
+    return list(map(composed, around))
 
 
 def _is_another_tree(folder: str) -> bool:

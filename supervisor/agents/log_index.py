@@ -12,6 +12,8 @@ from itertools import islice
 from pathlib import Path
 
 from supervisor.agents.folders import in_tree, modified
+from supervisor.agents.latest_folder import LatestFolder, latest_folder
+from supervisor.agents.reader import Reader
 from supervisor.agents.source import Described, Log
 
 Describe = Callable[[Path], Described | None]
@@ -23,16 +25,21 @@ _UNSETTLED = -1.0
 
 
 class LogIndex:
+    """With ANYWHERE as its root, it has every tree's logs, or at least those of the repository around `near`."""
+
     history = ""  # a file, relative to `place`, that the agent appends each prompt to
+    in_the_tree = False  # the logs lie in the tree that they are for
+    reader: type[Reader] | None = None  # for an agent whose sessions can move to another folder
 
     def __init__(self, root: str, env: Mapping[str, str], describe: Describe) -> None:
-        self.root = root
+        self.root = self.near = root
         self.env = env
         self._describe = describe
         self.place = self.locate()
         self._listings: dict[str, tuple[float | None, list[str]]] = {}
         self._files: dict[str, float | None] = {}
         self._ours: dict[str, Log] = {}
+        self._latest: dict[str, LatestFolder] = {}
         self._foreign: set[str] = set()
         self._unsure: set[str] = set()  # too little was written to tell
         self._hot: set[str] = set()
@@ -52,6 +59,13 @@ class LogIndex:
     def owns(self, cwd: str) -> bool | None:
         return in_tree(cwd, self.root) if cwd else None
 
+    def started_in(self, found: Described) -> str:
+        return found.cwd
+
+    def has_moved(self, path: str, first: str, latest: str) -> bool:
+        """Whether a session in `latest` has left `first`, rather than only looked round."""
+        return True
+
     def folders(self) -> list[str]:
         return [self.place]
 
@@ -60,7 +74,7 @@ class LogIndex:
         folder = self.env.get(variable) or (home and f"{home}/{default}")
         if home and folder.startswith("~/"):
             folder = home + folder[1:]
-        return folder and os.path.normpath(os.path.join(self.root, folder, inside))
+        return folder and os.path.normpath(os.path.join(self.near, folder, inside))
 
     def listing(self, folder: str, one_of_many: bool = False) -> list[str]:
         """The paths in it. An old folder that is one of many is looked at only in its turn."""
@@ -110,6 +124,7 @@ class LogIndex:
         self._files = {path: known[path] if path in known else modified(path) for path in paths}
         self._listings = {folder: self._listings[folder] for folder in self._walked}
         self._ours = {path: log for path, log in self._ours.items() if path in self._files}
+        self._latest = {path: latest for path, latest in self._latest.items() if path in self._files}
         self._unsure &= self._files.keys()
         self._hot.update(path for path, changed in self._files.items() if changed is None or _is_recent(changed))
         # The turn goes on from where it was.
@@ -121,20 +136,34 @@ class LogIndex:
         changed = self._files.get(path)
         if changed is None:
             self._ours.pop(path, None)
-        elif path in self._ours:
-            self._ours[path] = replace(self._ours[path], modified=changed)
+        elif known := self._ours.get(path):
+            self._ours[path] = replace(known, modified=changed, folders=self._folders_of(path, *known.folders[:1]))
         elif changed >= self._since:
             found = self._describe(Path(path))
-            verdict = self.owns(found.cwd) if found else None
+            first = self.started_in(found) if found else ""
+            folders = self._folders_of(path, first)
+            verdict = (self.owns(first) or (self.owns(folders[-1]) if folders else None)) if found else None
             self._unsure.discard(path)
             if found and verdict:
-                self._ours[path] = replace(found.log, modified=changed)
+                self._ours[path] = replace(found.log, modified=changed, folders=folders)
             elif verdict is None:
                 self._unsure.add(path)
-            else:
+            elif not self.reader:
                 self._foreign.add(path)
                 self._hot.discard(path)
                 del self._files[path]
+
+    def _folders_of(self, path: str, first: str = "") -> tuple[str, ...]:
+        if self.in_the_tree or not first:
+            return ()
+        if not self.reader:
+            return (first,)
+        self._latest[path] = latest = latest_folder(path, self.reader, self._latest.get(path, LatestFolder()))
+        return (
+            (first, latest.cwd)
+            if latest.cwd not in ("", first) and self.has_moved(path, first, latest.cwd)
+            else (first,)
+        )
 
 
 def _is_recent(changed: float | None, span: float = _RECENT) -> bool:

@@ -13,14 +13,17 @@ from supervisor.events import (
     IMAGE_MARK,
     PERSON_SHELL,
     Action,
+    AgentState,
     AnyEvent,
     CallFinished,
     CallStarted,
     CallStatus,
     Edit,
+    Moved,
     Prompted,
     Said,
     SessionStarted,
+    StateReported,
     TurnEnded,
     Unread,
     Used,
@@ -48,6 +51,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
 
     agent: ClassVar[str]
     placed_later: ClassVar[bool] = False  # another file, which may be written later, says where a session started
+    folder_mark: ClassVar[bytes] = b""  # is in each record that says where the session works, if that can change
     decoder: ClassVar["msgspec.json.Decoder[Any]"] = msgspec.json.Decoder()
 
     session: str
@@ -75,6 +79,11 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     def recognise_document(cls, document: JsonObject, path: Path) -> Self | None:
         """The same, for a log that is one JSON document."""
         return None
+
+    @classmethod
+    def folder_in(cls, row: JsonObject) -> str:
+        """Where the session works, if this record says."""
+        return ""
 
     def introduced(self, row: JsonObject) -> bool:
         """Sees the first records, until it knows all that `SessionStarted` holds."""
@@ -163,6 +172,23 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
     def turn_ended(self, key: str) -> None:
         if not self.subagent:
             self.out.append(TurnEnded(key=f"{key}:end", at=self.at, session=self.session))
+
+    def reported(self, key: str, state: AgentState, detail: str = "") -> None:
+        self.out.append(
+            StateReported(
+                key=f"{key}:{state}",
+                at=self.at,
+                session=self.session,
+                state=state,
+                detail=detail,
+                subagent=self.subagent,
+            )
+        )
+
+    def moved(self, cwd: str) -> None:
+        if cwd and cwd != self.cwd:
+            self.cwd = cwd
+            self.out.append(Moved(key=self.own_key(f"moved:{self.count}"), at=self.at, session=self.session, cwd=cwd))
 
     def usage(self, key: str, fresh: Any, output: Any, read: Any, written: Any = 0, cost: float | None = None) -> Used:
         return Used(

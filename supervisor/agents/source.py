@@ -16,6 +16,7 @@ class Log:
     session: str = ""
     modified: float = 0.0
     subagent: bool = False
+    folders: tuple[str, ...] = ()  # where it started and where it works now; none for a log that lies in its tree
 
     @property
     def id(self) -> str:

@@ -63,6 +63,8 @@ def _sessions(found: "Diagnosis") -> Iterator[tuple[str, str]]:
         age = duration(time.time() - session.modified)
         yield f"  {session.agent:13}{one_line(session.session, 40)}  {calls}, {age} ago", ""
         unread.update({(session.agent, kind): times for kind, times in session.unread.items()})
+    yield from _title("In other worktrees, which `supervisor` covers too", found.worktrees)
+    yield from ((f"  {_short(root)}: {', '.join(agents)}", "") for root, agents in found.worktrees.items())
     yield from _title("Record types not understood", unread)
     yield from ((f"? {agent:13}{one_line(kind, 80)} ×{n:,}", "yellow") for (agent, kind), n in unread.most_common(40))
 

@@ -40,6 +40,9 @@ def loop(arguments: argparse.Namespace) -> int:
 
     places, began, runs, failed = Places(), time.monotonic(), 0, 0
     with contextlib.closing(LastingClient(places, "supervisor loop")) as client:
+        client.open()
+        client.start()
+        client.catch_up()
         status = _status(client)
         earlier = _spin(status)
 

@@ -13,6 +13,8 @@ COMMANDS = {
     "demo": ("demo", "try it beside a scripted agent, in a temporary repository"),
     "split": ("split", "open an agent and the live view side by side in tmux"),
     "status": ("status", "say how the agent is doing"),
+    "sessions": ("sessions", "list the agents, those that need you first"),
+    "next": ("sessions", "go to the tmux pane of the agent that most needs you"),
     "decide": ("restore", "answer the open proposal"),
     "mark": ("mark", "say that the work works, or is still broken"),
     "checkpoint": ("checkpoints", "save a checkpoint"),

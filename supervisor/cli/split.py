@@ -6,10 +6,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 
 from supervisor.cli.watch import require_terminal
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
+
+# What describes the terminal, or a shell keeps for itself.
+_OF_THE_PANE = (
+    *("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"),
+    *("PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "BASHOPTS", "UID", "EUID", "PPID"),
+)
 
 
 def split_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +36,8 @@ def split(arguments: argparse.Namespace) -> int:
     require_terminal("run it in one")
     # tmux reads `#` in a start folder as a format, and a trailing `;` as the next command. A shell line has neither.
     here = f"cd {shlex.quote(os.getcwd())} && "
-    view = f"{here}{shlex.join([sys.executable, '-P', '-m', 'supervisor'])} || read -r _"
+    variables = _variables_file()
+    view = f"{here}. {shlex.quote(variables)} && {shlex.join([sys.executable, '-P', '-m', 'supervisor'])} || read -r _"
     pane = ["split-window", "-d", "-h", "-l", str(arguments.width), "sh", "-c", view]
     if "TMUX" not in os.environ:
         size = os.get_terminal_size()
@@ -41,10 +49,21 @@ def split(arguments: argparse.Namespace) -> int:
             str(size.lines),
             "sh",
             "-c",
-            f"{here}exec {shlex.join(agent)}",
+            f"{here}. {shlex.quote(_variables_file())} && exec {shlex.join(agent)}",
         ]
         os.execvp("tmux", ["tmux", *session, ";", *pane])
     done = subprocess.run(["tmux", *pane], capture_output=True, text=True, check=False)
     if done.returncode:
+        os.unlink(variables)
         raise Refused(f"tmux could not split the window: {done.stderr}", "try a smaller --width")
     os.execvp(agent[0], agent)
+
+
+def _variables_file() -> str:
+    """A pane gets the tmux server's environment. This shell's goes by a private file, since `ps` would show it."""
+    passed = {name: value for name, value in os.environ.items() if name.isidentifier() and name.isascii()}
+    lines = [f"export {name}={shlex.quote(value)}\n" for name, value in passed.items() if name not in _OF_THE_PANE]
+    file, path = tempfile.mkstemp(prefix="supervisor-")
+    with open(file, "wb") as opened:
+        opened.write(os.fsencode("".join([f"command -p rm -f {shlex.quote(path)}\n", *lines])))
+    return path

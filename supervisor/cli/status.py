@@ -7,7 +7,7 @@ from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE
 from supervisor.places import Places
 from supervisor.service import status_cache
-from supervisor.text import one_line
+from supervisor.text import one_line, show_path
 
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~", "bent": "≈"}
 MOST_NOTICES = 3
@@ -37,7 +37,9 @@ def line(record: dict[str, Any]) -> str:
     """Holds no text from a log: tmux would read `#(…)` in it as a command."""
     attempt, most = record["attempt"], record["max_attempts"]
     dots = "●" * attempt + "○" * (most - attempt) + " " if most <= 5 else ""
+    state = record.get("state")
     flags = [
+        state if state in ("waiting", "limited") or (state == "done" and not record["seen"]) else "",
         "HALT" if record["halted"] else "decide?" if record["proposal"] else "",
         "stabilizing" if record["stabilizing"] else "",
     ]
@@ -46,7 +48,7 @@ def line(record: dict[str, Any]) -> str:
 
 def summary(record: dict[str, Any]) -> str:
     lines = [f"Attempt {line(record)}"]
-    if not record["agent"]:
+    if not (record["agent"] or record.get("worktrees")):
         lines.append("No agent session yet. `supervisor doctor` says where it looks.")
     if record["task"]:
         lines.append(f"Task: {record['task']}")
@@ -60,6 +62,8 @@ def summary(record: dict[str, Any]) -> str:
         lines.append(
             "A rollback was interrupted: `supervisor rollback --finish` completes it, `supervisor undo` reverses it."
         )
+    for worktree in record.get("worktrees", ()):
+        lines.append(f"Also at work in {show_path(worktree['root'])}: {', '.join(worktree['agents'])}")
     if not record["checkpoints"]:
         lines.append("Checkpoints need a git repository.")
     return "\n".join([*lines, *(f"Warning: {one_line(warning)}" for warning in record["warnings"])])

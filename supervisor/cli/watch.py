@@ -5,12 +5,25 @@ import gc
 import sys
 from pathlib import Path
 
-from supervisor.errors import BadInput
+from supervisor.errors import BadInput, SupervisorError
 from supervisor.places import Places
 
 
 def theme_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--theme", default="", metavar="NAME", help="use this theme, now and from now on")
+
+
+def all_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="every repository that has a session, not only this one")
+
+
+def own_repository() -> Places | None:
+    """None outside git, for the commands that then look everywhere."""
+    try:
+        places = Places()
+    except SupervisorError:
+        return None
+    return places if places.in_git else None
 
 
 def require_terminal(hint: str) -> None:
@@ -19,6 +32,7 @@ def require_terminal(hint: str) -> None:
 
 
 def watch_arguments(parser: argparse.ArgumentParser) -> None:
+    all_argument(parser)
     parser.add_argument("--log", type=Path, metavar="FILE", help="follow this log, which need not exist yet")
     parser.add_argument("--headless", action="store_true", help="no screen: print a line of JSON for each event")
     parser.add_argument("--exit-on-halt", action="store_true", help="with --headless, exit 3 at a halt")
@@ -26,22 +40,23 @@ def watch_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def watch(arguments: argparse.Namespace) -> int:
-    places, log = Places(), arguments.log and arguments.log.absolute()
+    places, log = own_repository() if arguments.all else Places(), arguments.log and arguments.log.absolute()
+    if log and arguments.all:
+        raise BadInput("--log follows one log, and --all finds every one", "give one of them")
     if log and log.is_dir():
         raise BadInput(f"{log} is a folder", "--log takes one file")
     if arguments.headless:
         from supervisor.cli.headless import run_headless
 
-        return run_headless(places, log, arguments.exit_on_halt)
+        return run_headless(places, log, arguments.exit_on_halt, everywhere=arguments.all)
     if arguments.exit_on_halt:
         raise BadInput("--exit-on-halt goes with --headless")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        from supervisor.service.host import Host
+        from supervisor.config import load_config
 
-        # Who holds the tree, or a bad config, is the better thing to hear first.
-        Host(places, log, role="a live view").stop()
+        load_config(Path(places.root) if places else None)  # a bad one is the better thing to hear of first
         require_terminal("use `supervisor watch --headless`")
     gc.disable()  # all that the imports make stays, so collecting meanwhile only delays the first paint
     from supervisor.ui.live.launch import run_live
 
-    return run_live(places, log, arguments.theme)
+    return run_live(places, log, arguments.theme, everywhere=arguments.all)

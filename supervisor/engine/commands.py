@@ -8,13 +8,14 @@ from typing import Any
 from supervisor.bisect.case import Case, case_of
 from supervisor.engine import direct_checks
 from supervisor.engine.engine import Engine
-from supervisor.engine.status_json import stabilization_record, status_record
+from supervisor.engine.status_json import stabilization_record, status_record, worktree_records
 from supervisor.engine.tests_item import tests_item
 from supervisor.errors import BadInput, Refused
-from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Stabilized, Word
+from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Seen, Stabilized, Word
 from supervisor.outgoing import shareable, shareable_json
 from supervisor.rules import agent_messages, came_back, stabilization
 from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
+from supervisor.rules.standing import Standing
 from supervisor.rules.state import Task
 from supervisor.text import head, one_line
 from supervisor.verify import ChecklistItem
@@ -54,12 +55,22 @@ class Commands:
             "running": engine.resident,
             "checkpoints": engine.places.in_git,
             "interrupted": interrupted is not None,
+            "worktrees": worktree_records(engine.follower.directory, engine.places),
         }
         # An agent can read it, over MCP or from the command line.
         return dict(shareable_json(status_record(engine.view()) | extras | {"warnings": engine.warnings()}))
 
     def frame(self, session: str = "") -> Frame:
         return self._engine.frame(session)
+
+    def sessions(self) -> tuple[Standing, ...]:
+        self._engine.catch_up(wait=False)
+        if not self._engine.resident and self._engine.state.gates:
+            self._checkpointer.try_refresh()
+        return self._engine.board()
+
+    def mark_seen(self, session: str) -> None:
+        self._workspace.record(Seen(session=session))
 
     def evidence(self, key: str) -> AnyEvent | None:
         return self._workspace.evidence(key)

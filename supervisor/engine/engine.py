@@ -3,10 +3,13 @@
 import contextvars
 import threading
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from supervisor.agents.directory import LogDirectory
 from supervisor.config import config_files, load_config
 from supervisor.engine.breaches import Breaches
 from supervisor.engine.questions import Questions
@@ -15,11 +18,13 @@ from supervisor.events import AnyEvent, Configured, Proposed, Ticked
 from supervisor.ingest.duplicates import Duplicates, Repeatable
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.follower import Follower
+from supervisor.ingest.sightings import sightings
 from supervisor.memory.learner import Learner
 from supervisor.places import Places, identity_of
 from supervisor.progress import progress
 from supervisor.rules import budget
 from supervisor.rules.queries import focus, open_proposal
+from supervisor.rules.standing import Standing
 from supervisor.rules.state import Alert, State, Task
 from supervisor.rules.view import View, view
 from supervisor.workspace import documents
@@ -41,7 +46,9 @@ AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without y
 class Engine:
     """`resident` is false for a command that takes the lock, does one thing and leaves."""
 
-    def __init__(self, places: Places, log: Path | None = None, *, resident: bool = True) -> None:
+    def __init__(
+        self, places: Places, log: Path | None = None, directory: LogDirectory | None = None, *, resident: bool = True
+    ) -> None:
         self.places, self.resident = places, resident
         self._config_stamp = self._stamp_config()
         config = load_config(Path(places.root))
@@ -55,7 +62,7 @@ class Engine:
         self.duplicates = Duplicates()
         self.questions = Questions()
         self.enricher = Enricher(places.root, config)
-        self.follower = Follower(places.root, log, self.workspace.journal.positions())
+        self.follower = Follower(places, log, self.workspace.journal.positions(), directory)
         self.pairing = CheckPairing(workspace, self.checkpointer, lambda: self.inspect(learn=False))
         self.learner = Learner(workspace)
         self.problems: dict[str, str] = {}
@@ -65,7 +72,10 @@ class Engine:
         self._hints: set[str] = set()
         self._rescan = False
         self._first_scan: threading.Thread | None = None
-        self._scanned = (0, 0)
+        self._scanned, self._has_scanned = (0, 0), False
+        self.scan_turn: AbstractContextManager[object] = nullcontext()  # many trees take their first snapshots in turn
+        self.on_scanned: Callable[[], None] = lambda: None
+        self.queued = True
         self._frames = FrameMaker(workspace)
 
     @property
@@ -100,8 +110,8 @@ class Engine:
 
     def rewind(self) -> None:
         """After a batch could not be stored, read again from where the journal stands."""
-        named = self.follower.named
-        self.follower = Follower(self.places.root, named.path if named else None, self.workspace.journal.positions())
+        named, positions = self.follower.named, self.workspace.journal.positions()
+        self.follower = Follower(self.places, named.path if named else None, positions, self.follower.directory)
 
     def touched(self, paths: set[str]) -> None:
         """The watcher's hints. None at all means that some may have been lost."""
@@ -122,7 +132,7 @@ class Engine:
         if events or positions:
             # A log that grew a little while it was read is still the present. A backlog is history.
             self._take(events, positions, live=behind < BACKLOG)
-        if not behind and not self.ready and not self.scanning():
+        if not behind and not self.ready and not self.scanning(0):
             self._begin()
         self._hints |= self.checkpointer.throttle.admit()
         self._rescan |= self.checkpointer.steps.behind and bool(self.workspace.current) and not behind
@@ -147,11 +157,19 @@ class Engine:
         self._breaches.tell()
         if budget.tick_due(self.state, time.time()):
             self.workspace.record(Ticked())
-        if (proposal := open_proposal(self.state)) and not proposal.offered:
-            self._offer(focus(self.state), proposal.alert)
+        for task in (focus(self.state), *self.state.tasks.values()):
+            if (proposal := open_proposal(self.state, task)) and not proposal.offered:
+                self._offer(task, proposal.alert)
         if self.state.stabilization and not self.state.stabilization.base and not self.state.checkpoint_failure:
             self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "stabilization")
         self.workspace.recorder.repair()
+
+    def probe(self, *, fresh: bool = False) -> bool:
+        """Asks the agents' own files what their logs do not tell. Returns whether there was news."""
+        if not (news := sightings(self.state, self.places.root, fresh=fresh)) or self.follower.behind:
+            return False
+        self.workspace.record(*news)
+        return True
 
     def inspect(self, *, learn: bool = True, wait: bool = True) -> None:
         """Without `wait`, a large analysis goes on in the background; a command that leaves at once skips it."""
@@ -177,9 +195,11 @@ class Engine:
     def catch_up(self, *, wait: bool = True) -> None:
         """Read to the end of the logs, so that an answer takes in all that has happened."""
         while wait and self.scanning():
-            pass
+            if self.queued:
+                progress()
         while self.read(search=True):
             pass
+        self.probe(fresh=True)
         self.react()
 
     def scanning(self, wait: float = 0.05) -> bool:
@@ -190,7 +210,7 @@ class Engine:
             self._first_scan.start()
         if self._first_scan:
             self._first_scan.join(wait)
-        return bool(self._first_scan and self._first_scan.is_alive())
+        return bool(self._first_scan and self._first_scan.is_alive() and not self._has_scanned)
 
     def view(self, session: str = "") -> View:
         return view(self.state, session)
@@ -218,7 +238,11 @@ class Engine:
             waiting=() if self.state.sessions or not self.ready else tuple(self.follower.places()),
             problems=tuple(self.warnings()),
             questions=self.questions.open,
+            board=self.board(),
         )
+
+    def board(self) -> tuple[Standing, ...]:
+        return self._frames.board(self.questions.open)
 
     def _take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool) -> None:
         unseen = self.workspace.journal.unseen(events)
@@ -237,10 +261,12 @@ class Engine:
             if self.stopping:
                 raise Refused("stopped")
 
-        try:
-            self.checkpointer.open(on_count)
-        except Refused:
-            return  # the next snapshot meets the same cause, and reports it
+        with self.scan_turn, suppress(Refused):  # the next snapshot meets the same cause, and reports it
+            self.queued = False
+            if not self.stopping:
+                self.checkpointer.open(on_count)
+        self._has_scanned = True
+        self.on_scanned()
 
     def _begin(self) -> None:
         self.ready = True

@@ -13,7 +13,8 @@ BEAT_EVERY = 0.25
 class HookConnection:
     def __init__(self, connection: socket.socket) -> None:
         self.since = time.time()
-        self.held = False
+        self.held = self.denied = False
+        self.output: bytes | None = None  # once it has its answer
         self._connection = connection
         self._over = threading.Event()
         self._sending = threading.Lock()
@@ -26,7 +27,12 @@ class HookConnection:
 
         `on_sent` is called before any other thread can learn that it is too late.
         """
-        return self._send(hook.ANSWER + output + b"\n", on_sent)
+
+        def sent() -> None:
+            self.output = output
+            on_sent()
+
+        return self._send(hook.ANSWER + output + b"\n", sent)
 
     def is_over(self, wait: float) -> bool:
         return self._over.wait(wait)

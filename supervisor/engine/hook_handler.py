@@ -4,7 +4,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,7 @@ from supervisor.engine.hook_connection import HookConnection
 from supervisor.errors import SupervisorError
 from supervisor.events import CallFinished, CallStarted, Hooked
 from supervisor.ingest.duplicates import T
+from supervisor.ingest.whereabouts import folder_of, worktree_at
 from supervisor.outgoing import shareable
 from supervisor.rules import gatekeeper
 from supervisor.rules.gatekeeper import PendingCall, Ruling
@@ -38,6 +39,7 @@ class Caller:
     payload: HookPayload
     connection: HookConnection
     here: bool  # false for a hook from a repository inside the tree, which may be another agent's
+    unrecorded: bool = False  # it repeats another, or is about another worktree: it is only ruled on
     ruled: Ruling | None = None  # what it was told while the engine was busy
     late: bool = False  # that was before its checkpoint could be taken
 
@@ -50,8 +52,8 @@ class Hold:
 
 
 class HookHandler:
-    def __init__(self, engine: Engine, attended: bool) -> None:
-        self.engine, self._attended = engine, attended
+    def __init__(self, engine: Engine, is_attended: Callable[[], bool]) -> None:
+        self.engine, self._is_attended = engine, is_attended
         self.unheard: list[Caller] = []  # oldest first
         self._holds: list[Hold] = []
         self._asks_permission: dict[tuple[str, str], bool] = {}  # sessions' tools that came by a permission hook
@@ -69,12 +71,33 @@ class HookHandler:
         finally:
             self.unheard.remove(caller)
 
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._holds)
+
+    def tree_for(self, payload: HookPayload) -> str:
+        """The root of the worktree that it is about. From any thread."""
+        root, session = self.engine.places.root, self.engine.state.sessions.get(payload.session)
+        if payload.call and (tree := worktree_at(folder_of(payload.call), root)):
+            return tree
+        if session and session.presence.left_for:
+            return session.presence.left_for
+        return (payload.call and worktree_at(payload.call.cwd, root)) or root
+
+    def is_halted(self, session: str) -> bool:
+        """A session cannot leave a halt behind by working elsewhere. From any thread."""
+        with self.engine.workspace.recorder.folding:
+            state = self.engine.state
+            return session in state.sessions and (state.spending.halted or task_of(state, session).halted)
+
     def pending(self, caller: Caller, given: CallStarted) -> PendingCall:
         """From any thread."""
         engine, since, root = self.engine, caller.connection.since, self.engine.places.root
         call, edits = engine.enricher.started(given), caller.payload.edits
         adds = call_facts.added_dependencies(edits, call.cwd, root) if engine.state.stabilization else ()
-        pending = PendingCall(call, since, since + TIMEOUT, self._attended, adds, call_facts.changes_config(call, root))
+        pending = PendingCall(
+            call, since, since + TIMEOUT, self._is_attended(), adds, call_facts.changes_config(call, root)
+        )
         return replace(pending, removes_git=call_facts.removes_git(call, root))
 
     def hold_ends(self, caller: Caller) -> float:
@@ -90,7 +113,9 @@ class HookHandler:
         engine.react()
         self.review()
         session = engine.state.sessions.get(payload.session)
-        if not (session or caller.here):
+        if payload.reported and session and not caller.unrecorded:
+            engine.workspace.record(replace(payload.reported, direct=True))
+        if payload.reported or not (session or caller.here):
             caller.connection.answer()
             return
         if not (session and session.hooked):
@@ -118,7 +143,9 @@ class HookHandler:
                     self._holds.remove(hold)
                     self._log(hold.caller, hold.pending.call, "released", "the hook no longer waits")
                 elif ruling.do in ("hold", "ask"):
-                    asking = hold.question or Question(uuid.uuid4().hex, _question(hold.pending.call))
+                    asking = hold.question or Question(
+                        uuid.uuid4().hex, _question(hold.pending.call), hold.pending.call.session
+                    )
                     hold.question = asking if ruling.do == "ask" else None
                 else:
                     self._holds.remove(hold)
@@ -138,7 +165,7 @@ class HookHandler:
         engine = self.engine
         given, new = self._news(given, caller.connection.since)
         # Such a command is part of a call that the log counts, and no hook tells of its failure.
-        new = new and not caller.dialect.is_in_script(given.call_id)
+        new = new and not (caller.unrecorded or caller.dialect.is_in_script(given.call_id))
         pending = self.pending(caller, given)
         call, ruling = pending.call, caller.ruled or gatekeeper.rule(engine.state, pending, time.time())
         if ruling.stop and call.action == "edit" and self._asks_permission.pop((call.session, call.tool), False):
@@ -162,7 +189,7 @@ class HookHandler:
     def _permission(self, caller: Caller, given: CallStarted) -> None:
         remember(self._asks_permission, (given.session, given.tool), True, 100)
         call, now = self.engine.enricher.started(given), time.time()
-        ruling = gatekeeper.rule(self.engine.state, PendingCall(call, now, now + TIMEOUT, self._attended), now)
+        ruling = gatekeeper.rule(self.engine.state, PendingCall(call, now, now + TIMEOUT, self._is_attended()), now)
         if self._reply(caller, ruling if ruling.stop else Ruling("pass")) and ruling.stop:
             self._log(caller, call, "denied", ruling.why)
 
@@ -170,7 +197,7 @@ class HookHandler:
         engine, payload, since = self.engine, caller.payload, caller.connection.since
         if payload.prompt:
             prompt, new = self._news(payload.prompt, since)
-            if new:
+            if new and not caller.unrecorded:
                 engine.take_from_hook(prompt, late=caller.late)
         elif payload.result:
             # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.
@@ -184,7 +211,7 @@ class HookHandler:
 
     def _finish(self, caller: Caller, result: CallFinished, at: float) -> None:
         result, new = self._news(result, at)
-        if new:
+        if new and not caller.unrecorded:
             self.engine.take_from_hook(result, in_script=caller.dialect.is_in_script(result.call_id), late=caller.late)
 
     def _news(self, event: T, at: float) -> tuple[T, bool]:
@@ -211,6 +238,7 @@ class HookHandler:
         messages = gatekeeper.due(self.engine.state, payload.session) if listening else []
         if not (deny or messages):
             return caller.connection.answer()
+        caller.connection.denied = deny
         text = shareable("\n\n".join(filter(None, [ruling.reason, *(message.text for message in messages)])))
         if not caller.connection.answer(
             json.dumps(caller.dialect.answer(payload, HookReply(text, deny, ruling.stop))).encode()

@@ -92,6 +92,7 @@ class HookStandIn:
 
         output = b""
         if ruling.do == "deny":
+            caller.connection.denied = True
             reply = HookReply(shareable(ruling.reason), deny=True, stop=ruling.stop)
             output = json.dumps(caller.dialect.answer(caller.payload, reply)).encode()
         caller.connection.answer(output, remember)

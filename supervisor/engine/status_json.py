@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from supervisor.agents.directory import LogDirectory
 from supervisor.events import Finding
+from supervisor.places import Places
 from supervisor.review.records import notice_record
 from supervisor.rules.view import View
 from supervisor.text import one_line
@@ -14,6 +16,8 @@ def status_record(view: View) -> dict[str, Any]:
     # Nothing but the person can run their check again, so an old verdict holds nothing up.
     binding = [gate for gate in view.gates if not (gate.kind == "person" and gate.stale)]
     return {
+        "state": view.standing.state if view.standing and view.agent else None,
+        "seen": bool(view.standing and view.standing.seen),
         "attempt": view.attempt,
         "max_attempts": view.max_attempts,
         "halted": view.halted,
@@ -45,6 +49,11 @@ def status_record(view: View) -> dict[str, Any]:
         "budget": {gauge.name: {"used": gauge.used, "limit": gauge.limit} for gauge in view.gauges},
         "unread_records": view.unread,
     }
+
+
+def worktree_records(directory: LogDirectory, places: Places) -> list[dict[str, Any]]:
+    """The other worktrees in which an agent has lately worked."""
+    return [{"root": root, "agents": agents} for root, agents in directory.agents_beside(places.root).items()]
 
 
 def stabilization_record(view: View) -> dict[str, Any]:

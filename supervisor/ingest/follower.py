@@ -1,25 +1,32 @@
-"""Finds the logs of this tree's active sessions and follows them."""
+"""Follows the logs of this tree's active sessions."""
 
 import os
 import time
 from pathlib import Path
 
+import msgspec
+
 from supervisor import agents
-from supervisor.agents.source import Log
+from supervisor.agents.directory import ACTIVE_FOR, SEARCH_EVERY, LogDirectory
+from supervisor.agents.source import Log, Source
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent
 from supervisor.ingest.interleave import Feed, drain
+from supervisor.ingest.whereabouts import InThisTree, Whereabouts
+from supervisor.places import Places
+from supervisor.records.codec import decode, encode
 
-ACTIVE_FOR = 86400.0
-SEARCH_EVERY = 1.0
+_WHEREABOUTS = "#whereabouts"  # after a log's name, among the positions
 
 
 class Follower:
-    def __init__(self, root: str, named: Path | None, positions: dict[str, bytes]) -> None:
-        self.finder = agents.Finder(Path(root), os.environ)
+    def __init__(
+        self, places: Places, named: Path | None, positions: dict[str, bytes], directory: LogDirectory | None = None
+    ) -> None:
+        self.directory = directory or LogDirectory(os.environ, places.root)
         self.named = Log(named) if named else None
         self.problems: dict[str, str] = {}
-        self._root = root
+        self._places = places
         self._feeds: dict[str, Feed] = {}
         self._failed: dict[str, float] = {}  # such a log is tried again once it changes
         self._positions = positions
@@ -39,12 +46,22 @@ class Follower:
     def places(self) -> list[tuple[str, str]]:
         if self.named:
             return [("--log", str(self.named.path))]
-        return [(agent, str(path).removeprefix(f"{self._root}/")) for agent, path in self.finder.places()]
+        root = self._places.root
+        return [(agent, str(path).removeprefix(f"{root}/")) for agent, path in self.directory.places(root)]
 
     def folders(self) -> list[Path]:
         """Where a change means that there may be something to read."""
-        folders = [] if self.named else self.finder.folders()
+        folders = [] if self.named else [*self.directory.folders(), *self.directory.folders_in(self._places.root)]
         return sorted({*folders, *(log.path.parent for log in self.logs if log.path.parent.is_dir())})
+
+    def own_folders(self) -> list[Path]:
+        """Those of them that a watcher of the directory's folders would miss."""
+        logs = (log.path.parent for log in self.logs if not log.folders and log.path.parent.is_dir())
+        return sorted({*self.directory.folders_in(self._places.root), *logs})
+
+    def expect_news(self) -> None:
+        """The directory has just been searched, so the next search need only ask it."""
+        self._searched = 0.0
 
     def written_at(self) -> float:
         return max((_modified(log.path) for log in self.logs), default=0.0)
@@ -58,7 +75,9 @@ class Follower:
             is_store = self.named.path.suffix == ".db" and self.named.path.exists()
             found = agents.logs_in(self.named.path) if is_store else [self.named, *agents.companions(self.named)]
         else:
-            found = [*self.finder.find(since), *(log for log in self._earlier if _modified(log.path) > since)]
+            self.directory.search(now=now)
+            earlier = (log for log in self._earlier if _modified(log.path) > since)
+            found = [*self.directory.logs_of(self._places), *earlier]
         wanted = {log.id: log for log in reversed(found)}
         for name, feed in list(self._feeds.items()):
             if name not in wanted and not feed.waiting and _modified(feed.source.log.path) < since:
@@ -66,7 +85,7 @@ class Follower:
         for name, log in reversed(wanted.items()):
             if name not in self._feeds and self._failed.get(name) != _modified(log.path):
                 self.problems.pop(name, None)
-                self._feeds[name] = Feed(agents.open_log(log, self._positions.get(name)))
+                self._feeds[name] = Feed(self._open(log))
 
     def read(self, most: int | None = None) -> tuple[list[AnyEvent], dict[str, bytes]]:
         """The next events, and the positions to store with them."""
@@ -79,10 +98,21 @@ class Follower:
                 del self._feeds[name]
             if feed.waiting:
                 moved.append(name)
-        events = drain(self._feeds.values(), most)
-        positions = {name: self._feeds[name].source.position() for name in moved if not self._feeds[name].waiting}
+        events, positions = drain(self._feeds.values(), most), {}
+        for name in moved:
+            if not (feed := self._feeds[name]).waiting:
+                positions[name] = feed.source.position()
+                if isinstance(feed.source, InThisTree):
+                    positions[name + _WHEREABOUTS] = encode(feed.source.whereabouts)
         self._positions.update(positions)
         return events, positions
+
+    def _open(self, log: Log) -> Source:
+        source, stored = agents.open_log(log, self._positions.get(log.id)), self._positions.get(log.id + _WHEREABOUTS)
+        if self.named or not (log.folders or stored):
+            return source
+        whereabouts = decode(stored, msgspec.json.Decoder(Whereabouts)) if stored else Whereabouts()
+        return InThisTree(source, whereabouts, self._places.root, lambda root: self.directory.visited(log, root))
 
 
 def _modified(path: str | Path) -> float:

@@ -80,6 +80,10 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
             add("decision", "«", text, count(len(event.paths), "file"), "accent")
         case events.Stabilized():
             add("decision", "»", f"stabilization: {event.change} {event.reason}", tone="accent")
+        case events.Moved():
+            add("notice", "→", f"went on in {show_path(event.cwd)}", tone="muted")
+        case events.StateReported() if event.state in ("waiting", "limited") and event.detail:
+            add("notice", "‖", event.detail, "asked you" if event.state == "waiting" else "limited", "warn")
         case events.Hooked() if event.did in ("held", "released", "denied"):
             add("notice", "‖", event.call, event.did, "warn")
     for item in emitted:

@@ -17,16 +17,16 @@ LABELS = {
 
 
 def on_request(state: State, event: Requested) -> None:
-    if proposal := open_proposal(state):
+    task = task_of(state, event.session)
+    if proposal := open_proposal(state, task):
         proposal.dismissed = False
         return
-    task = task_of(state, event.session)
     failures = tuple(track.failure for track in open_tracks(task)[:20])
     raise_alert(state, task, Alert("manual", "Manual request", 0, failures), event)
 
 
 def on_proposed(state: State, event: Proposed) -> None:
-    if (proposal := open_proposal(state)) and proposal.alert.key == event.alert:
+    if (proposal := open_proposal(state, task_of(state, event.session))) and proposal.alert.key == event.alert:
         proposal.offered, proposal.note = True, event.note
         state.log("Session saved before proposal" if event.note else "Session could not be saved", event.at)
         state.log("Proposing rollback options to user", event.at)
@@ -34,7 +34,7 @@ def on_proposed(state: State, event: Proposed) -> None:
 
 def on_decision(state: State, event: Decided) -> None:
     task = task_of(state, event.session)
-    proposal = open_proposal(state, task) or open_proposal(state)
+    proposal = open_proposal(state, task)
     if event.choice == "dismiss":
         if proposal:
             proposal.dismissed = True

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from supervisor.config import Config
-from supervisor.events import CallStarted, Check, Copied, Discarded, Effect, Failure, Finding, Kind, Outcome
+from supervisor.events import AgentState, CallStarted, Check, Copied, Discarded, Effect, Failure, Finding, Kind, Outcome
 from supervisor.rules.alert_kinds import ALERTS, AlertKind
 from supervisor.rules.signs.streak import Heard, Streak
 from supervisor.rules.spinning import Spin
@@ -238,6 +238,23 @@ class Task(Struct):
     spin: Spin = field(default_factory=Spin)
 
 
+class Presence(Struct):
+    """What a session's agent is doing."""
+
+    state: AgentState = "done"
+    since: float = 0.0
+    at: float = 0.0  # of the latest evidence: a record that is older, and only read later, changes nothing
+    began: float = 0.0  # when its turn did
+    detail: str = ""
+    asker: str = ""  # the sub-agent that waits
+    seen: bool = True  # the person knows that its turn has ended
+    direct: bool = False  # we would hear if it were waiting
+    guest: bool = True  # only its sub-agents have worked in this tree
+    left_for: str = ""  # the folder in another tree where it works now
+    pid: int = 0
+    exited: bool = False  # its process ended with its turn
+
+
 class Session(Struct):
     id: str
     agent: str = ""
@@ -258,6 +275,7 @@ class Session(Struct):
     heard: Heard = Heard()  # of its latest prompt
     discarded: list[Discarded] = []  # what can be brought back, the latest last
     prompts_since_discard: int = 0
+    presence: Presence = field(default_factory=Presence)
 
 
 class Checkpoint(Struct):

@@ -14,6 +14,7 @@ from supervisor.rules import (
     no_progress,
     notices,
     phase,
+    presence,
     removed_tests,
     retry_cap,
     same_error,
@@ -29,6 +30,7 @@ RULES = (
     budget.METER,  # first, to see the sessions as they were up to this event
     came_back.LISTENER,
     tasks.RULE,
+    presence.RULE,
     turns.RULE,
     came_back.RULE,
     marks.RULE,

@@ -7,6 +7,7 @@ from supervisor.events import GATES, Failure, Finding, Outcome
 from supervisor.rules import budget, came_back, counting, phase, queries, stabilization
 from supervisor.rules.budget import Gauge
 from supervisor.rules.stabilization import Criterion
+from supervisor.rules.standing import Standing, standing_of
 from supervisor.rules.state import Alert, Notice, Phase, State, Task, Trouble
 from supervisor.rules.way_back import Target, last_checkpoint
 
@@ -82,6 +83,7 @@ class View(Struct, frozen=True):
     checkpoint_failure: str
     tree: str
     rung: Alert | None
+    standing: Standing | None
     discarded: tuple[str, ...] = ()  # files whose uncommitted work a command of the agent threw away
 
     @property
@@ -109,8 +111,9 @@ def view(state: State, session_id: str = "") -> View:
         escalated=task.escalated,
         budget_halt=spending.halted,
         failures=_failures(state, task),
-        gates=tuple(_gate(state, kind) for kind in ("person", *GATES) if kind in GATES or kind in state.gates),
-        proposal=_proposal(state),
+        gates=_gates(state),
+        standing=standing_of(state, session, gate_words(state)) if session else None,
+        proposal=_proposal(state, task),
         question=came_back.is_asking(task),
         last=last_checkpoint(state, task),
         removed=(*task.removed.values(), *_bent(task)),
@@ -146,6 +149,14 @@ def _bent(task: Task) -> list[Finding]:
     return [Finding("bent", path) for path in paths]
 
 
+def gate_words(state: State) -> dict[str, str]:
+    return {gate.kind: "stale" if gate.stale else gate.shown for gate in _gates(state)}
+
+
+def _gates(state: State) -> tuple[GateView, ...]:
+    return tuple(_gate(state, kind) for kind in ("person", *GATES) if kind in GATES or kind in state.gates)
+
+
 def _gate(state: State, kind: str) -> GateView:
     gate = state.gates.get(kind)
     if gate and not queries.is_stale(state, gate):
@@ -157,8 +168,8 @@ def _gate(state: State, kind: str) -> GateView:
     return GateView(kind, gate.outcome, stale=True, bent=gate.bent) if gate else GateView(kind)
 
 
-def _proposal(state: State) -> ProposalView | None:
-    proposal = queries.open_proposal(state)
+def _proposal(state: State, task: Task) -> ProposalView | None:
+    proposal = queries.open_proposal(state, task)
     if proposal is None:
         return None
     lead = proposal.alert.kind.lead

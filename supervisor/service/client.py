@@ -15,6 +15,7 @@ from supervisor.places import Places
 if TYPE_CHECKING:
     from supervisor.bisect.case import Case
     from supervisor.events import AnyEvent, Word
+    from supervisor.rules.standing import Standing
     from supervisor.rules.state import Emitted
     from supervisor.tree.hunks import FileHunks
     from supervisor.verify import ChecklistItem
@@ -43,7 +44,9 @@ class Subscriber:
         on_frame: Callable[[Frame], object] | None = None,
         on_event: Callable[[AnyEvent, list[Emitted]], object] | None = None,
         on_end: Callable[[BaseException], object] | None = None,
+        attends: bool = False,
     ) -> None:
+        self.attends = attends  # a person can answer the dialog there
         self.on_frame = on_frame  # of the task that most needs attention; the latest comes at once
         self.on_event = on_event
         self.on_end = on_end  # the engine has failed, or is gone
@@ -83,6 +86,14 @@ class Client:
         from supervisor.workspace.frame import Frame
 
         return self._typed(Frame, self._send("frame", session=session))
+
+    def sessions(self) -> tuple[Standing, ...]:
+        from supervisor.rules.standing import Standing
+
+        return self._typed(tuple[Standing, ...], self._send("sessions"))
+
+    def mark_seen(self, session: str) -> None:
+        self._send("mark_seen", session=session)
 
     def evidence(self, key: str) -> AnyEvent | None:
         from supervisor.events import AnyEvent

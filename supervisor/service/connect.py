@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from supervisor.errors import NotRunning, Unreachable
 from supervisor.places import Places
 from supervisor.service.client import Client
 from supervisor.service.socket_client import SocketClient, is_running
+
+if TYPE_CHECKING:
+    from supervisor.agents.directory import LogDirectory
 
 T = TypeVar("T")
 
@@ -17,7 +20,7 @@ WAIT_TO_LOOK = 3.0
 
 
 @contextmanager
-def connect(places: Places, limit: float = float("inf")) -> Iterator[Client]:
+def connect(places: Places, limit: float = float("inf"), directory: "LogDirectory | None" = None) -> Iterator[Client]:
     """`limit` is the most seconds to wait for another process. One that is frozen is given up on anyway."""
     if is_running(places):
         yield SocketClient(places, limit)
@@ -30,7 +33,7 @@ def connect(places: Places, limit: float = float("inf")) -> Iterator[Client]:
             try:
                 from supervisor.service.one_shot import one_shot
 
-                with one_shot(places) as client:
+                with one_shot(places, directory) as client:
                     yield client
             finally:
                 lock.release()
@@ -42,10 +45,10 @@ def connect(places: Places, limit: float = float("inf")) -> Iterator[Client]:
     yield SocketClient(places, limit)
 
 
-def look(places: Places, question: Callable[[Client], T]) -> T:
-    """For `status` and `tests_item`, which are answered from the journal when no engine can be had."""
+def look(places: Places, question: Callable[[Client], T], directory: "LogDirectory | None" = None) -> T:
+    """For `status`, `sessions` and `tests_item`, which are answered from the journal when no engine can be had."""
     try:
-        with connect(places, WAIT_TO_LOOK) as client:
+        with connect(places, WAIT_TO_LOOK, directory) as client:
             return question(client)
     except (Unreachable, NotRunning) as error:
         from supervisor.service.onlooker import OnlookerClient

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from supervisor.agents.directory import LogDirectory
 from supervisor.config import config_files
 from supervisor.engine.commands import Commands
 from supervisor.engine.engine import Engine
+from supervisor.ingest import sightings
 from supervisor.places import Places
 from supervisor.service import status_cache
 from supervisor.service.client import Client
@@ -27,15 +29,16 @@ class OneShotClient(Client):
         watched = [*follower.folders(), *(log.path for log in follower.logs), *config_files(Path(self.places.root))]
         sources = status_cache.stamps(map(str, watched))
         status = self._commands.status()
+        sources |= status_cache.stamps(sightings.sources(self._engine.state, self.places.root))
         status_cache.save(self.places, status, sources)
         return status
 
 
 @contextmanager
-def one_shot(places: Places) -> Iterator[Client]:
+def one_shot(places: Places, directory: LogDirectory | None = None) -> Iterator[Client]:
     """The caller holds the tree's lock."""
     status_cache.forget(places)
-    engine = Engine(places, resident=False)
+    engine = Engine(places, None, directory, resident=False)
     try:
         engine.start()
         yield OneShotClient(engine)

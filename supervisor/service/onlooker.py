@@ -4,20 +4,25 @@ import os
 from contextlib import closing, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from supervisor.agents.directory import LogDirectory
 from supervisor.config import load_config
-from supervisor.engine.status_json import status_record
+from supervisor.engine.status_json import status_record, worktree_records
 from supervisor.engine.tests_item import tests_item
 from supervisor.errors import Refused
 from supervisor.events import Configured, TreeChanged
 from supervisor.ingest.duplicates import Duplicates
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.follower import Follower
+from supervisor.ingest.sightings import sightings
 from supervisor.outgoing import shareable_json
-from supervisor.places import Places
+from supervisor.places import Places, branch_of, project_name
 from supervisor.records.journal import Journal
 from supervisor.rules.reducer import apply
+from supervisor.rules.standing import is_present, standing_of
 from supervisor.rules.state import State
-from supervisor.rules.view import view
+from supervisor.rules.view import gate_words, view
 from supervisor.service.client import Client
 from supervisor.tree.store import Store
 from supervisor.workspace.lock import is_held
@@ -30,12 +35,21 @@ class OnlookerClient(Client):
         self._why = why
 
     def _send(self, command: str, /, **arguments: object) -> object:
-        if command not in ("status", "tests_item"):
+        if command not in ("status", "sessions", "tests_item"):
             raise Refused(self._why)
         places, state = self.places, _state_of(self.places)
         if command == "tests_item":
             return tests_item(state)
+        for event in sightings(state, places.root, fresh=True):
+            apply(state, event)
+        if command == "sessions":
+            present = (session for session in state.sessions.values() if is_present(state, session))
+            where = {"root": places.root, "project": project_name(places), "branch": branch_of(places)}
+            return tuple(replace(standing_of(state, session, gate_words(state)), **where) for session in present)
+        directory = LogDirectory(os.environ, places.root)
+        directory.search()
         extras = {
+            "worktrees": worktree_records(directory, places),
             "running": is_held(places.lock),
             "checkpoints": places.in_git,
             "interrupted": places.in_git and Store(places).interrupted() is not None,
@@ -65,7 +79,7 @@ def _read_logs(places: Places, state: State, journal: Journal | None) -> None:
     """From where the journal stands in each."""
     config = load_config(Path(places.root))
     apply(state, Configured(config=config))
-    follower = Follower(places.root, None, journal.positions() if journal else {})
+    follower = Follower(places, None, journal.positions() if journal else {})
     enricher, seen, more = Enricher(places.root, config), set[str](), True
     enricher.folders.update({name: session.cwd for name, session in state.sessions.items() if session.cwd})
     follower.search(now=True)

@@ -21,7 +21,7 @@ from supervisor.workspace.frame import Frame
 News = Frame | tuple[AnyEvent, list[Emitted]]
 
 MOST_WAITING = 100_000  # events for one connection, past which its reader counts as gone
-_LOOK_EVERY = 5.0  # seconds between looks at whether a quiet connection is still open
+_LOOK_EVERY = 1.0  # seconds between looks at whether a quiet connection is still open
 _decoder: msgspec.json.Decoder[News] = msgspec.json.Decoder(News)
 
 
@@ -30,7 +30,12 @@ class Publisher:
         self.serial = 0
         self._subscribers: list[Subscriber] = []
         self._latest: Frame | None = None
+        self._ending: BaseException | None = None
         self._in_order = threading.Lock()  # a new subscriber's first frame must not overtake a newer one
+
+    @property
+    def attended(self) -> bool:
+        return any(subscriber.attends for subscriber in self._subscribers)
 
     def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
         def cancel() -> None:
@@ -41,6 +46,8 @@ class Publisher:
             self._subscribers = [*self._subscribers, subscriber]
             if self._latest and subscriber.on_frame:
                 subscriber.on_frame(self._latest)
+        if self._ending and subscriber.on_end:
+            subscriber.on_end(self._ending)
         return cancel
 
     def frame(self, frame: Frame) -> None:
@@ -57,6 +64,7 @@ class Publisher:
                 subscriber.on_event(event, emitted)
 
     def end(self, error: BaseException) -> None:
+        self._ending = error
         for subscriber in self._subscribers:
             if subscriber.on_end:
                 subscriber.on_end(error)
@@ -65,9 +73,9 @@ class Publisher:
 class Outbox:
     """What waits for one connection. The engine only queues, and a slow reader skips to the latest frame."""
 
-    def __init__(self, *, frames: bool, events: bool) -> None:
+    def __init__(self, *, frames: bool, events: bool, attends: bool) -> None:
         self.subscriber = Subscriber(
-            self._on_frame if frames else None, self._on_event if events else None, lambda _: self.close()
+            self._on_frame if frames else None, self._on_event if events else None, lambda _: self.close(), attends
         )
         self._waiting: deque[Frame | bytes] = deque()
         self._changed = threading.Condition()
@@ -81,7 +89,9 @@ class Outbox:
     def send_to(self, connection: socket.socket) -> None:
         """On the connection's own thread, until either end closes."""
         with contextlib.suppress(OSError, ValueError):
-            while not select.select([connection], [], [], 0)[0]:
+            closing = select.poll()
+            closing.register(connection, select.POLLIN)
+            while not closing.poll(0):
                 with self._changed:
                     self._changed.wait_for(lambda: self._waiting or self._closed, _LOOK_EVERY)
                     items, self._waiting, closed = self._waiting, deque(), self._closed

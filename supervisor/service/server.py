@@ -118,7 +118,12 @@ class Server:
             if tree != self._places.identity:
                 raise NotRunning("the supervisor that answered is another tree's", "run the command again")
             if command == "subscribe":
-                self._stream(connection, Outbox(frames=arguments["frames"], events=arguments["events"]))
+                self._stream(
+                    connection,
+                    Outbox(
+                        frames=arguments["frames"], events=arguments["events"], attends=bool(arguments.get("attends"))
+                    ),
+                )
                 return
             result = self._submit(_job(command, arguments), lambda: _still_waits(connection))
             reply = {"result": msgspec.to_builtins(result), "serial": self._publisher.serial}

@@ -23,6 +23,7 @@ CONFIG = f"{OURS}/config.json"
 _DEBOUNCE_MS, _STEP_MS = 50, 10
 _WAIT_MS = 100  # for events, before a look at whether `also` was called
 _LOOK_SECONDS = 1  # between looks at what no event announces: rules under .git, folders that were missing
+_REST_SECONDS, _RESTING_LOOK_SECONDS = 1, 15
 _FLOOD = 1000  # events in one batch, past which the kernel may have dropped some
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 60
@@ -40,7 +41,8 @@ class Watcher:
         self._listing = TreeListing(places.root)
         self._others: frozenset[str] = frozenset()
         self._on_touch: Callable[[], None] = lambda: None
-        self._stopping = threading.Event()
+        self._stopping, self._awake = threading.Event(), threading.Event()
+        self._awake.set()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._said: set[str] = set()
         self._notify: RustNotify | None = None
@@ -52,8 +54,13 @@ class Watcher:
 
     def stop(self) -> None:
         self._stopping.set()
+        self._awake.set()
         if self._thread.is_alive() and threading.current_thread() is not self._thread:
             self._thread.join()
+
+    def rest(self, resting: bool) -> None:
+        """A resting watcher loses nothing, but reports up to a second later, and costs next to nothing."""
+        (self._awake.clear if resting and not self._stopping.is_set() else self._awake.set)()
 
     def also(self, folders: Collection[Path], on_touch: Callable[[], None], with_logs: Collection[Path] = ()) -> None:
         """Sets the further folders to watch, flat. They need not exist yet.
@@ -83,14 +90,15 @@ class Watcher:
         others, next_look, look = self._others, 0.0, True
         while not self._stopping.is_set():
             if look or others != self._others or time.monotonic() >= next_look:
-                others, next_look = self._others, time.monotonic() + _LOOK_SECONDS
+                others = self._others
+                next_look = time.monotonic() + (_LOOK_SECONDS if self._awake.is_set() else _RESTING_LOOK_SECONDS)
                 if self._places.in_git and self._listing.stale():
                     self._report(set(), look=True)
                 if (folders := self._folders()) != self._armed or not self._notify:
                     self._rearm(folders)
                     look = True
                     continue
-            look = self._report(self._events(_WAIT_MS))
+            look = self._report(self._events(_WAIT_MS if self._awake.wait(_REST_SECONDS) else 1))
 
     def _events(self, wait: int) -> Events:
         events = self._notify.watch(_DEBOUNCE_MS, _STEP_MS, wait, self._stopping) if self._notify else ""
@@ -170,10 +178,12 @@ class Watcher:
                 self._refresh()
                 paths = [p + name for p, listing in self._listing.folders.items() for name in listing.files]
                 found = {path: stamp_at(f"{self._places.root}/{path}") for path in (*paths, CONFIG)}
-                next_scan = time.monotonic() + 20 * (time.thread_time() - began)  # a twentieth of a core
+                share = 20 if self._awake.is_set() else 1000  # a twentieth of a core, or a thousandth
+                next_scan = time.monotonic() + share * (time.thread_time() - began)
                 if found != files:
                     self._changed(set() if files is None else {path for path, _ in found.items() ^ files.items()})
                     files = found
+            self._awake.wait(_REST_SECONDS)
             if self._stopping.wait(_POLL_SECONDS):
                 return
 
@@ -227,4 +237,6 @@ def _cause(error: Exception) -> str:
         return "a name is not UTF-8"
     if "limit" in str(error).lower():
         return "the system's limit on watched folders is reached; raise fs.inotify.max_user_watches"
+    if "too many open files" in str(error).lower():
+        return "the system's limit on watchers is reached; raise fs.inotify.max_user_instances"
     return one_line(str(error), 120) or type(error).__name__

@@ -5,9 +5,11 @@ from typing import ClassVar, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
+from supervisor.text import one_line
 from supervisor.ui.lines import Line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.widgets import Block, key_hints
@@ -30,6 +32,7 @@ class Box(ModalScreen[T | None]):
 
     def __init__(self) -> None:
         super().__init__()
+        self.subtitle = ""
         self.content = Block(self.build, ground="on-surface")
 
     def build(self, width: int) -> list[Line]:
@@ -37,7 +40,9 @@ class Box(ModalScreen[T | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical() as frame:
-            frame.border_title = self.HEADER
+            frame.border_title = Content(
+                f"{self.HEADER} · {one_line(self.subtitle, 60)}" if self.subtitle else self.HEADER
+            )
             yield from self.contents()
 
     def contents(self) -> ComposeResult:
@@ -57,8 +62,9 @@ class ConfirmBox(Box[bool]):
         Binding("n,escape", "dismiss(False)", "no", id="decline"),
     ]
 
-    def __init__(self, question: str, detail: str = "") -> None:
+    def __init__(self, question: str, detail: str = "", subtitle: str = "") -> None:
         super().__init__()
+        self.subtitle = subtitle
         self._question, self._detail = question, detail
 
     def build(self, width: int) -> list[Line]:

@@ -11,7 +11,7 @@ from textual.keys import Keys, key_to_character
 import supervisor.ui
 
 # A config from before these existed may use their keys. They then take the capital.
-_YIELDING = {"works": "w", "broken": "b", "same-problem": "y", "another-problem": "n"}
+_YIELDING = {"works": "w", "broken": "b", "same-problem": "y", "another-problem": "n", "agent": "a"}
 
 
 def bindings_of(kind: type) -> list[Binding]:

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from supervisor.rules.activity import Row, short_id
+from supervisor.rules.standing import Standing
 from supervisor.rules.view import View
 from supervisor.text import count, show_path
 from supervisor.tree.types import FileChange
@@ -65,13 +66,14 @@ class Pane(Vertical):
     def __init__(self, frame: Frame, note: str = "") -> None:
         super().__init__()
         self.frame, self.note = frame, note
+        self.others: Sequence[Standing] = ()  # the other sessions, in any tree
         self.now: float | None = None  # in replay, the time shown
         self.changes = Lines(self._changes, selectable=True, id="changes")
         self.activity = Lines(self._activity, selectable=True, follow=True, id="activity")
         self._patch = ""
         self._diff = Lines(lambda width: diff_lines(self._patch, width), id="diff")
         self._blocks = (
-            Block(lambda width: [summary.header(self.frame, width, self.note)]),
+            Block(lambda width: [summary.header(self.frame, width, self.note, self.others)]),
             Block(self._summary),
             Block(self._stabilization),
         )
@@ -103,6 +105,10 @@ class Pane(Vertical):
             self.changes.styles.height = rows
         for widget in (*self._blocks, self.changes, self.activity):
             widget.show()
+
+    def show_ages(self) -> None:
+        for block in self._blocks[:2]:
+            block.show()
 
     def show_patch(self, patch: str) -> None:
         if patch != self._patch:

@@ -1,26 +1,34 @@
 """The top of the pane, which answers at a glance: is the agent all right?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.budget import WARN_AT, Gauge
 from supervisor.rules.came_back import QUESTION
 from supervisor.rules.queries import short_name
+from supervisor.rules.standing import Standing
 from supervisor.rules.state import Alert
 from supervisor.rules.view import FailureView, GateView, View
-from supervisor.text import count, duration, listed, one_line
+from supervisor.text import count, duration, listed, one_line, show_path
 from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
+from supervisor.ui.standing import mark_and_tone
 from supervisor.workspace.frame import Frame
 
 KeyFor = Callable[[str, str], str]  # a binding's id and default to its key
 
 
-def header(frame: Frame, width: int, note: str = "") -> Line:
+def tree_name(frame: Frame) -> str:
+    return show_path(f"{frame.project} · {frame.branch}" if frame.branch else frame.project)
+
+
+def header(frame: Frame, width: int, note: str = "", others: Sequence[Standing] = ()) -> Line:
     view = frame.view
     left = [(f" {frame.project}", "bold"), (f" · {frame.branch}" if frame.branch else "", "muted")]
     agent = view.agent
-    if agent and len(view.sessions) > 1:
-        agent = (f"{agent} · " if width >= 60 else "") + f"{len(view.sessions)} sessions"
+    if needy := sum(other.needs_person for other in others):
+        return Line(left, [(f"▲ {needy} more need{'s' if needy == 1 else ''} you ", "warn bold")], "on-surface")
+    if agent and others:
+        agent = (f"{agent} · " if width >= 60 else "") + f"{len(others) + 1} sessions"
     hooks = (note, "accent") if note else ("hooks on", "pass") if view.hooked else ("hooks off", "muted")
     return Line(left, [(f"{agent} · ", "muted"), hooks, (" ", "")] if agent else [], "on-surface")
 
@@ -28,7 +36,7 @@ def header(frame: Frame, width: int, note: str = "") -> Line:
 def summary(frame: Frame, width: int, height: int, key_for: KeyFor, now: float) -> list[Line]:
     """It takes at most about half of the height."""
     view, roomy = frame.view, height >= 20
-    lines = [_headline(frame)]
+    lines = [_headline(frame), *_doing(view, now)]
     if view.task and all(shown.failure.id != view.task for shown in view.failures[:1]):
         task = wrapped(one_line(view.task, 4 * width), width)
         lines += task if roomy and len(task) <= 2 else [text_line(f" {one_line(view.task)}")]
@@ -86,6 +94,14 @@ def _headline(frame: Frame) -> Line:
     return Line(left, [_verdict(frame), (" ", "")], "tint-fail" if view.halted else "")
 
 
+def _doing(view: View, now: float) -> list[Line]:
+    standing = view.standing
+    if not (standing and standing.doing) or standing.state in ("stuck", "done"):
+        return []
+    mark, tone = mark_and_tone(standing)
+    return [Line([(f" {mark} ", tone), (standing.headline(now), "")])]
+
+
 def _verdict(frame: Frame) -> Span:
     view = frame.view
     if view.proposal:
@@ -94,6 +110,8 @@ def _verdict(frame: Frame) -> Span:
         return alert.kind.label.format(times=times), "fail" if view.halted else "warn"
     if view.halted:
         return "escalated" if view.escalated else "budget spent" if view.budget_halt else "three strikes", "fail"
+    if view.standing and view.standing.state in ("waiting", "limited", "gone"):
+        return view.standing.word, mark_and_tone(view.standing)[1]
     if view.trouble:
         return view.trouble.status, "warn"
     if not view.agent:

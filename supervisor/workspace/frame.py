@@ -1,16 +1,20 @@
 """Everything that the pane draws at one moment, and how it is put together."""
 
-import os
+import time
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.bounded import remember
 from supervisor.errors import Refused
-from supervisor.places import Places
+from supervisor.places import Places, branch_of, project_name
 from supervisor.rules.activity import Row
-from supervisor.rules.queries import task_of
+from supervisor.rules.queries import attempt, open_proposal, task_of
+from supervisor.rules.standing import Standing, is_present, standing_of
 from supervisor.rules.state import State, Task
-from supervisor.rules.view import View, view
+from supervisor.rules.view import View, gate_words, view
+from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import count
 from supervisor.tree.types import FileChange
 from supervisor.workspace.workspace import Workspace
@@ -27,6 +31,7 @@ class Question(Struct, frozen=True):
 
     id: str
     text: str
+    session: str = ""
 
 
 class Frame(Struct, frozen=True):
@@ -43,13 +48,14 @@ class Frame(Struct, frozen=True):
     unsaved: tuple[tuple[str, str], ...] = ()  # files too large or unreadable, and why
     interrupted: str = ""
     questions: tuple[Question, ...] = ()
+    board: tuple[Standing, ...] = ()  # every session of the tree
     serial: int = 0  # of a published frame: it rises with each
 
 
 def first_frame(places: Places) -> Frame:
     """For before the engine has published one."""
     progress = "First checkpoint…" if places.in_git else ""
-    return Frame(view(State()), os.path.basename(places.root), in_git=places.in_git, ready=False, progress=progress)
+    return Frame(view(State()), project_name(places), in_git=places.in_git, ready=False, progress=progress)
 
 
 class FrameMaker:
@@ -63,30 +69,64 @@ class FrameMaker:
         shown, current, interrupted = view(workspace.state, session), workspace.current, workspace.interrupted
         return Frame(
             view=shown,
-            project=os.path.basename(workspace.places.root),
-            branch=(current.head.branch or current.head.commit[:8]) if current else "",
-            rows=tuple(workspace.recorder.rows),
-            changes=self._changes_of(shown, task_of(workspace.state, session)),
+            project=project_name(workspace.places),
+            branch=self._branch(),
+            rows=self._rows_of(shown),
+            changes=self._changes_of(task_of(workspace.state, session)),
             in_git=workspace.places.in_git,
             unsaved=tuple(current.skipped.items()) if current else (),
             interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
         )
 
-    def _changes_of(self, shown: View, task: Task) -> Changes:
+    def board(self, questions: Iterable[Question] = ()) -> tuple[Standing, ...]:
+        state, places, now = self._workspace.state, self._workspace.places, time.time()
+        gates, asking, rows = gate_words(state), {question.session: question for question in questions}, []
+        for session in state.sessions.values():
+            if is_present(state, session) and (row := standing_of(state, session, gates)).is_listed(now):
+                files = self._changes_of(state.tasks[session.task]).files
+                added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+                row = replace(
+                    row,
+                    root=places.root,
+                    project=project_name(places),
+                    branch=self._branch(),
+                    added=added,
+                    removed=removed,
+                )
+                if question := asking.get(session.id):
+                    row = replace(
+                        row, state="waiting", since=row.call_since, doing=question.text, dialog=question.id, alerted=now
+                    )
+                rows.append(row)
+        return tuple(rows)
+
+    def _branch(self) -> str:
+        if current := self._workspace.current:
+            return current.head.branch or current.head.commit[:8]
+        return branch_of(self._workspace.places)
+
+    def _rows_of(self, shown: View) -> tuple[Row, ...]:
+        """Less those of the other sessions that are at work here."""
+        others = set(shown.sessions) - {shown.session}
+        rows = self._workspace.recorder.rows
+        return tuple(row for row in rows if row.session not in others) if others else tuple(rows)
+
+    def _changes_of(self, task: Task) -> Changes:
         """While something fails, what a rollback would discard; otherwise all that the task has done."""
         workspace = self._workspace
         if workspace.current is None:
             return Changes()
         try:
-            if shown.last and (shown.attempt or shown.proposal):
-                base, since = workspace.state.checkpoints[shown.last.checkpoint].snapshot, shown.last.checkpoint
+            failing = attempt(workspace.state, task) or open_proposal(workspace.state, task)
+            if failing and (last := last_checkpoint(workspace.state, task)):
+                base, since = workspace.state.checkpoints[last.checkpoint].snapshot, last.checkpoint
             else:
                 base, since = workspace.task_base(task)
             now = workspace.current.id
             if (known := self._changes.get((base, now, since))) is None:
                 files = workspace.store.changes(base, now) if base and base != now else []
                 known = Changes(since, tuple(files), (base, now))
-            remember(self._changes, (base, now, since), known, 2)
+            remember(self._changes, (base, now, since), known, len(workspace.state.tasks) + 1)
         except Refused as error:
             return Changes(f"? ({error.cause})")
         return known

@@ -1,5 +1,6 @@
 """The one writer: folds events, appends them to the journal, and keeps the .kiro files in step."""
 
+import os
 import threading
 import time
 import uuid
@@ -25,6 +26,7 @@ from supervisor.workspace.state_cache import Folded, StateCache
 
 MAX_ROWS = 2000
 CACHE_AFTER = 1000
+REMOVAL = 30.0  # seconds that it may take to remove a worktree
 Listener = Callable[[AnyEvent, list[Emitted]], None]
 
 
@@ -63,6 +65,7 @@ class Recorder:
         self.rows: deque[activity.Row] = deque(maxlen=MAX_ROWS)
         self._places = places
         self._hidden: int | None = None  # the stamp of the `.gitignore` that was found to hide our files
+        self._missed_at = 0.0
         self._cache = StateCache(places)
         self._last_key, self._kept_step = "", 0
         self._files: set[str] = set()  # one of these missing means that all may be
@@ -113,9 +116,17 @@ class Recorder:
 
     def repair(self, *, thorough: bool = False) -> None:
         """Write again whatever is missing, as after `git clean -fdx` or a crash."""
-        if thorough or not self._whole():
-            self.problem = ""
+        if thorough or (not self._whole() and not self._may_be_going()):
+            self.problem, self._missed_at = "", 0.0
             self._try(self._write_missing)
+
+    def _may_be_going(self) -> bool:
+        """`git worktree remove` fails if a file appears in the folder that it is emptying."""
+        self._missed_at = self._missed_at or time.monotonic()
+        root = self._places.root
+        return self._places.name != "main" and (
+            time.monotonic() - self._missed_at < REMOVAL or not os.path.exists(f"{root}/.git")
+        )
 
     def _whole(self) -> bool:
         return self._hidden in (None, self._ignore_stamp()) and all(map(self.files.exists, self._files))
@@ -169,7 +180,8 @@ class Recorder:
 
     def _try(self, write: Callable[[], None]) -> None:
         try:
-            write()
+            if not self._places.only_read:
+                write()
         except Refused as error:
             self.problem = str(error)
 

@@ -32,11 +32,15 @@ def bad(number):
     return f"def total(prices, discount=0):\n    return int(sum(prices) * (1 - discount / 100))  # try {number}\n"
 
 
+def project_folder(projects, root):
+    return projects / re.sub(r"[^A-Za-z0-9]", "-", str(root))
+
+
 class Agent:
     def __init__(self, root, home, log=None, session=None, clock=time.time):
         self.root, self.clock = root, clock
         self.session = session or str(uuid.uuid4())
-        folder = home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root))
+        folder = project_folder(home / ".claude" / "projects", root)
         self.log = log or folder / f"{self.session}.jsonl"
         self.tries = 0
 
@@ -93,6 +97,17 @@ class Agent:
 
     def fails(self, command="pytest -q", message="assert 899 == 900"):
         return self.shell(command, FAILING.format(message=message), 1)
+
+    def ends_turn(self, text="Done."):
+        return self.says(text, stop_reason="end_turn")
+
+    def relocates(self, root):
+        """As `EnterWorktree` does: the whole log moves to the other folder's project."""
+        self.root, moved = root, project_folder(self.log.parents[1], root) / self.log.name
+        moved.parent.mkdir(exist_ok=True)
+        self.log = self.log.rename(moved)
+        self.append(json.dumps({"type": "relocated", "sessionId": self.session, "relocatedCwd": str(root)}) + "\n")
+        return self
 
     def attempt(self):
         self.tries += 1

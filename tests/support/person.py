@@ -7,6 +7,7 @@ import time
 from supervisor.places import Places
 from supervisor.service.host import Host
 from supervisor.service.socket_client import SocketClient
+from supervisor.service.trees import Trees
 from supervisor.ui.live.app import LiveApp
 
 PATIENCE = 60
@@ -76,3 +77,14 @@ async def watching(root, size=(50, 30), log=None, attach=None, theme="", ready=T
             yield person
     finally:
         host.stop()
+
+
+@contextlib.asynccontextmanager
+async def watching_all(root, size=(50, 30), everywhere=False):
+    """The live view as `supervisor` opens it: on every worktree, or with `everywhere` on every repository."""
+    trees = Trees(root and Places(root), "a test", everywhere=everywhere)
+    try:
+        async with at(LiveApp(trees), size) as person:
+            yield person
+    finally:
+        trees.stop()

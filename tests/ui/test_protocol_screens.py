@@ -92,9 +92,11 @@ async def test_the_session_that_needs_attention_shows_and_a_key_switches(shop):
         shop.agent.prompt().attempt().attempt()
         await person.sees("Same error twice")
         other.says("Still writing.")
-        await person.presses("escape", then="Still writing.")
+        await person.presses("escape", then="2 agents · 1 needs you")
+        await person.presses("enter")
         await person.sees("ATTEMPT 2/3", "2 sessions")
-        await person.presses("n", then="ATTEMPT 0/3")
+        assert "Still writing." not in person.words
+        await person.presses("n", then="Still writing.")
         await person.presses("n", then="ATTEMPT 2/3")
 
 

@@ -7,6 +7,8 @@ from supervisor.agents.log_index import LogIndex
 
 
 class AiderLogs(LogIndex):
+    in_the_tree = True
+
     def locate(self) -> str:
         return os.path.join(self.root, self.env.get("AIDER_CHAT_HISTORY_FILE") or HISTORY)
 

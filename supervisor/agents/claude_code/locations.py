@@ -5,15 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from supervisor.agents.folders import composed
+from supervisor.agents.claude_code.log import ClaudeCode
+from supervisor.agents.folders import ANYWHERE, composed
 from supervisor.agents.log_index import LogIndex
 from supervisor.agents.source import Log
+from supervisor.places import find_root, same_repository, worktrees_of
 
 _LONGEST_NAME = 200
 
 
 class ClaudeCodeLogs(LogIndex):
     history = "../history.jsonl"
+    reader = ClaudeCode
 
     def locate(self) -> str:
         return self.home("CLAUDE_CONFIG_DIR", ".claude", "projects")
@@ -29,12 +32,19 @@ class ClaudeCodeLogs(LogIndex):
     def folders(self) -> list[str]:
         return [self.place, *self._projects()]
 
+    def has_moved(self, path: str, first: str, latest: str) -> bool:
+        """Its folder follows the shell's `cd`. Only when it relocates does the log move too."""
+        root = find_root(latest)
+        within = bool(root) and same_repository(root, find_root(first) or first)
+        return within or path.startswith(f"{self.place}/{_project_name(root or latest)}")
+
     def _projects(self) -> list[str]:
-        # A folder's name is its path with a dash for each UTF-16 unit that is no letter or digit.
-        starts = tuple(
-            f"{self.place}/{re.sub('[^A-Za-z0-9]', lambda m: '-' * (1 + (ord(m[0]) > 0xFFFF)), root)[:_LONGEST_NAME]}-"
-            for root in (self.root, composed(self.root))
-        )
+        """A session that works in one worktree may keep its log in the folder of another."""
+        if self.near == ANYWHERE:
+            return self.listing(self.place)
+        names = [_project_name(spelled) for root in worktrees_of(self.near) for spelled in (root, composed(root))]
+        named = self.env.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+        starts = tuple(f"{self.place}/{name}-" for name in filter(None, (*names, named)))
         return [path for path in self.listing(self.place) if f"{path}-".startswith(starts)]
 
     def _subagents(self, folder: str, depth: int) -> Iterator[str]:
@@ -43,6 +53,11 @@ class ClaudeCodeLogs(LogIndex):
                 yield path
             elif depth and "." not in os.path.basename(path):
                 yield from self._subagents(path, depth - 1)
+
+
+def _project_name(folder: str) -> str:
+    """Its path, with a dash for each UTF-16 unit that is no letter or digit."""
+    return re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), folder)[:_LONGEST_NAME]
 
 
 def subagent_files(parent: Log) -> list[Path]:

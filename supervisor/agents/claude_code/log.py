@@ -10,10 +10,11 @@ from msgspec import field
 
 from supervisor.agents import edit_formats
 from supervisor.agents.coerce import JsonObject, between, integer, prose, seconds, string, table, tables, without_blocks
+from supervisor.agents.hooks.states import asked_about
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.bounded import remember
-from supervisor.events import Action, CallStatus, Edit, Used
+from supervisor.events import INTERRUPTED, Action, CallStatus, Edit, Used
 from supervisor.text import head_and_tail, show_path
 
 _ACTIONS: dict[str, Action] = {
@@ -22,6 +23,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Read", "NotebookRead", "Grep", "Glob", "LS"), "read"),
     **dict.fromkeys(("Task", "Agent"), "delegate"),
 }
+_QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 _SILENT = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
     atis-latch attribution-snapshot bridge-session content-replacement cost-state custom-title declined-call
@@ -80,6 +82,8 @@ class _Row(TypedDict, total=False):
     uuid: Any
     timestamp: Any
     cwd: Any
+    relocatedCwd: Any
+    error: Any
     isSidechain: Any
     agentId: Any
     message: Any
@@ -101,6 +105,7 @@ class _Row(TypedDict, total=False):
 
 class ClaudeCode(Reader, kw_only=True):
     agent = "claude-code"
+    folder_mark = b'wd"'
     decoder = msgspec.json.Decoder(_Row)
 
     turn: str = ""  # the row that opened this turn, in the versions that write `call-started`
@@ -129,6 +134,10 @@ class ClaudeCode(Reader, kw_only=True):
     def expects(cls, row: JsonObject) -> bool:
         return string(row.get("type")) in _SILENT or ("sessionId" in row and "type" in row)
 
+    @classmethod
+    def folder_in(cls, row: JsonObject) -> str:
+        return string(row.get("relocatedCwd") or row.get("cwd"))
+
     def record(self, row: JsonObject) -> None:
         kind = row.get("type")
         if kind in _SILENT:
@@ -139,6 +148,11 @@ class ClaudeCode(Reader, kw_only=True):
         key = f"claude-code:{uuid}" if (uuid := row.get("uuid")) else self.own_key(self.count)
         if kind == "assistant":
             self._assistant(key, row["message"])
+            if row.get("error") == "rate_limit":
+                self._rest(key)
+                self.reported(key, "limited", prose(row["message"]["content"]))
+        elif kind == "relocated":
+            self.moved(self.folder_in(row))
         elif kind == "user":
             self._user(key, row)
         elif kind == "call-started":
@@ -163,7 +177,9 @@ class ClaudeCode(Reader, kw_only=True):
 
     def _rest(self, key: str) -> None:
         self.end()
-        if self.working and not self.subagent:
+        if self.subagent:
+            self.reported(key, "done")
+        elif self.working:
             self.working = False
             self.turn_ended(key)
 
@@ -208,6 +224,9 @@ class ClaudeCode(Reader, kw_only=True):
             edits=(_planned(tool, path, arguments),) if path and action == "edit" else (),
         )
         self.start(opened)
+        if tool in _QUESTIONS:
+            question = "approve the plan" if tool == "ExitPlanMode" else asked_about(tool, arguments, self.cwd)
+            self.reported(opened.call.key, "waiting", question)
         if early := self.early.pop(call_id, None):
             self._result(early[0], self.calls.pop(call_id), early[1], {})
 
@@ -243,6 +262,7 @@ class ClaudeCode(Reader, kw_only=True):
             self._person_shell(key, text)
         elif text.startswith("[Request interrupted"):
             self._rest(key)
+            self.reported(key, "done", INTERRUPTED)
         elif typed and (command := _OWN_COMMAND.match(text)):
             self.prompted(key, f"{command[1]} {text[command.end() :].removesuffix('</command-args>')}".strip())
         elif typed and not text.startswith(_HARNESS_TEXTS):

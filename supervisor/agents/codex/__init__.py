@@ -4,12 +4,14 @@ from supervisor.agents.agent import Agent
 from supervisor.agents.codex.hooks import CodexHooks
 from supervisor.agents.codex.locations import CodexLogs, subagent_files
 from supervisor.agents.codex.log import Codex
+from supervisor.agents.codex.thread_state import ThreadState
 
 AGENT = Agent(
     Codex,
     CodexLogs,
     CodexHooks(),
     subagent_files,
+    probe=ThreadState(),
     home_folder=".codex",
     bookkeeping=("exec", "wait", "write_stdin", "update_plan"),
 )

@@ -1,15 +1,18 @@
 """Where Codex keeps its logs."""
 
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from supervisor.agents.codex.log import Codex
 from supervisor.agents.log_index import LogIndex, ending
 from supervisor.agents.source import Log
 
 
 class CodexLogs(LogIndex):
     history = "../history.jsonl"
+    reader = Codex
 
     def locate(self) -> str:
         return self.home("CODEX_HOME", ".codex", "sessions")
@@ -19,6 +22,7 @@ class CodexLogs(LogIndex):
             for month in self.listing(year):
                 for day in self.listing(month):
                     yield from ending(self.listing(day, one_of_many=True), ".jsonl", ".jsonl.zst")
+        yield from ending(self.listing(f"{os.path.dirname(self.place)}/archived_sessions"), ".jsonl", ".jsonl.zst")
 
     def folders(self) -> list[str]:
         return [f"{self.place}/{time.strftime('%Y/%m/%d')}"]

@@ -25,9 +25,11 @@ from supervisor.agents.coerce import (
     table,
     tables,
 )
+from supervisor.agents.hooks.states import asked_about
+from supervisor.agents.rate_limits import is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader
 from supervisor.bounded import remember
-from supervisor.events import Action
+from supervisor.events import INTERRUPTED, Action
 from supervisor.text import head_and_tail, show_path
 
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
@@ -66,6 +68,7 @@ class Script(Struct, omit_defaults=True):
 
 class Codex(Reader, kw_only=True):
     agent = "codex"
+    folder_mark = b'"turn_context"'
 
     scope: str = ""  # the turn's id, which a fork keeps, in its copies
     has_events: bool = False
@@ -101,6 +104,10 @@ class Codex(Reader, kw_only=True):
             at=at,
             has_items=meta.get("history_mode") == "paginated",
         )
+
+    @classmethod
+    def folder_in(cls, row: JsonObject) -> str:
+        return string(table(row.get("payload")).get("cwd")) if row.get("type") == "turn_context" else ""
 
     def introduced(self, row: JsonObject) -> bool:
         # The flat format names its folder only in a message to the model.
@@ -140,14 +147,21 @@ class Codex(Reader, kw_only=True):
             if kind != "turn_context":
                 self.turn_calls = 0
             self.scope = turn if len(turn) >= 32 else self.scope
-            self.cwd = string(body.get("cwd")) or self.cwd
+            self.moved(string(body.get("cwd")))
             self.model = string(body.get("model")) or self.model
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self.prompt, self.turn_calls = "", None
             self._abandon()
-            self.turn_ended(self._key(body.get("turn_id") or self.at or self.count))
+            self._turn_over(self._key(body.get("turn_id") or self.at or self.count), kind, table(body.get("error")))
         elif kind != "session_meta" and not (kind is None and row.get("id") == self.session):
             self.unread("unknown", kind)
+
+    def _turn_over(self, key: str, kind: str, error: JsonObject) -> None:
+        self.turn_ended(key)
+        if is_rate_limit(f"{error.get('codex_error_info')} {error.get('message')}"):
+            self.reported(key, "limited", string(error.get("message")))
+        elif kind == "turn_aborted" or self.subagent:
+            self.reported(key, "done", INTERRUPTED if kind == "turn_aborted" else "")
 
     def _key(self, name: object) -> str:
         return f"codex:{self.scope}:{name}" if self.scope else self.own_key(name)
@@ -216,6 +230,8 @@ class Codex(Reader, kw_only=True):
             for step in steps or [opened]:
                 self._abandon("" if step.call.action == "edit" else step.call.digest)
         self.start(opened)
+        if tool == "request_user_input":
+            self.reported(opened.call.key, "waiting", asked_about(tool, arguments, self.cwd))
 
     def _abandon(self, only: str = "") -> None:
         """A model that has seen a command fail often moves on without waiting, and then the log never gives its end."""

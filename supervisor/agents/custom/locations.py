@@ -7,6 +7,8 @@ from supervisor.agents.log_index import LogIndex, ending
 
 
 class CustomLogs(LogIndex):
+    in_the_tree = True
+
     def locate(self) -> str:
         return os.path.join(self.root, FOLDER)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from supervisor.agents.folders import in_tree
@@ -43,7 +44,7 @@ class OpenCodeLogs(LogIndex):
             if now != seen:
                 sessions = store.sessions(Path(path))
                 ours = {cwd for cwd in {session.cwd for session in sessions} if in_tree(cwd, self.root)}
-                logs = [session.log for session in sessions if session.cwd in ours]
+                logs = [replace(session.log, folders=(session.cwd,)) for session in sessions if session.cwd in ours]
                 self._stored[path] = (now, logs)
         except (BadInput, store.StoreBusy):
             pass  # not made yet, or being written: the next call tries again

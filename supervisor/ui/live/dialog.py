@@ -13,7 +13,7 @@ from supervisor.ui.live.requests import (
     Answered,
 )
 from supervisor.ui.page import hints_of
-from supervisor.ui.summary import alert_line, failure_lines
+from supervisor.ui.summary import alert_line, failure_lines, tree_name
 from supervisor.ui.widgets import key_hints
 from supervisor.workspace.frame import Frame
 from supervisor.workspace.rollback import cost_of
@@ -46,6 +46,7 @@ class RollbackDialog(Box[None]):
         # It starts on a choice that changes no file.
         self._cursor = 3 if self._proposal.alert.escalate else 2
         self._moved = False
+        self.subtitle = tree_name(frame)
         self.set_class(frame.view.halted, "urgent")
 
     def show(self, frame: Frame) -> None:

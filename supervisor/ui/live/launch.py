@@ -1,20 +1,30 @@
-"""Runs the live view, with its engine in this process."""
+"""Runs the live view, with the engines that no other process runs."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from supervisor.places import Places
 from supervisor.service.client import Client
-from supervisor.service.host import Host
+from supervisor.service.trees import Trees
 from supervisor.ui.launch import run_app
 from supervisor.ui.live.app import LiveApp
 
 
-def run_live(places: Places, log: Path | None, theme: str, attach: Callable[[Client], None] = lambda _: None) -> int:
-    host = Host(places, log, role="a live view", attended=True)
+def run_live(
+    places: Places | None,
+    log: Path | None,
+    theme: str,
+    attach: Callable[[Client], None] = lambda _: None,
+    *,
+    everywhere: bool = False,
+    env: Mapping[str, str] = os.environ,
+) -> int:
+    trees = Trees(places, "a live view", log, everywhere=everywhere, env=env)
     try:
-        app = LiveApp(host.client, theme, host.start)
-        attach(host.client)
+        app = LiveApp(trees, theme)
+        if trees.home:
+            attach(trees.home)
         return run_app(app)
     finally:
-        host.stop()
+        trees.stop()

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from supervisor.service.client import Client
 from supervisor.workspace.frame import Frame, first_frame
 
@@ -15,10 +17,10 @@ T = TypeVar("T")
 class EngineLink:
     """`on_change` is called, on the app's thread, whenever `frame` is another."""
 
-    def __init__(self, client: Client, on_change: Callable[[Frame, Frame], None]) -> None:
+    def __init__(self, client: Client, on_change: Callable[[], None]) -> None:
         self.client, self._on_change = client, on_change
-        self.frame = self._published = first_frame(client.places)
-        self.chosen_session = ""  # the one that the person switched to
+        self.frame = self.published = first_frame(client.places)
+        self.chosen_session = ""  # empty for the one that most needs attention
         self._taken = self.frame, ""
         self._taking = asyncio.Lock()
 
@@ -29,7 +31,19 @@ class EngineLink:
 
     def receive(self, frame: Frame) -> None:
         """From any thread. `refresh` must follow."""
-        self._published = frame
+        self.published = frame
+
+    def forget_frame(self) -> None:
+        """After `chosen_session` has changed, so that no key acts on the session before it."""
+        if self.chosen_session not in ("", self.session):
+            blank = first_frame(self.client.places)
+            self.frame = replace(
+                blank,
+                view=replace(blank.view, session=self.chosen_session, config=self.published.view.config),
+                progress="",
+            )
+            self._taken = self.frame, ""
+            self.try_refresh()
 
     async def ask(self, request: Callable[[Client], T]) -> T:
         """When this returns, `frame` shows its effect."""
@@ -39,9 +53,7 @@ class EngineLink:
 
     def try_refresh(self) -> bool:
         """False when it takes a request to the engine, which is left to `refresh`."""
-        published, proposal = self._published, self._published.view.proposal
-        if proposal and not (proposal.offered and proposal.dismissed):
-            self.chosen_session = ""  # what needs an answer comes to the front
+        published = self.published
         if self.chosen_session not in ("", published.view.session):
             return False
         self._show(published, published)
@@ -50,7 +62,7 @@ class EngineLink:
     async def refresh(self) -> None:
         async with self._taking:
             while not self.try_refresh():
-                published, session = self._published, self.chosen_session
+                published, session = self.published, self.chosen_session
                 if self._taken[0] is published and self._taken[1] == session:
                     return
                 frame = await in_background(lambda: self.client.frame(session))  # noqa: B023
@@ -61,7 +73,7 @@ class EngineLink:
     def _show(self, frame: Frame, published: Frame) -> None:
         before, self.frame, self._taken = self.frame, frame, (published, self.chosen_session)
         if frame is not before:
-            self._on_change(before, frame)
+            self._on_change()
 
 
 async def in_background(work: Callable[[], T]) -> T:

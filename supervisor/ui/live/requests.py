@@ -7,6 +7,7 @@ from textual.message import Message
 
 from supervisor.events import Finding
 from supervisor.rules.activity import Row
+from supervisor.rules.standing import Standing
 
 Action = Literal[
     "approve",
@@ -49,7 +50,20 @@ class ShowEvidence(Message):
 
 @dataclass
 class ShowSession(Message):
-    session: str
+    row: Standing
+
+
+@dataclass
+class JumpToAgent(Message):
+    row: Standing | None = None  # or else the session on screen
+
+
+class ShowBoard(Message):
+    pass
+
+
+class ShowNextSession(Message):
+    pass
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The live view's main screen: the pane, and what each key does."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import work
@@ -8,14 +9,17 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from supervisor.rules.standing import Standing
 from supervisor.service.client import Client
 from supervisor.ui.live.requests import (
     Action,
     Do,
+    JumpToAgent,
     OpenDialog,
+    ShowBoard,
     ShowDiff,
     ShowEvidence,
-    ShowSession,
+    ShowNextSession,
 )
 from supervisor.ui.messages import OpenInEditor, say
 from supervisor.ui.page import KeyBar
@@ -28,6 +32,7 @@ from supervisor.workspace.frame import Frame
 class LiveScreen(Screen[None]):
     AUTO_FOCUS = "#activity"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "board", "board", tooltip="Back to the board", id="board"),
         Binding("r", "rollback", "rollback", tooltip="Open the dialog", id="rollback"),
         Binding("d", "do('diff')", "diff", tooltip="See the diff", id="diff"),
         Binding("s", "do('stabilize')", "stabilize", tooltip="Stabilization on or off", id="stabilize"),
@@ -42,6 +47,7 @@ class LiveScreen(Screen[None]):
         Binding("y", "do('same')", "yes", False, tooltip="It is the same problem", id="same-problem"),
         Binding("n", "do('different')", "no", False, tooltip="It is another problem", id="another-problem"),
         Binding("n", "next_session", "session", tooltip="Show the next session", id="next-session"),
+        Binding("a", "jump", "agent", tooltip="Go to the agent's tmux pane", id="agent"),
         Binding("S", "stabilization", "criteria", False, tooltip="Criteria and violations", id="criteria"),
         Binding("f", "do('report')", "report", False, tooltip="Read the failure report", id="report"),
         Binding("p", "do('put-back')", "put back", False, tooltip="Put a removed test back", id="put-back"),
@@ -58,7 +64,16 @@ class LiveScreen(Screen[None]):
         super().__init__()
         self.pane = Pane(frame)
         self._patched: object = None
+        self.use(client)
+
+    def use(self, client: Client) -> None:
         self._client, self._patch = client, patch_or_why(client)
+
+    def show_others(self, others: Sequence[Standing]) -> None:
+        before, self.pane.others = self._offered(), others
+        self.pane.show_ages()
+        if before != self._offered():
+            self.refresh_bindings()
 
     def compose(self) -> ComposeResult:
         yield self.pane
@@ -91,7 +106,9 @@ class LiveScreen(Screen[None]):
         return {
             "same": view.question,
             "different": view.question,
-            "next_session": len(view.sessions) > 1,
+            "next_session": bool(self.pane.others),
+            "board": bool(self.pane.others),
+            "jump": bool(view.agent),
             "put-back": bool(view.removed),
             "bring-back": bool(view.discarded),
             "extend": view.budget_halt,
@@ -116,10 +133,13 @@ class LiveScreen(Screen[None]):
         self.post_message(Do(action))
 
     def action_next_session(self) -> None:
-        view = self.pane.frame.view
-        sessions = sorted(view.sessions)
-        following = next((session for session in sessions if session > view.session), sessions[0])
-        self.post_message(ShowSession(following))
+        self.post_message(ShowNextSession())
+
+    def action_board(self) -> None:
+        self.post_message(ShowBoard())
+
+    def action_jump(self) -> None:
+        self.post_message(JumpToAgent())
 
     def action_edit(self) -> None:
         frame, paths = self.pane.frame, list[str]()
@@ -144,10 +164,12 @@ class LiveScreen(Screen[None]):
     def action_help(self) -> None:
         from supervisor.ui.diff import DiffScreen
         from supervisor.ui.help import HelpScreen
+        from supervisor.ui.live.board import BoardScreen
         from supervisor.ui.live.dialog import RollbackDialog
         from supervisor.ui.live.review import ReviewScreen
         from supervisor.ui.live.stabilization import StabilizationScreen
 
         sections = {"Pane": LiveScreen, "Lists": Lines, "Dialog": RollbackDialog, "Preview": PreviewScreen}
         sections |= {"Stabilization": StabilizationScreen, "Diff": DiffScreen, "Review": ReviewScreen}
+        sections |= {"Board": BoardScreen}
         self.app.push_screen(HelpScreen(list(sections.items()), look_of(self).keys))
