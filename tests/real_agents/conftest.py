@@ -66,10 +66,8 @@ class Bench:
         supervisor(folder or self.root, "hooks", action, self.driver.agent, *flags, "--yes")
 
     def move_to_a_worktree(self):
-        """Its files are the same, and the agent trusts it."""
         git(self.root, "worktree", "add", "-q", "../side")
         self.root = self.driver.root = self.root.with_name("side")
-        self.driver.prepare()
 
     def supervise(self):
         return self._cleanup.enter_context(attended(self.root))

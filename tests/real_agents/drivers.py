@@ -112,7 +112,7 @@ class GeminiCli(Driver):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "telemetry": {"enabled": False},
         }
-        files = {"settings.json": settings, "trustedFolders.json": {str(self.root): "TRUST_FOLDER"}}
+        files = {"settings.json": settings, "trustedFolders.json": {str(self.root.parent): "TRUST_FOLDER"}}
         write(self.home / ".gemini", {name: json.dumps(value) for name, value in files.items()})
         return {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": "none"}
 
@@ -133,7 +133,7 @@ class CopilotCli(Driver):
         return Use("edit", {"path": self.path(name), "old_str": old, "new_str": new})
 
     def prepare(self):
-        write(self.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(self.root)]})})
+        write(self.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(self.root.parent)]})})
         settings = {"OFFLINE": "true", "AUTO_UPDATE": "false", "MODEL": "scripted"}
         return {f"COPILOT_{name}": value for name, value in {**settings, "PROVIDER_BASE_URL": self.url}.items()}
 
@@ -189,7 +189,7 @@ class Pi(Driver):
     def prepare(self):
         model = {"id": "scripted", "cost": {"input": 100, "output": 200, "cacheRead": 0, "cacheWrite": 0}}
         provider = {"baseUrl": self.url, "api": "openai-completions", "apiKey": "none", "models": [model]}
-        files = {"models.json": {"providers": {"local": provider}}, "trust.json": {str(self.root): True}}
+        files = {"models.json": {"providers": {"local": provider}}, "trust.json": {str(self.root.parent): True}}
         write(self.home / ".pi/agent", {name: json.dumps(value) for name, value in files.items()})
         return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 
