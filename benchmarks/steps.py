@@ -34,6 +34,7 @@ def one_edit(project: Project, engine: Engine, call_id: str) -> dict[str, float]
     paths, cwd = (str(path),), str(project.root)
     call = CallStarted(session="s", call_id=call_id, tool="Edit", action="edit", cwd=cwd, paths=paths)
     before = cpu(lambda: engine.safeguard.before(engine.enricher.started(call), time.time()))
+    engine.checkpointer.steps.about_to_run(call)
     with path.open("a") as file:
         file.write(f"edit {call_id}\n")
     result = CallFinished(

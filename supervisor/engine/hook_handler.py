@@ -221,7 +221,10 @@ class HookHandler:
         if ruling.do == "pass" and not caller.ruled and self.engine.ready:
             since = time.time() if caller.connection.held else caller.connection.since
             self.engine.safeguard.before(call, since)
-        told = self._reply(caller, ruling) or (caller.ruled and caller.ruled.do == "deny")
+        replied = self._reply(caller, ruling)
+        if replied and ruling.do == "pass" and self.engine.ready:
+            self.engine.checkpointer.steps.about_to_run(call)  # if the stand-in was first, it may have run already
+        told = replied or (caller.ruled and caller.ruled.do == "deny")
         if told and ruling.do == "deny" and caller.payload.call:
             self._log(caller, call, "denied", ruling.why)
             # Some logs show a denial as a failure, which would count against the call.

@@ -19,6 +19,7 @@ from supervisor.tree.types import SavedFile
 
 OnCount = Callable[[int, int], None]  # how many files are read, and of how many
 Stamps = dict[str, int | None]  # by name; None for a file that must be read again
+_MOST_TIMED = 100  # files in one update; each takes a second look, to see that it held still while it was read
 _WORTH_SAVING = 200  # files read since the index was last written to disk
 
 
@@ -34,6 +35,7 @@ class Snapshotter:
         self._stamps: dict[str, Stamps] = {}
         self._skipped: dict[str, str] = {}
         self._unsaved = 0
+        self.times: dict[str, float] = {}  # for files that the last update read, when they had changed
         self.written = 0  # bytes, in all
         self._load()
 
@@ -47,7 +49,7 @@ class Snapshotter:
             stamps, gone, stale = self._compare(hints, full)
         edits: dict[str, SavedFile | None] = dict.fromkeys(gone)
         skipped = {path: why for path, why in self._skipped.items() if path not in edits}
-        writer, since = self._shadow.writer(), time.time_ns()
+        writer, since, self.times = self._shadow.writer(), time.time_ns(), {}
         for done, (prefix, name) in enumerate(stale):
             progress()
             if on_count and done % 100 == 0:
@@ -59,6 +61,8 @@ class Snapshotter:
                 if found := read_file(f"{self._root}/{path}"):
                     entry = SavedFile(mode_of(found[0]), writer.add("blob", found[1]))
                     stamps[prefix][name] = settled_stamp(found[0], since)
+                    if len(stale) <= _MOST_TIMED and stamp_at(f"{self._root}/{path}") == stamp(found[0]):
+                        self.times[path] = found[0].st_ctime
                     self._unsaved += 1
             except Unsaved as why:
                 skipped[path] = str(why)

@@ -177,6 +177,10 @@ class Store:
         """Whether the latest snapshot has these files as they are now. It may be called from any thread."""
         return bool(self._snapshotter and all(map(self._snapshotter.has_saved, paths)))
 
+    def times_read(self) -> dict[str, float]:
+        """For files that the latest snapshot had to read, when that content was written."""
+        return self._snapshotter.times if self._snapshotter else {}
+
     def commit_time(self) -> float:
         return float(Git(self._root).text("log", "-1", "--format=%ct"))
 

@@ -54,7 +54,6 @@ class Safeguard:
         for path in named:
             if not os.path.lexists(os.path.join(self._root, path)):
                 remember(self.made_by_agent, path, True, 1000)
-        checkpointer.steps.about_to_run(call)
 
     def _save(self, call: CallStarted, reach: Reach, named: tuple[str, ...], since: float) -> None:
         workspace, checkpointer, edit = self._workspace, self._checkpointer, _is_plain_edit(call, reach)

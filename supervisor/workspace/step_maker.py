@@ -14,7 +14,7 @@ from supervisor.events import CallStarted, CheckpointFailed, Stepped
 from supervisor.rules.agent_steps import reach_of
 from supervisor.rules.state import AgentStep, WritingCall
 from supervisor.tree.types import Snapshot
-from supervisor.workspace.attribution import Change, Share, shares
+from supervisor.workspace.attribution import TICK, Change, Share, shares
 from supervisor.workspace.steps import drop_steps
 from supervisor.workspace.workspace import Workspace
 
@@ -53,6 +53,9 @@ class StepMaker:
         now = time.time()
         if touched:
             self._count += 1
+            # By now the next call may have written the file again.
+            read = self._workspace.store.times_read()
+            touched = {path: min(at, read.get(path, at)) for path, at in touched.items()}
             self._changes.append(
                 Change(self._count, before, after, self._seen_at, touched, now, set(touched if ours else ()))
             )
@@ -62,7 +65,7 @@ class StepMaker:
             self._changes.popleft()
 
     def about_to_run(self, call: CallStarted) -> None:
-        """A hook holds the call, and all that it can reach has just been saved."""
+        """A hook has just let the call go, and all that it can reach has just been saved."""
         remember(self._looked, call.call_id, self._count, 200)
 
     def settle(self, *, wait: bool = True) -> None:
@@ -75,7 +78,9 @@ class StepMaker:
         running = [call for session in state.sessions.values() for call in session.running.values()]
         edits = [reach for call in running if call.action == "edit" and (reach := reach_of(call))]
         found = shares(calls, self._changes, self._looked, edits)
-        if wait and any(0 <= time.time() - share.ahead < LOG_LAG for share in found):
+        if wait and any(
+            0 <= time.time() - (share.ahead or self._contested(share, running)) < LOG_LAG for share in found
+        ):
             return
         self._done = calls[-1].order
         for share in found:
@@ -87,6 +92,12 @@ class StepMaker:
                 if state.checkpoint_failure != error.cause:
                     self._workspace.record(CheckpointFailed(cause=error.cause))
         self._keep_within_limits()
+
+    def _contested(self, share: Share, running: list[CallStarted]) -> float:
+        """When a file was written that an unfinished edit may as well have written, or zero."""
+        edits = [call for call in running if call.action == "edit" and call.call_id not in self._looked]
+        times = (w.at for w in share.writes for call in edits if w.path in call.paths and call.at <= w.at + TICK)
+        return max(times, default=0.0)
 
     def _through_links(self, call: WritingCall) -> WritingCall:
         named = with_targets(self._workspace.places.root, call.reach.named)

@@ -97,6 +97,24 @@ def test_a_log_that_comes_late_finds_the_changes_that_the_watcher_saw(shop):
     assert lines_changed(shop, "step-002") == ["-one", "+two"]
 
 
+def test_an_edit_that_lands_just_as_the_one_before_is_saved_gets_a_step_of_its_own(shop):
+    shop.start().agent.prompt()
+    store, agent = shop.engine.workspace.store, unread(shop)
+    agent.writes("README.md", "one\n")
+
+    def compare_slowly(*snapshots):
+        del store.changed_paths
+        a_moment_later()
+        agent.writes("README.md", "two\n")
+        return store.changed_paths(*snapshots)
+
+    store.changed_paths = compare_slowly
+    shop.engine.checkpointer.refresh()
+
+    assert len(steps(shop)) == 2
+    assert lines_changed(shop, "step-001") == ["-# shop", "+one"]
+
+
 def test_an_edit_through_a_link_is_a_step_of_the_file_behind_it(shop):
     (shop.root / "AGENTS.md").symlink_to("README.md")
     shop.start().agent.prompt().writes("AGENTS.md", "rules\n")
@@ -163,7 +181,8 @@ def test_whatever_the_person_does_between_held_calls_each_step_has_the_files_bef
         change(chance.choice(["a", "a/b", "a/c/d", "e"]))
         name, before = chance.choice(["a", "a/b", "a/c/d", "e"]), engine.workspace.store.tree_now()
         call = {"session": "s", "call_id": str(number), "tool": "Bash", "action": "shell", "command": "./change"}
-        engine.safeguard.before(engine.enricher.started(CallStarted(**call)), time.time())
+        engine.safeguard.before(started := engine.enricher.started(CallStarted(**call)), time.time())
+        engine.checkpointer.steps.about_to_run(started)
         change(name)
         expected.append((before, engine.workspace.store.tree_now()))
         engine.take_from_hook(CallFinished(**call, key=str(number), at=time.time()))

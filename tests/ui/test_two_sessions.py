@@ -27,7 +27,7 @@ async def test_the_report_and_the_preview_are_of_the_session_on_screen(shop):
 
         await person.presses("escape", "h", then="Checkpoints")
         await person.until(lambda: "\n▌" in person.screen)
-        await person.presses("end", "enter")
+        await person.presses("home", "enter")
         await person.sees("keep *manual.py", "revert shop/cart.py")
         await person.presses("y", then="Restored 1 file")
     assert shop.read("manual.py") == "PAGES = 1\n"
