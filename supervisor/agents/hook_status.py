@@ -12,7 +12,6 @@ from supervisor.agents.hooks import settings
 from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.hooks.files import HookFile, hook_file
 from supervisor.agents.hooks.install import read, rewritten
-from supervisor.agents.opening import describe
 from supervisor.agents.table import DIALECTS
 from supervisor.errors import BadInput
 from supervisor.places import Places
@@ -54,7 +53,7 @@ def start_folders(dialect: Dialect, root: Path, env: Mapping[str, str], folder: 
     if dialect.reach != "folder":
         return []
     logs = (log for log in Finder(root, env).find(time.time() - _LATELY) if log.agent == dialect.agent)
-    started = {found.cwd for log in logs if not log.subagent and (found := describe(log.path)) and found.cwd}
+    started = {log.folders[0] for log in logs if log.folders and not log.subagent}
     paths = sorted(Path(os.path.realpath(path)) for path in {str(root / folder), *started})
     return list(dict.fromkeys(str(path.relative_to(root)) for path in paths if root in path.parents and path.is_dir()))
 

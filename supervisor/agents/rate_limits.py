@@ -2,9 +2,6 @@
 
 import re
 
-from supervisor.agents.reader import Reader
-from supervisor.events import StateReported
-
 _INNER = re.compile(r'"message": ?"([^"]{1,500})"')
 _LIMIT = re.compile(r"\b429\b|rate.?limit|usage.?limit|too many requests|resource.exhausted|quota", re.IGNORECASE)
 
@@ -17,16 +14,3 @@ def in_words(message: str) -> str:
     """Without the JSON that a provider wraps it in."""
     inner = _INNER.search(message[:2000])
     return inner[1] if inner else message[:500]
-
-
-def limited(reader: Reader, key: str, message: str) -> None:
-    reader.out.append(
-        StateReported(
-            key=f"{key}:limited",
-            at=reader.at,
-            session=reader.session,
-            state="limited",
-            detail=in_words(message),
-            subagent=reader.subagent,
-        )
-    )

@@ -18,7 +18,7 @@ from supervisor.agents.table import DIALECTS
 from supervisor.cli.output import confirm, say, say_json
 from supervisor.errors import DONE, BadInput, NotRunning, Refused, SupervisorError, Unreachable
 from supervisor.masking import mask
-from supervisor.places import Places
+from supervisor.places import Places, find_root
 from supervisor.service.socket_client import SocketClient
 from supervisor.text import show_path
 from supervisor.tree.git import Git
@@ -43,7 +43,10 @@ def hooks_arguments(parser: argparse.ArgumentParser) -> None:
 def hooks(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.action != "status":
         raise BadInput("--json goes with status")
-    places = None if arguments.user else Places()
+    try:
+        places = None if arguments.user else Places()
+    except Refused as error:
+        raise Refused(error.cause, "cd into a project, or add --user for every repository") from None
     dialects = [DIALECTS[arguments.agent]] if arguments.agent else list(DIALECTS.values())
     if arguments.action == "status":
         _status(places, dialects, arguments.json)
@@ -132,11 +135,11 @@ def _change(places: Places | None, installers: list[FileInstaller], yes: bool, *
 def _seen_by_git(path: Path) -> str:
     """For a file that is the user's own, in the project or in a repository of dotfiles."""
     real = path.resolve()
-    root = next((folder for folder in real.parents if os.path.exists(folder / ".git")), None)
-    if root is None or not real.exists():
+    root = find_root(str(real.parent))
+    if not (root and real.exists()):
         return ""
     try:
-        listed = Git(str(root)).text("ls-files", "-t", "-co", "--exclude-standard", "--", str(real.relative_to(root)))
+        listed = Git(root).text("ls-files", "-t", "-co", "--exclude-standard", "--", str(real.relative_to(root)))
     except SupervisorError:
         return ""
     return listed and ("Git does not ignore" if listed.startswith("?") else "Git tracks")

@@ -5,7 +5,18 @@ from pathlib import Path
 import pytest
 
 from supervisor.agents import Log, companions, logs_in, open_log
-from supervisor.events import CallFinished, CallStarted, Edit, Said, SessionStarted, TurnEnded, Unread, Used
+from supervisor.events import (
+    CallFinished,
+    CallStarted,
+    Edit,
+    Prompted,
+    Said,
+    SessionStarted,
+    StateReported,
+    TurnEnded,
+    Unread,
+    Used,
+)
 from tests.agents.logs import SAMPLES, OpenCodeStore, counted, drain, of, prompts, read, results, write
 
 GEMINI = {"sessionId": "g1", "projectHash": "ab"}
@@ -215,3 +226,21 @@ def test_a_home_made_agent_may_spell_an_exit_code_its_own_way(tmp_path, code):
     events = read(write(tmp_path / "log.jsonl", {"type": "command", "id": "c", "command": "make", "exit_code": code}))
 
     assert results(events) == [("c", "error", 2, "")]
+
+
+def test_copilot_logs_that_it_asks_is_steered_and_meets_a_rate_limit(tmp_path):
+    rows = {
+        "session.start": {"sessionId": "c1"},
+        "permission.requested": {"permissionRequest": {"kind": "shell", "fullCommandText": "rm -r art"}},
+        "permission.completed": {"result": {"kind": "approved"}},
+        "user.message": {"content": "and mind the rounding", "delivery": "steering"},
+        "session.error": {"errorType": "rate_limit", "message": "429 Try again later."},
+    }
+    events = read(write(tmp_path / "events.jsonl", *({"type": kind, "data": data} for kind, data in rows.items())))
+
+    assert [(event.state, event.detail) for event in of(StateReported, events)] == [
+        ("waiting", "rm -r art"),
+        ("working", ""),
+        ("limited", "429 Try again later."),
+    ]
+    assert [prompt.mid_turn for prompt in of(Prompted, events)] == [True]

@@ -18,6 +18,7 @@ def installed(pattern):
 
 class Driver:
     ends_turn = True  # a hook can end its turn
+    shows_limit = True  # a plain 429 shows in its log or its hooks
 
     def __init__(self, root, home, url):
         self.root, self.home, self.url = root, home, url
@@ -40,7 +41,8 @@ class ClaudeCode(Driver):
 
     def prepare(self):
         off = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
-        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "none", **dict.fromkeys(off, "1")}
+        model = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "none", "CLAUDE_CODE_MAX_RETRIES": "1"}
+        return {**model, **dict.fromkeys(off, "1")}
 
     def command(self, prompt):
         return [installed("@anthropic-ai/claude-code-*/claude"), "-p", prompt, "--allowedTools", "Bash,Read,Edit"]
@@ -49,7 +51,7 @@ class ClaudeCode(Driver):
 class CodexClassic(Driver):
     """With a model that calls tools itself."""
 
-    agent, ends_turn, model = "codex", False, 'model = "gpt-5.5"'
+    agent, ends_turn, shows_limit, model = "codex", False, False, 'model = "gpt-5.5"'
 
     def use(self, tool, arguments):
         return Use(tool, arguments)
@@ -94,7 +96,7 @@ class Codex(CodexClassic):
 
 
 class GeminiCli(Driver):
-    agent = "gemini-cli"
+    agent, shows_limit = "gemini-cli", False
 
     def shell(self, command):
         return Use("run_shell_command", {"command": command})

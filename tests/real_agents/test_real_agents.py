@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import pytest
 
+from tests.real_agents.model import RATE_LIMIT
 from tests.support.agent import GOOD, bad
-from tests.support.cli import Headless, decisions, supervisor
+from tests.support.cli import Headless, decisions, supervisor, until
 from tests.support.git import git
 
 pytestmark = pytest.mark.agents
@@ -135,3 +136,11 @@ def test_installed_twice_they_act_once(bench):
         1,
         1,
     ]
+
+
+def test_a_rate_limit_shows(bench):
+    if not bench.driver.shows_limit:
+        pytest.skip("it tells nobody of a plain 429")
+    bench.supervise()
+    bench.start(bench.driver.shell("true"), RATE_LIMIT)
+    until(lambda: bench.status["state"] == "limited", 90)

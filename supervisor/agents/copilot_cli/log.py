@@ -8,7 +8,7 @@ from typing import Self
 from msgspec import field
 
 from supervisor.agents.coerce import JsonObject, amount, between, integer, seconds, string, table
-from supervisor.agents.rate_limits import limited
+from supervisor.agents.rate_limits import in_words
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
@@ -74,7 +74,13 @@ class CopilotCli(Reader, kw_only=True):
             if shell in self.running and code is not None:
                 remember(self.exits, shell, code, 8)
         elif kind == "session.error" and data.get("errorType") in ("rate_limit", "quota"):
-            limited(self, key, string(data.get("message")))
+            self.reported(key, "limited", in_words(string(data.get("message"))))
+        elif kind == "permission.requested":
+            asked = table(data.get("permissionRequest"))
+            subject = asked.get("fullCommandText") or asked.get("fileName") or asked.get("intention")
+            self.reported(key, "waiting", string(subject)[:500])
+        elif kind == "permission.completed":
+            self.reported(key, "working")
         elif kind == "abort":
             self.turn_ended(key)
         elif not kind.startswith(_SILENT):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from supervisor.agents.coerce import JsonObject, parse, table
-from supervisor.places import first_line, git_folders
+from supervisor.places import git_folders
 
 Scope = Literal["project", "user", "plugin", "managed"]
 
@@ -55,12 +55,6 @@ def main_checkout(root: Path) -> Path:
     """The tree itself, unless it is a linked worktree of a repository that is not bare."""
     common = Path(git_folders(str(root))[1])
     return common.parent if common.name == ".git" and common.is_dir() else root
-
-
-def linked_worktrees(root: Path) -> list[Path]:
-    entries = sorted(Path(git_folders(str(root))[1], "worktrees").glob("*/gitdir"))
-    links = (entry.parent / first_line(str(entry)) for entry in entries)
-    return [link.parent.resolve() for link in links if os.path.isfile(link)]
 
 
 def read_own(path: Path) -> str:

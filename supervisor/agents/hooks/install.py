@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from supervisor.agents.hooks import receipts, settings
 from supervisor.agents.hooks.dialect import Dialect
-from supervisor.agents.hooks.files import linked_worktrees, read_own, read_table
+from supervisor.agents.hooks.files import read_own, read_table
 from supervisor.errors import BadInput, Refused
-from supervisor.places import Places
+from supervisor.places import Places, worktrees_of
 
 
 class SettingsEdit(Struct, frozen=True):
@@ -157,8 +157,8 @@ class Installer(FileInstaller):
     def _needed(self) -> list[Path]:
         """The folders without which the agent would not look for this file from the other worktrees."""
         serves_others = self.dialect.needs_folder and self._places.name == "main"
-        trees = linked_worktrees(Path(self._places.root)) if serves_others else []
-        return [(tree / self.dialect.file).parent for tree in trees]
+        trees = worktrees_of(self._places.root)[1:] if serves_others else []
+        return [Path(tree, self.dialect.file).parent for tree in trees]
 
     def _remember(self, facts: dict[str, str]) -> None:
         if facts := facts | ({"folder": self._folder} if self._folder else {}):

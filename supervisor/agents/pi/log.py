@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from supervisor.agents.coerce import JsonObject, dollars, integer, prose, seconds, string, table, tables
-from supervisor.agents.rate_limits import is_rate_limit, limited
+from supervisor.agents.rate_limits import in_words, is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
@@ -76,7 +76,7 @@ class Pi(Reader, kw_only=True):
             self.start(open_call(self, f"{key}:{call_id}", call_id, string(call["name"]), call.get("arguments")))
         self.in_turn = bool(calls)
         if reason == "error" and is_rate_limit(error):
-            limited(self, key, error)
+            self.reported(key, "limited", in_words(error))
         elif not calls:
             self.turn_ended(key)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from supervisor.agents.coerce import JsonObject, amount, integer, seconds, string, table, tables
-from supervisor.agents.rate_limits import is_rate_limit, limited
+from supervisor.agents.rate_limits import in_words, is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.tool_calls import open_call, take_diff
 
@@ -77,7 +77,7 @@ class QwenCode(Reader, kw_only=True):
         message = string(event.get("error_message") or event.get("error"))
         refused = event.get("event.name") == "qwen-code.api_error"
         if refused and (event.get("status_code") == 429 or is_rate_limit(message)):
-            limited(self, key, message)
+            self.reported(key, "limited", in_words(message))
 
     def _result(self, opened: OpenCall, response: JsonObject, about: JsonObject) -> None:
         text, shown = string(response.get("error")) or string(response.get("output")), table(about.get("resultDisplay"))
