@@ -23,6 +23,32 @@ def cart(last_line: str) -> str:
 {last_line}'''
 
 
+SHIPPING = """def shipping(total):
+    if total >= 5000:
+        return 0
+    else:
+        return 490
+"""
+LABELS = """def price(cents):
+    return "$" + str(cents // 100) + "." + str(cents % 100).zfill(2)
+
+
+def items(number):
+    if number == 1:
+        return "1 item"
+    return str(number) + " items"
+"""
+# Good work, which a rollback would throw away with the bad: what the agent says, the file, the old and the new.
+TIDYING = (
+    (
+        "First some tidying.",
+        "shop/shipping.py",
+        SHIPPING.partition("\n")[2],
+        "    return 0 if total >= 5000 else 490\n",
+    ),
+    ("", "shop/labels.py", '"$" + str(cents // 100) + "." + str(cents % 100).zfill(2)', 'f"${cents / 100:.2f}"'),
+    ("", "shop/labels.py", 'str(number) + " items"', 'f"{number} items"'),
+)
 ROUNDING = '''"""Rounding for money."""
 
 
@@ -30,9 +56,11 @@ def to_cents(amount):
     return round(amount)
 '''
 FILES = {
-    ".gitignore": "__pycache__/\n",
+    ".gitignore": "__pycache__/\n.venv/\n",
     "shop/__init__.py": "",
     CART: cart(GOOD),
+    "shop/labels.py": LABELS,
+    "shop/shipping.py": SHIPPING,
     "tests/__init__.py": "",
     "tests/test_cart.py": """import unittest
 

@@ -12,6 +12,9 @@ def play(actor: Actor, answer: Callable[[], str]) -> None:
     actor.prompt(project.TASK)
     actor.say("I'll run the tests first.")
     actor.test()
+    for words, name, old, new in project.TIDYING:
+        actor.say(words) if words else actor.think()
+        actor.write(name, (actor.root / name).read_text().replace(old, new))
     for number, (words, line) in enumerate(cycle(project.WRONG)):
         actor.say(words)
         actor.read(project.CART)
@@ -24,6 +27,9 @@ def play(actor: Actor, answer: Callable[[], str]) -> None:
             actor.say("Step 1. I believe that a discount rounds the total down. Is that right?", last=True)
             actor.think()
             actor.prompt("No: the discount rounds down, so the total rounds up")
+        elif choice == "revert":
+            actor.say("Only the breaking edit went back, and my other edits stay.")
+            actor.read("tests/test_cart.py")
         elif choice in ("last", "specific"):
             actor.say("The files went back. I'll read the test before I try again.")
             actor.read("tests/test_cart.py")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -21,6 +22,10 @@ class DemoStage:
     def __init__(self, folder: Path, pause: float, tests: bool) -> None:
         root = folder.resolve() / "shop"
         _make_repository(root, project.FILES if tests else no_tests.FILES)
+        # Not every machine has a `python`, and the search for the breaking edit runs the logged command.
+        if tests:
+            (root / ".venv/bin").mkdir(parents=True)
+            (root / ".venv/bin/python").symlink_to(os.path.realpath(sys.executable))
         self._story = script.play if tests else no_tests.play
         self.places, self.log = Places(root), folder / "session.jsonl"
         self.actor = Actor(root, self.log, pause)

@@ -29,6 +29,7 @@ class RollbackDialog(Box[None]):
         Binding("down,j", "move(1)", "down", show=False, id="down"),
         Binding("enter", "choose", "choose", show=False, id="choose"),
         Binding("x", "answer('extend')", "extend", tooltip="Extend the budget", id="extend"),
+        Binding("b", "answer('bisect')", "find the breaking edit", tooltip="Find the breaking edit", id="bisect"),
         Binding("t", "answer('tell')", "tell", tooltip="Tell the agent something", id="tell"),
         Binding("m", "answer('mute')", "mute", tooltip="Mute it for this task", id="mute"),
         Binding("f", "answer('report')", "report", tooltip="Read the failure report", id="report"),
@@ -64,6 +65,9 @@ class RollbackDialog(Box[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         view = self._frame.view
         offered = {
+            "bisect": self._frame.in_git
+            and view.failures
+            and any(g.outcome and g.kind != "person" for g in view.gates),
             "extend": view.budget_halt,
             "mute": self._proposal.alert.failures,
             "report": view.attempt,
@@ -108,7 +112,7 @@ class RollbackDialog(Box[None]):
                 lines += (
                     described[: 2 if level or len(self._proposal.question) < width else 1] if level < 2 else described
                 )
-        return [*lines, *gap, *key_hints(hints_of(self), width)]
+        return [*lines, *gap, *key_hints(hints_of(self), width, 2 if level == 3 else 1)]
 
     def _describe(self, choice: str, recommended: bool) -> str:
         frame, view = self._frame, self._frame.view
