@@ -59,7 +59,7 @@ async def test_rollback_to_specific_checkpoint(shop):
     async with watching(shop.root) as person:
         await get_stuck(person, shop.agent)
         await person.presses("2", then="000-init last test ✓")
-        await person.presses("k", "enter", then="Rollback to 001-red")
+        await person.presses("j", "j", "j", "enter", then="Rollback to 001-red")
         await person.presses("y", then="rolled back to 001-red")
     assert shop.read("shop/cart.py") == bad(1)
     assert "User selected: Rollback to checkpoint-001-red" in shop.decisions
