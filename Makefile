@@ -46,7 +46,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	@for topic in pane review report seek hook busy checkpoints steps recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
+	@for topic in pane board review report seek hook busy checkpoints steps recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
 
 mutate: $(READY)
 	$(BIN)/python -m tests.mutate

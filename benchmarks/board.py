@@ -46,7 +46,9 @@ class Fleet:
 
     def settle(self, pane):
         """Until every tree has its first checkpoint."""
-        until(lambda: pane.drain(0.1) or all((root / ".kiro/refactor/checkpoints").exists() for root in self.roots), 600)
+        until(
+            lambda: pane.drain(0.1) or all((root / ".kiro/refactor/checkpoints").exists() for root in self.roots), 600
+        )
         return time.perf_counter() - pane.began
 
     def at_rest(self, *words):

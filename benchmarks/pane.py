@@ -15,7 +15,7 @@ from tests.support.git import git, make_repo, write
 from tests.support.terminal import Terminal
 
 SUPERVISOR = [str(Path(sys.executable).with_name("supervisor"))]
-TRIVIAL = [sys.executable, str(Path(__file__).with_name("trivial.py"))]
+TRIVIAL = [sys.executable, "-P", str(Path(__file__).with_name("trivial.py"))]
 
 
 class Bench:

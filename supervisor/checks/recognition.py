@@ -24,7 +24,7 @@ _SILENT = words(
 _SILENT_GIT = words("add commit push status stash checkout switch fetch pull rebase restore reset rm mv branch tag")
 _SHOWING = words(
     "cat head tail nl less more bat sed awk gawk perl sort tee curl wget http gh glab git screen zless zgrep unzip tar "
-    "sqlite3 psql find xmllint yq codex claude gemini aider opencode copilot"
+    "sqlite3 psql find xmllint yq codex claude gemini aider opencode copilot pi qwen kilo"
 )
 _REMOTE = words("docker docker-compose podman kubectl ssh")
 _NAMED_FOR_SHOWING = pattern(r"(?i)(?<![a-z])(?:show|logs?|cat|view|print|read|tail|dump|history|last|review)(?![a-z])")

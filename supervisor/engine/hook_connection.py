@@ -12,7 +12,7 @@ BEAT_EVERY = 0.25
 
 class HookConnection:
     def __init__(self, connection: socket.socket) -> None:
-        self.since = time.time()
+        self.since = self.answered = time.time()
         self.held = self.denied = False
         self.output: bytes | None = None  # once it has its answer
         self._connection = connection
@@ -29,7 +29,7 @@ class HookConnection:
         """
 
         def sent() -> None:
-            self.output = output
+            self.output, self.answered = output, time.time()
             on_sent()
 
         return self._send(hook.ANSWER + output + b"\n", sent)

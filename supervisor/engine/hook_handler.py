@@ -20,7 +20,7 @@ from supervisor.engine import call_facts
 from supervisor.engine.engine import Engine
 from supervisor.engine.hook_connection import HookConnection
 from supervisor.errors import SupervisorError
-from supervisor.events import CallFinished, CallStarted, Hooked
+from supervisor.events import CallFinished, CallStarted, Hooked, StateReported
 from supervisor.ingest.duplicates import T
 from supervisor.ingest.whereabouts import folder_of, worktree_at
 from supervisor.outgoing import shareable
@@ -164,6 +164,9 @@ class HookHandler:
     def _before(self, caller: Caller, given: CallStarted) -> None:
         engine = self.engine
         given, new = self._news(given, caller.connection.since)
+        if not (new or caller.unrecorded) and engine.state.sessions[given.session].presence.state == "waiting":
+            # One agent asks the person first, and runs this hook once they agree.
+            engine.workspace.record(StateReported(session=given.session, state="working", subagent=given.subagent))
         # Such a command is part of a call that the log counts, and no hook tells of its failure.
         new = new and not (caller.unrecorded or caller.dialect.is_in_script(given.call_id))
         pending = self.pending(caller, given)
@@ -198,6 +201,8 @@ class HookHandler:
         if payload.prompt:
             prompt, new = self._news(payload.prompt, since)
             if new and not caller.unrecorded:
+                running = engine.state.sessions[prompt.session].running.values()
+                prompt = replace(prompt, mid_turn=any(not call.subagent for call in running))
                 engine.take_from_hook(prompt, late=caller.late)
         elif payload.result:
             # What only a command can raise is worth waiting for. Any next call waits for the rest anyway.

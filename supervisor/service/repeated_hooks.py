@@ -6,7 +6,7 @@ import time
 from supervisor.bounded import remember
 from supervisor.engine.hook_connection import BEAT_EVERY, HookConnection
 
-_SOON = 2.0  # seconds, for an agent that runs its hooks one after the other
+_SOON = 2.0  # seconds after an answer, for an agent that runs its hooks one after the other
 _MOST_SESSIONS = 100
 
 
@@ -23,7 +23,7 @@ class RepeatedHooks:
             digest, (latest, last) = hash(data), self._latest.get(session, (0, None))
             if first := self._open.get(digest):
                 return first
-            if last and latest == digest and time.time() - last.since < _SOON:
+            if last and latest == digest and time.time() - last.answered < _SOON:
                 return last
             self._open[digest] = connection
             remember(self._latest, session, (digest, connection), _MOST_SESSIONS)

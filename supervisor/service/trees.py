@@ -1,7 +1,6 @@
 """Every tree that one process supervises: its own, and the others as their sessions come and go."""
 
 import os
-import resource
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -17,12 +16,12 @@ from supervisor.places import Places, find_root, places_of
 from supervisor.service.client import Client, Subscriber
 from supervisor.service.host import Host, Neighbours
 from supervisor.service.lasting_client import LastingClient
+from supervisor.service.process_limits import make_room_for_many_trees
 from supervisor.tree.watcher import Watcher
 
 RETRY_AFTER = 10.0  # seconds, for a tree that is broken
 LINGER = 3600.0  # after a tree's last session has left it
 HOOK_WAITS = 2.0  # for the host of a worktree that is new
-MOST_FILES = 10_240  # macOS allows no more
 
 
 class TreeListener(Protocol):
@@ -154,7 +153,7 @@ class Trees:
                 return
             self._clients[root] = client = LastingClient(places_of(root), self._role, None, self._neighbours)
         client.show(False)
-        _allow_many_files()
+        make_room_for_many_trees()
         # Another process may hold it for a while, and that must keep no other tree waiting.
         threading.Thread(target=self._open, args=(client,), name="opening", daemon=True).start()
 
@@ -215,12 +214,3 @@ class Trees:
             if client := self._clients.get(root):
                 self._lock.wait_for(lambda: client.started or client in self._ended, HOOK_WAITS)
             return client.host if client and client.started else None
-
-
-def _allow_many_files() -> None:
-    """Each tree keeps about a dozen open."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_FILES)
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from dataclasses import dataclass, field
 
@@ -131,7 +132,7 @@ class TreeListing:
             if prefix.count("/") > _DEEPEST:
                 return FolderListing(rules, error="nested too deeply"), []
             with os.scandir(path) as entries:
-                names = [f"{e.name}/" if e.is_dir(follow_symlinks=False) else e.name for e in entries]
+                names = [sys.intern(f"{e.name}/" if e.is_dir(follow_symlinks=False) else e.name) for e in entries]
         except GONE:
             return None, []
         except OSError as error:

@@ -73,7 +73,7 @@ async def watching(root, size=(50, 30), log=None, attach=None, theme="", ready=T
         if attach:
             attach(app.link.client)
         async with at(app, size) as person:
-            await person.until(lambda: app.frame.ready or not ready)
+            await person.until(lambda: app.frame.ready or not ready or (app._board and app.link.published.ready))
             yield person
     finally:
         host.stop()

@@ -32,7 +32,7 @@ class StateFiles(Probe):
             return Sighting("gone", detail="killed")
         state, asks = _STATES.get(string(record.get("status"))), string(record.get("waitingFor"))
         # For a permission or a question, the open call says more.
-        detail = asks if state == "waiting" and not subject.call_since else ""
+        detail = asks if state == "waiting" and asks not in ("permission prompt", "input needed") else ""
         at = amount(record.get("statusUpdatedAt")) / 1000
         return Sighting(state, at, detail, amount(record.get("pid")) if here else 0) if state else None
 

@@ -194,7 +194,7 @@ class LiveApp(BaseApp):
         here = self._on_screen()
         if here in due:
             return
-        many = len(current) > 1 or self._roster.problems.keys() - {""}
+        many = len(rows if self._board else current) > 1 or self._roster.problems.keys() - {""}
         home = self._home if self._home in self._roster.links else None
         to_board = not (due or chosen) and (self._wants_board or many or not (current or home))
         row = next(iter(due or chosen or current), None)
