@@ -17,7 +17,7 @@ def test_a_bad_key_is_reported(written):
 
 
 def test_newer_keys_give_way_to_an_older_config():
-    keys, problems = usable_keys({"next-file": "right_square_bracket", "rollback": "a"})
+    keys, problems = usable_keys({"next-file": "right_square_bracket", "verify": "a"})
     assert not problems
-    assert (keys["rollback"], keys["agent"]) == ("a", "A")
+    assert (keys["verify"], keys["agent"]) == ("a", "A")
     assert "right_square_bracket" not in keys["next-hunk"]
