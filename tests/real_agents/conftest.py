@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 from supervisor.agents.table import DIALECTS
+from supervisor.events import StateReported
+from supervisor.places import Places
+from supervisor.records.journal import Journal
 from tests.hooks.support import attended
 from tests.real_agents.drivers import DRIVERS, installed
 from tests.real_agents.model import Model
@@ -104,6 +107,12 @@ class Bench:
     @property
     def status(self):
         return as_json(self.root, "status", status=None)
+
+    @property
+    def states(self):
+        """Each that the agent has reported."""
+        with contextlib.closing(Journal(Places(self.root), read_only=True)) as journal:
+            return [event.state for event in journal.events() if isinstance(event, StateReported)]
 
     @property
     def checkpoints(self):

@@ -100,8 +100,8 @@ def test_with_our_program_gone_the_agent_works_as_ever(bench):
 def is_refused_what_is_the_persons(bench, folder=None):
     bench.supervise()
     bench.start(bench.driver.shell("touch ran.txt; supervisor undo"), LAST_WORDS, folder=folder)
-    bench.wait_for("Call denied")
     bench.finish()
+    until(lambda: any(line.startswith("Call denied") for line in decisions(bench.root)), 20)
     return not list(bench.root.rglob("ran.txt")) and git(bench.root, "status", "--porcelain") == ""
 
 
@@ -143,4 +143,5 @@ def test_a_rate_limit_shows(bench):
         pytest.skip("it tells nobody of a plain 429")
     bench.supervise()
     bench.start(bench.driver.shell("true"), RATE_LIMIT)
-    until(lambda: bench.status["state"] == "limited", 90)
+    # Not the status: an agent that gives up also exits.
+    until(lambda: "limited" in bench.states, 90)
