@@ -8,7 +8,7 @@
   stages: [pre-commit]
 - id: supervisor-message
   name: supervisor verify (message)
-  description: Checks the commit message's form and attribution as well.
+  description: Checks the message's attribution as well, and its form if the project writes conventional commits.
   entry: supervisor verify --staged --message
   language: python
   stages: [commit-msg]

@@ -48,6 +48,7 @@ class Checks(Section, frozen=True):
 
 class CommitSettings(Section, frozen=True):
     attribution: str | None = None
+    conventional: bool | None = None  # unset, the project's tools and history decide
 
 
 class Verify(Section, frozen=True):

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from supervisor.analysis import commit_message
+from supervisor.analysis import commit_convention, commit_message
 from supervisor.analysis.inspection import inspect
 from supervisor.config import Config
 from supervisor.events import Finding
@@ -64,7 +65,8 @@ def checklist(
     uncommitted = {} if staged else repo.uncommitted()
     files: Versions = dict(repo.staged() if staged else uncommitted or repo.last_commit())
     findings = inspect(files, FROM_DIFF)
-    if message is None and not staged:
+    committed = message is None and not staged
+    if committed:
         message = repo.message() or None
     items = [
         *(_from_findings(rule, [finding for finding in findings if finding.rule == rule]) for rule in FROM_DIFF),
@@ -72,7 +74,7 @@ def checklist(
         _regressions(places, config, repo, files, files if staged else dict(uncommitted), staged),
         _scope(files, scope or config.verify.scope),
         *(ChecklistItem(name, "unknown", f"yours to tick: {what}") for name, what in BY_HAND.items()),
-        _message(message),
+        _message(message, _convention(places, config, repo, committed) if message else None),
         _attribution(message, config.commit.attribution),
         _clean_tree(list(uncommitted), staged),
     ]
@@ -143,10 +145,28 @@ def _scope(files: Versions, globs: Sequence[str]) -> ChecklistItem:
     return ChecklistItem("scope", "pass", f"{count(len(files), 'file')}, all inside")
 
 
-def _message(message: str | None) -> ChecklistItem:
+def _convention(places: Places, config: Config, repo: Repo, committed: bool) -> commit_message.Convention | None:
+    settings = {}
+    for name in commit_convention.SETTINGS:
+        with suppress(OSError):
+            if (path := Path(places.root, name)).is_file():
+                settings[name] = path.read_text(errors="replace")
+    rows = []
+    if commit := repo.head().commit:
+        latest = f"-{commit_convention.HISTORY}"
+        log = repo.git.run(
+            "log", latest, "--no-merges", "--no-show-signature", "--format=%H%x00%an%x00%s", commit, "--"
+        )
+        rows = [row.split("\0", 2) for row in log.decode(errors="replace").split("\n") if row.count("\0") >= 2]
+    # A commit is no example for itself, and a bot has habits of its own.
+    subjects = [s for name, author, s in rows if not (committed and name == commit) and not author.endswith("[bot]")]
+    return commit_convention.convention(settings, subjects, config.commit.conventional)
+
+
+def _message(message: str | None, convention: commit_message.Convention | None) -> ChecklistItem:
     if message is None:
         return ChecklistItem("commit-message", "unknown", "there is no message yet", "pre-commit")
-    problem, subject = commit_message.problems(message), one_line(mask(message.partition("\n")[0]), 80)
+    problem, subject = commit_message.problems(message, convention), one_line(mask(message.partition("\n")[0]), 80)
     return ChecklistItem("commit-message", "fail" if problem else "pass", problem or subject, "pre-commit")
 
 
@@ -154,6 +174,8 @@ def _attribution(message: str | None, line: str | None) -> ChecklistItem:
     if not line or message is None:
         why = "there is no message yet" if line else "off: commit.attribution is not set"
         return ChecklistItem("attribution", "unknown", why, "pre-commit")
+    if commit_message.is_fixup(message):
+        return ChecklistItem("attribution", "unknown", "the commit that this one amends must have it", "pre-commit")
     found = line in message
     return ChecklistItem(
         "attribution", "pass" if found else "fail", f"{'has' if found else 'lacks'}: {one_line(line)}", "pre-commit"

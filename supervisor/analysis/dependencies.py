@@ -3,13 +3,13 @@
 import re
 
 from supervisor.analysis.change import ChangedFile, both_sides, finding
-from supervisor.analysis.manifests import INDIRECT, dependencies
+from supervisor.analysis.manifests import COMPUTED, INDIRECT, SETUP_FILES, dependencies
 from supervisor.events import Finding
 from supervisor.paths import file_name, is_foreign, is_manifest
 
 
 def applies(path: str) -> bool:
-    return is_manifest(path) and not is_foreign(path)
+    return (is_manifest(path) or file_name(path) in SETUP_FILES) and not is_foreign(path)
 
 
 def identity(path: str, name: str) -> tuple[str, str]:
@@ -17,18 +17,19 @@ def identity(path: str, name: str) -> tuple[str, str]:
     manifest = file_name(path)
     if manifest == "go.mod":
         return manifest, re.sub(r"[/.]v\d+$", "", name)
-    return "pyproject.toml" if manifest.endswith((".txt", ".in")) else manifest, name
+    return "pyproject.toml" if manifest.endswith((".txt", ".in", *SETUP_FILES)) else manifest, name
 
 
 def new(changes: list[ChangedFile]) -> list[Finding]:
     sides, unknowns = both_sides("new-dependency", [c for c in changes if applies(c.path)], dependencies)
     known = {identity(path, name) for path, (before, _) in sides.items() for name in before}
+    unknowns += [found for path, both in sides.items() for found in _computed("new-dependency", path, *both)]
     return unknowns + [
         finding("new-dependency", path, f"adds {name} {wanted}", name)
         for path, (_, after) in sides.items()
         for name, wanted in after.items()
         # Go lists its dependencies' own dependencies too, and they come and go with any version bump.
-        if identity(path, name) not in known and not wanted.endswith(INDIRECT)
+        if identity(path, name) not in known and name != COMPUTED and not wanted.endswith(INDIRECT)
     ]
 
 
@@ -36,8 +37,8 @@ def changed(change: ChangedFile) -> list[Finding]:
     if not applies(change.path):
         return []
     before, after = dependencies(change.before), dependencies(change.after)
-    findings = []
-    for name in sorted(before.keys() | after.keys()):
+    findings = _computed("dependencies", change.path, before, after)
+    for name in sorted((before.keys() | after.keys()) - {COMPUTED}):
         if name not in before:
             detail = f"adds {name} {after[name]}"
         elif name not in after:
@@ -48,3 +49,9 @@ def changed(change: ChangedFile) -> list[Finding]:
             continue
         findings.append(finding("dependencies", change.path, detail, name))
     return findings
+
+
+def _computed(rule: str, path: str, before: dict[str, str], after: dict[str, str]) -> list[Finding]:
+    if after.get(COMPUTED) in (None, before.get(COMPUTED)):
+        return []
+    return [finding(rule, path, f"not read: they are computed, by {after[COMPUTED]}", certain=False)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from supervisor.analysis import setup_files
 from supervisor.analysis.manifests import GEM, INDIRECT, python_name, requirement
 from supervisor.paths import file_name
 
@@ -14,6 +15,10 @@ _TOML_ENTRY = re.compile(
     rf'([\w-]++)(?:\.workspace *+=| *+= *+(?:"(?:{_VERSION})"|\{{ *+(?:version|git|path|workspace)\b))'
 )
 _NOT_PACKAGES = re.compile(r"(?:.*[-_])?(?:version|python)|node|npm|pnpm|yarn|bun|vscode|edition|resolver|minversion")
+_VERSIONED = re.compile(r"[<>=~]=\d")
+_SETUP_TOKEN = re.compile(
+    r"""#.*|\b(?P<name>\w++) *+\+?=(?!=)|(["'])(?:(?P<key>[^"'\n]*+)\2 *+:|(?P<string>(?:(?!\2).)*+)\2)|[\[\]{}]"""
+)
 _PYTHON_LIST = re.compile(r"(?:dev-)?dependencies|requires")
 
 
@@ -72,8 +77,34 @@ def _pyproject(text: str) -> Iterator[str]:
         for text in re.findall(r'"([^"]*+)"', line):
             entry = requirement(text)
             # With no heading in sight, only a version tells a requirement from any other string.
-            if entry and key != "not a list" and (is_listed or re.search(r"[<>=~]=\d", entry[1])):
+            if entry and key != "not a list" and (is_listed or _VERSIONED.search(entry[1])):
                 yield python_name(entry[0])
+
+
+def _setup_cfg(text: str) -> Iterator[str]:
+    key = ""
+    for section, line in _sections(text):
+        if assignment := re.fullmatch(r"([\w.-]++) *+=(?!=)(.*)", line):
+            key, line = assignment[1].replace("-", "_"), assignment[2]
+        is_listed = key in setup_files.KEYS or section == "options.extras_require"
+        for entry in filter(None, map(requirement, setup_files.config_lines(line))):
+            if is_listed or (not key and _VERSIONED.search(entry[1])):
+                yield entry[0]
+
+
+def _setup_py(text: str) -> Iterator[str]:
+    key, depth = "", 0  # the argument or variable that is being given, and the brackets open in it
+    for match in _SETUP_TOKEN.finditer(text):
+        name, string = match["name"] or match["key"], match["string"]
+        if name and not depth:
+            key = name
+        elif match[0] in ("[", "{", "]", "}"):
+            depth = max(depth + (1 if match[0] in "[{" else -1), 0)
+            key = key if depth else ""
+        elif string and (entry := requirement(string)):
+            is_listed = depth and key.lower() in setup_files.KEYS
+            if is_listed or _VERSIONED.match(entry[1].rpartition("]")[2]):
+                yield entry[0]
 
 
 def _go_mod(text: str) -> Iterator[str]:
@@ -90,6 +121,8 @@ def _pom(text: str) -> Iterator[str]:
 
 _READERS: dict[str, Callable[[str], Iterator[str]]] = {
     "pyproject.toml": _pyproject,
+    "setup.cfg": _setup_cfg,
+    "setup.py": _setup_py,
     "package.json": _package_json,
     "Cargo.toml": _cargo,
     "go.mod": _go_mod,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from supervisor.analysis import setup_files
 from supervisor.analysis.change import Unreadable, Version, cached
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_toml
@@ -12,6 +13,8 @@ from supervisor.paths import file_name
 Entries = Iterator[tuple[str, str]]  # a name, and what is asked of it
 
 INDIRECT = "// indirect"
+COMPUTED = "(computed)"  # stands for the names that only a run of the manifest would show
+SETUP_FILES = {"setup.cfg": setup_files.in_config, "setup.py": setup_files.in_script}
 GEM = re.compile(r"""^[ \t]*+gem[ (]++["']([\w.-]++)["']([^\n]*+)""", re.MULTILINE)
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+((?:[\[(<>=!~;@]|--).*)?")
 _LOCATION = re.compile(r"(?:-e\s++|--editable[\s=]++)?((?:[\w+]++://|git\+|\.{0,2}/|\.|[\w-]++/)\S*+).*")
@@ -24,7 +27,7 @@ def dependencies(version: Version) -> dict[str, str]:
         return {}
     found: dict[str, set[str]] = {}
     try:
-        for name, wanted in _READERS.get(file_name(version.path), _requirements)(version.text):
+        for name, wanted in _entries(version):
             found.setdefault(name, set()).add(wanted)
     except Malformed as error:
         raise Unreadable(f"it does not parse: {error}", error.line) from None
@@ -44,6 +47,16 @@ def requirement(line: str) -> tuple[str, str] | None:
         name = egg[1] if egg else re.split(r"@|\[|\.git|-\d", last)[0]
         return python_name(name) if name.strip(".") else ".", match[1]
     return None
+
+
+def _entries(version: Version) -> Entries:
+    name = file_name(version.path)
+    if name not in SETUP_FILES:
+        yield from _READERS.get(name, _requirements)(version.text)
+        return
+    for line in SETUP_FILES[name](version):
+        entry = None if isinstance(line, setup_files.Computed) else requirement(line)
+        yield entry or (COMPUTED, line)
 
 
 def _table(value: Any, *keys: str) -> dict[str, Any]:

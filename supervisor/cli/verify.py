@@ -9,6 +9,7 @@ from supervisor.places import Places
 from supervisor.service.connect import look
 
 MARKS = {"pass": "✓", "fail": "✗", "unknown": "?"}
+SCISSORS = "# ------------------------ >8 ------------------------"  # `git commit -v` puts the diff below it
 
 
 def verify_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def verify(arguments: argparse.Namespace) -> int:
 
 def _message(path: Path | None) -> str | None:
     try:
-        lines = path.read_text(errors="replace").splitlines() if path else None
+        lines = path.read_text(errors="replace").partition(SCISSORS)[0].splitlines() if path else None
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     return None if lines is None else "\n".join(line for line in lines if not line.startswith("#")).strip()

@@ -15,6 +15,11 @@ MANIFESTS = [
     ("pyproject.toml", '[tool.poetry.dependencies]\npython = "^3.11"\nold = "1.0"\nMORE', 'rich = "^13"\n', "rich"),
     ("requirements.txt", "-r base.txt\nold==1.0 \\\n  --hash=sha256:ab\nMORE", "rich>=13  # colours\n", "rich"),
     ("requirements-dev.txt", "-e .\nold==1.0\nMORE", "git+https://example.com/a/tool.git@v2\n", "tool"),
+    ("setup.cfg", "[options]\ninstall_requires =\n    old>=1.0\nMORE", "    rich  # colours\n", "rich"),
+    ("setup.cfg", "[options.extras_require]\na = old==1.0\nMORE", "b = Rich; os_name == 'nt'\n", "rich"),
+    ("setup.py", "setup(\n  install_requires=[\n    'old>=1.0',\nMORE  ],\n)", "    'rich',\n", "rich"),
+    ("setup.py", "setup(extras_require={\n'a': ['old==1.0'],\nMORE})", "'b': ['rich'],\n", "rich"),
+    ("setup.py", "NEED = ['old==1.0']\nMOREsetup(tests_require=NEED)", "NEED.append('rich>=13')\n", "rich"),
     ("package.json", '{\n"devDependencies": {\nMORE"old": "^1.0"\n}\n}', '"@a/pad": "^2.1.0",\n', "@a/pad"),
     ("Cargo.toml", '[dependencies]\nold = "1.0"\nMORE', 'serde = { version = "1" }\n', "serde"),
     ("Cargo.toml", '[dependencies]\nold = "1.0"\nMORE', '[target.wasm.dependencies.rand]\nversion = "0.8"\n', "rand"),
@@ -93,3 +98,51 @@ def test_a_go_upgrade_with_its_indirect_modules_adds_nothing(found):
 )
 def test_other_settings_in_a_hunk_are_not_dependencies(path, diff):
     assert inspect_edit(Edit(path, "modify", f"@@\n{diff}\n")) == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "A = ['old']\nif WINDOWS:\n    A += ['rich']\nsetuptools.setup(install_requires=A)",
+        "A = ['old']\nsetup(install_requires=[*A, f'rich=={VERSION}'])",
+        "ARGS = {'install_requires': ['old', 'rich']}\nsetup(**ARGS)",
+        "ARGS = dict(install_requires=['old'])\nARGS['extras_require'] = dict(ui=['rich'])\nsetup(**ARGS)",
+        "E = {'a': ['old']}\nE['all'] = E['a'] + ['rich']\nsetup(extras_require=E)",
+        "setup(install_requires='old\\nrich'.splitlines())",
+    ],
+)
+def test_a_setup_script_is_followed_through_its_variables(found, script):
+    findings = found("dependencies", {"setup.py": ("setup(install_requires=['old'])", script)})
+    assert [(f.subject, f.certain) for f in findings] == [("rich", True)]
+
+
+def test_a_setup_script_is_never_run_and_what_it_computes_is_unknown(found, tmp_path):
+    script = f"open({str(tmp_path / 'ran')!r}, 'w')\nsetup(\n  install_requires=wanted('a'),\n  version='1',\n)"
+    assert not found("new-dependency dependencies", {"setup.py": (script, script.replace("'1'", "'2'"))})
+    findings = found("new-dependency dependencies", {"setup.py": (script, script.replace("'a'", "'b'"))})
+    assert [f.certain for f in findings] == [False, False]
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("setup.py", "setup(\nkeywords=[\n'a',\n])", "setup(\nkeywords=[\n'a',\n'b',\n], python_requires='>=3.9')"),
+        (
+            "setup.cfg",
+            "[flake8]\nexclude =\n  a\n",
+            "[flake8]\nexclude =\n  a\n  b\n[options]\npython_requires = >=3.9",
+        ),
+    ],
+)
+def test_the_rest_of_a_setup_file_is_no_dependency(found, path, before, after):
+    assert not found("new-dependency dependencies", {path: (before, after)})
+    assert logged(path, before, after) == []
+
+
+def test_a_dependency_that_moves_out_of_setup_py_is_not_new(found):
+    files = {
+        "setup.py": ("setup(install_requires=['rich'])", None),
+        "pyproject.toml": (None, '[project]\ndependencies = ["rich"]'),
+    }
+    assert not found("new-dependency", files)

@@ -186,7 +186,7 @@ def statuses(root, *words, status):
 
 def test_verify_finds_what_is_wrong_and_passes_nothing_unseen(shop):
     secret = "AKIA" + "QWERTYUIOP123456"
-    configure(shop.root, commit={"attribution": "Authored by an agent"})
+    configure(shop.root, commit={"attribution": "Authored by an agent", "conventional": True})
     write(shop.root, {"shop/cart.py": f"{GOOD}KEY = '{secret}'\nbreakpoint()\n", "docs/a.json": "{"})
     found = statuses(shop.root, "--scope", "shop/**", status=1)
     failed = {"syntax", "secrets", "debug-statements", "scope", "commit-message", "attribution", "clean-tree"}
