@@ -4,7 +4,6 @@ The two clear up for each other. If the front end dies, the search sees its inpu
 end removes its folder. Being apart also keeps the search's work from delaying the engine, and so the hooks.
 """
 
-import os
 import select
 import signal
 import subprocess
@@ -88,7 +87,6 @@ def main() -> None:
             sys.stdout.buffer.write(encode(report) + b"\n")
             sys.stdout.buffer.flush()
 
-    os.nice(5)
     leftovers.adopt_orphans()
     case, isolation, folder = decode(sys.stdin.buffer.readline(), msgspec.json.Decoder(tuple[Case, Isolation, str]))
     try:

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 PREFIX = "supervisor-bisect-"
 MARK = "SUPERVISOR_BISECT"  # in the environment of all that a run starts; its value is the scratch folder
-ADOPTS = sys.platform == "linux"
+ON_LINUX = sys.platform == "linux"
 _SET_CHILD_SUBREAPER = 36
 _JUST_MADE = 60.0  # seconds in which a new folder may not be locked yet
 _ROUNDS = 100
@@ -56,7 +56,7 @@ def remove(path: str) -> None:
 
 def adopt_orphans() -> None:
     """On Linux, a daemon that a check starts then becomes this process's child, whatever it does to hide."""
-    if ADOPTS:
+    if ON_LINUX:
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
 
 
@@ -72,7 +72,7 @@ def end_children() -> None:
 def end_marked(folder: str) -> None:
     mark = os.fsencode(f"{MARK}={folder}")
     for _ in range(_ROUNDS):
-        environments = _from_proc("environ") if sys.platform == "linux" else _from_ps()
+        environments = _from_proc("environ") if ON_LINUX else _from_ps()
         if not (marked := [pid for pid, environment in environments if mark in environment]):
             return
         for pid in marked:
@@ -103,7 +103,7 @@ def _clear_if_abandoned(folder: str) -> None:
 
 def _from_proc(name: str) -> list[tuple[int, bytes]]:
     found = []
-    for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):
+    for pid in filter(str.isdigit, os.listdir("/proc") if ON_LINUX else ()):
         with suppress(OSError), open(f"/proc/{pid}/{name}", "rb") as file:
             found.append((int(pid), file.read()))
     return [(pid, data) for pid, data in found if data]

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from supervisor.events import Failure
+
 MOST_RUNS = 40
 MOST_SECONDS = 300.0
 Result = Literal["found", "step-only", "never-passed", "flaky", "cannot-reproduce"]
@@ -40,6 +42,7 @@ class Conclusion(Struct, frozen=True, tag=True):
     hunks: tuple[Place, ...] = ()  # only once the whole command has confirmed them
     suspects: tuple[Place, ...] = ()  # the best so far, when it stopped early
     since: str = ""  # the checkpoint that the hunks are measured from, if it is one
+    failures: tuple[Failure, ...] = ()  # those that the search was about in the end
     output: str = ""  # the end of a run that went otherwise than the log says
 
 

@@ -111,7 +111,7 @@ class Runner:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
-        leftovers.end_children() if leftovers.ADOPTS else leftovers.end_marked(self._scratch.folder)
+        leftovers.end_children() if leftovers.ON_LINUX else leftovers.end_marked(self._scratch.folder)
 
 
 def _environment(scratch: Scratch) -> dict[str, str]:

@@ -73,6 +73,7 @@ class Search:
         self._step_is_found = False
         self._best: frozenset[str] = frozenset()
         self._failing_now: set[str] | None = None  # under the whole command
+        self._unaffected: set[str] = set()  # of those, the ones that the answer leaves
 
     def conclusion(self) -> Conclusion:
         self._report(Progress("Copying the files"))
@@ -92,12 +93,18 @@ class Search:
             )
             step = self._step if over.result == "step-only" else None
             shown = shareable(over.output.rstrip())[-1500:]
-            return Conclusion(over.result, over.why, self._runs, step, suspects=suspects, output=shown)
+            return Conclusion(
+                over.result, over.why, self._runs, step, suspects=suspects, failures=tuple(self._failures), output=shown
+            )
         these = "this hunk" if len(answer) == 1 else f"these {len(answer)} hunks"
         rest = sum(len(file.hunks) for file in self._files) - len(answer)
         why = f"Reverting {these} makes it pass" + (f", and keeps the {count(rest, 'other')}." if rest else ".")
+        if self._unaffected:
+            why += f" That does not end {count(len(self._unaffected), 'other failure')}."
         since = "" if start.saved.id == LAST_COMMIT else start.saved.id
-        return Conclusion("found", why, self._runs, self._step, self._places_of(answer), since=since)
+        return Conclusion(
+            "found", why, self._runs, self._step, self._places_of(answer), since=since, failures=tuple(self._failures)
+        )
 
     def _read_store(self) -> list[tuple[Start, list[FileHunks], History]]:
         """All of it, before the first run, since the store's gc may drop steps meanwhile."""
@@ -219,22 +226,34 @@ class Search:
         run = self._run("Confirming with the whole command", swaps, whole=True)
         if not (broken := self._broken_in(run, swaps)):
             return answer
-        if broken <= {failure.id for failure in self._failures} and not self._passes(swaps, doing):
+        own = {failure.id for failure in self._failures}
+        if broken <= own and (not self._passes(swaps, doing) or self._passes_whole(swaps, doing)):
             raise _flaky()
-        # Inside a refactoring, the fewest hunks that mend one test break others. The whole command judges from here.
-        try:
-            if self._passes_whole(_before(self._files), "Trying the whole command on the earlier files"):
-                wider = {hunk: weight * (IN_ANSWER if hunk in answer else 1) for hunk, weight in weights.items()}
-                answer = self._fewest(wider, self._passes_whole)
-                if not self._passes_whole(hunks.without(self._files, answer), doing):
-                    raise _flaky()
-                return answer
-        except _Over as over:
-            if over.result != "step-only":
-                raise
+        if wider := self._widened(answer, weights):
+            return wider
         self._best = frozenset()
         why = f"The fewest hunks that make it pass leave {one_line(min(broken), 100)} failing."
         raise _Over("step-only", f"{why} The fault may lie inside a larger change.")
+
+    def _widened(self, answer: frozenset[str], weights: dict[str, float]) -> frozenset[str] | None:
+        """Inside a refactoring, the fewest hunks that mend one test break others. So the whole command judges."""
+        try:
+            run = self._run(
+                "Trying the whole command on the earlier files", earlier := _before(self._files), whole=True
+            )
+            if "fail" in self._seen(run, earlier):
+                raise _Over("cannot-reproduce", "With the other tests, it fails on the earlier files too.", run.output)
+            if self._broken_in(run, earlier):
+                return None
+            wider = {hunk: weight * (IN_ANSWER if hunk in answer else 1) for hunk, weight in weights.items()}
+            answer = self._fewest(wider, self._passes_whole)
+            if not self._passes_whole(hunks.without(self._files, answer), "Confirming with the whole command"):
+                raise _flaky()
+        except _Over as over:
+            if over.result != "step-only":
+                raise
+            return None
+        return answer
 
     def _passes_whole(self, swaps: Swaps, doing: str) -> bool:
         return not self._broken_in(self._run(doing, swaps, whole=True), swaps)
@@ -249,6 +268,7 @@ class Search:
             # The log may not show them all, and some fail only here, as with no network.
             now = self._run("Running the whole command on the files as they are", {}, whole=True)
             known = self._failing_now = {failure.id for failure in now.check.failures}
+        self._unaffected = failing & known - own
         return failing & own | failing - known
 
     def _run(self, doing: str, swaps: Swaps, *, whole: bool = False) -> Run:

@@ -12,9 +12,10 @@ from supervisor.text import count, duration, one_line, show_path
 MOST_TOLD = 10
 
 
-def failing(case: Case) -> str:
-    more = len(case.failures) - 1
-    return one_line(short_name(case.failures[0]), 150) + (f" and {more} more" if more else "")
+def failing(case: Case, conclusion: Conclusion | None = None) -> str:
+    first, *others = (conclusion and conclusion.failures) or case.failures
+    more = len(others)
+    return one_line(short_name(first), 150) + (f" and {more} more" if more else "")
 
 
 def commands(case: Case) -> list[tuple[str, str]]:
@@ -44,11 +45,12 @@ def place(hunk: Place) -> str:
 
 def for_the_agent(case: Case, conclusion: Conclusion) -> str:
     """Empty when there is nothing to tell."""
+    subject = failing(case, conclusion)
     if conclusion.hunks:
         more = " and others" if conclusion.hunks[MOST_TOLD:] else ""
         places = ", ".join(map(place, conclusion.hunks[:MOST_TOLD])) + more
-        return f"{failing(case)} passes when only the change at {places} is reverted. Look there, and keep the rest."
+        return f"{subject} passes when only the change at {places} is reverted. Look there, and keep the rest."
     if conclusion.step:
         paths = ", ".join(map(show_path, conclusion.step.paths[:MOST_TOLD]))
-        return f"{failing(case)} began to fail with an edit to {paths}. Look there first."
-    return f"{failing(case)} both passes and fails on the same files." if conclusion.result == "flaky" else ""
+        return f"{subject} began to fail with an edit to {paths}. Look there first."
+    return f"{subject} both passes and fails on the same files." if conclusion.result == "flaky" else ""

@@ -58,8 +58,11 @@ def test_two_faults_under_pytest_beside_a_test_that_always_failed(new_work):
     work.edit("return 3\n", "return 2 + 1\n")
     work.edit("return 5\n", "return 7\n")
     work.check()
-    found = work.bisect()
-    assert (found["result"], found["step"], places(found)) == ("found", "step-001", [("sums.py", 2), ("sums.py", 18)])
+    found = work.search()
+    assert (found.result, found.step.id, [hunk.line for hunk in found.hunks]) == ("found", "step-001", [2, 18])
+    assert (
+        found.why == "Reverting these 2 hunks makes it pass, and keeps the 1 other. That does not end 1 other failure."
+    )
 
 
 def test_with_checkpoints_and_no_steps_it_names_the_checkpoint(new_work):
@@ -119,7 +122,7 @@ def test_skipping_the_test_again_is_no_pass(new_work):
     work = new_work({"test_sums.py": skipped, "sums.py": SUMS.replace("return 4", "return 0")}).begin()
     work.agent.writes("test_sums.py", suite())
     work.check()
-    assert work.bisect()["result"] == "never-passed"
+    assert work.search().result == "never-passed"
 
 
 @pytest.mark.parametrize("fails", ["turn % 2", "turn in (1, 2) or turn > 3 and turn % 2"])
@@ -129,8 +132,8 @@ def test_a_flaky_test_blames_no_edit(new_work, tmp_path, fails):
     work.edit("return 1\n", "return 0 + 1\n")
     work.edit("return 2\n", "return 1 + 1\n")
     assert work.check() != 0
-    found = work.bisect()
-    assert (found["result"], found["step"], found["hunks"]) == ("flaky", None, [])
+    found = work.search()
+    assert (found.result, found.step, found.hunks) == ("flaky", None, ())
 
 
 def test_a_cause_outside_the_saved_files_cannot_be_reproduced(new_work):
@@ -138,7 +141,7 @@ def test_a_cause_outside_the_saved_files_cannot_be_reproduced(new_work):
     work.edit("return 2\n", "return 1 + 1\n")
     (work.root / ".env").write_text("WRONG=1\n")
     work.check()
-    assert work.bisect()["result"] == "cannot-reproduce"
+    assert work.search().result == "cannot-reproduce"
 
 
 def test_a_reversal_that_breaks_another_test_is_widened_until_the_whole_command_passes(new_work):
@@ -147,8 +150,20 @@ def test_a_reversal_that_breaks_another_test_is_widened_until_the_whole_command_
     work.edit("return 3", "return 1 + 2")
     work.agent.writes("sums.py", work.read("sums.py").replace("BASE = 1", "BASE = 0").replace("BASE + 1", "BASE + 2"))
     work.check()
-    found = work.bisect()
-    assert (found["result"], found["step"], places(found)) == ("found", "step-002", [("sums.py", 1), ("sums.py", 9)])
+    found = work.search()
+    assert (found.result, found.step.id, [hunk.line for hunk in found.hunks]) == ("found", "step-002", [1, 9])
+
+
+def test_if_no_reversal_suits_the_whole_command_only_the_step_is_given(new_work):
+    work = new_work().begin()
+    work.agent.writes("sums.py", SUMS.replace("return 4\n", "return 5\ndef seven():\n    return 7\n"))
+    # An ignored test, which no reversal can take back, needs the new function.
+    (work.root / ".git/info/exclude").write_text("test_local.py\n")
+    (work.root / "test_local.py").write_text("from sums import seven\n")
+    work.check()
+    found = work.search()
+    assert (found.result, found.step.id, found.hunks) == ("step-only", "step-001", ())
+    assert "leave test_local failing" in found.why
 
 
 def test_at_its_limit_it_gives_the_step_and_offers_no_reversal(new_work, isolation, tmp_path, monkeypatch):
@@ -156,7 +171,7 @@ def test_at_its_limit_it_gives_the_step_and_offers_no_reversal(new_work, isolati
     work.agent.writes("sums.py", SUMS.replace("return", "return 0 +").replace("+ 4", "+ 5"))
     work.check()
     monkeypatch.setattr(search, "MOST_RUNS", 7)
-    monkeypatch.setattr("supervisor.bisect.leftovers.ADOPTS", False)  # this process has other children
+    monkeypatch.setattr("supervisor.bisect.leftovers.ON_LINUX", False)  # this process has other children
     (folder := tmp_path / "own").mkdir()
     found = Search(work.commands.bisect_case(), str(folder), isolation, lambda _: None, lambda: None).conclusion()
     assert (found.result, found.step.id, found.hunks, found.runs) == ("step-only", "step-001", (), 3)
@@ -171,7 +186,7 @@ def test_a_state_that_hangs_is_given_up_on(new_work, isolation, tmp_path, monkey
     work.edit("return 6\n", "return 3 + 3\n")
     work.check()
     monkeypatch.setattr(search, "SHORTEST_LIMIT", 2.0)
-    monkeypatch.setattr("supervisor.bisect.leftovers.ADOPTS", False)
+    monkeypatch.setattr("supervisor.bisect.leftovers.ON_LINUX", False)
     monkeypatch.setattr(
         "supervisor.bisect.ranking.weights",
         lambda files, *_: {h.id: 9 if b"while" in f.after.data else 1 for f in files for h in f.hunks},

@@ -180,3 +180,11 @@ def test_the_copy_takes_any_earlier_shape_and_never_writes_through_a_link(shop, 
     scratch.show({"lib/a.py": None})
     assert [(copy / name).read_text() for name in ("lib", "shop/cart.py")] == ["a file\n", shop.read("shop/cart.py")]
     assert not list(outside.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("ps"), reason="it needs ps")
+def test_without_proc_as_on_macos_strays_are_found_through_ps(tmp_path, monkeypatch):
+    monkeypatch.setattr(leftovers, "ON_LINUX", False)
+    with subprocess.Popen(["sleep", "60"], env={**os.environ, leftovers.MARK: str(tmp_path)}) as stray:
+        leftovers.end_marked(str(tmp_path))
+    assert stray.returncode == -signal.SIGKILL

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.bisect.isolation import why_not
+from supervisor.bisect.isolation import find_isolation, why_not
+from supervisor.bisect.job import Job
 from supervisor.bisect.leftovers import MARK
+from supervisor.bisect.search import without_running
 from tests.support.cli import as_json
 from tests.support.shop import Shop
 
@@ -71,6 +73,11 @@ class Work(Shop):
         self.edit("return 6\n", "return 3 + 3\n")
         assert self.check() != 0
         return self
+
+    def search(self):
+        """As the pane does it, which is quicker than starting the command."""
+        case = self.commands.bisect_case()
+        return without_running(case) or Job(case, find_isolation()).wait(lambda _: None)
 
     def bisect(self, **options):
         """With no supervisor running."""

@@ -15,9 +15,9 @@ from supervisor.bisect.reports import MOST_RUNS, Conclusion, Place, Progress
 from supervisor.bisect.search import without_running
 from supervisor.errors import SupervisorError
 from supervisor.service.client import Client
-from supervisor.text import count, duration
+from supervisor.text import count, duration, plain
 from supervisor.ui.base import BaseApp
-from supervisor.ui.lines import Line, keep_end, rule, text_line, verbatim, wrapped
+from supervisor.ui.lines import Line, chop, keep_end, rule, text_line, verbatim, wrapped
 from supervisor.ui.live.link import EngineLink, in_background
 from supervisor.ui.page import Page
 from supervisor.workspace.results import CommandResult, Preview
@@ -104,7 +104,7 @@ class BisectScreen(Page[Next]):
         self.refresh_bindings()
 
     def _build(self, width: int) -> Sequence[Line]:
-        lines = wrapped(f"✗ {wording.failing(self._case)}", width, "fail")
+        lines = wrapped(f"✗ {wording.failing(self._case, self.conclusion)}", width, "fail")
         gap = [Line()] if self.app.size.height >= 20 else []
         if self._trouble:
             return [*lines, *gap, *wrapped(self._trouble, width, "warn")]
@@ -112,10 +112,11 @@ class BisectScreen(Page[Next]):
             return [*lines, *gap, *_concluded(self.conclusion, width, gap)]
         if self._began:
             return [*lines, *gap, *self._under_way(width, gap)]
-        for purpose, command in self._commands:
-            lines += [*gap, *wrapped(purpose, width, "muted"), *verbatim(f"$ {command}", width, "bold")]
-        warning = wrapped(wording.warning(self._isolation), width, "warn")
-        return [*lines, *gap, *warning, *gap, *wrapped("Your own files stay as they are.", width, "muted")]
+        parts = [[*wrapped(why, width, "muted"), *verbatim(f"$ {line}", width, "bold")] for why, line in self._commands]
+        # In a small pane, the warning must not be what is scrolled away.
+        parts.insert(len(parts) if gap else 1, wrapped(wording.warning(self._isolation), width, "warn"))
+        parts.append(wrapped("Your own files stay as they are.", width, "muted"))
+        return [*lines, *(line for part in parts for line in (*gap, *part))]
 
     def _under_way(self, width: int, gap: list[Line]) -> list[Line]:
         reports = self._progress[:] or [Progress("Starting")]
@@ -145,5 +146,7 @@ def _concluded(conclusion: Conclusion, width: int, gap: list[Line]) -> list[Line
 def _hunk(hunk: Place, width: int) -> list[Line]:
     lines = [rule(keep_end(wording.place(hunk), width - 17), [(hunk.id, "muted")])]
     for change in hunk.changes:
-        lines += verbatim(change, width, {"+": "pass", "-": "fail"}.get(change[0], "muted"))
+        tone = {"+": "pass", "-": "fail"}.get(change[0], "muted")
+        for number, piece in enumerate(chop(plain(change[1:]).expandtabs(4), width - 4)):
+            lines.append(text_line(f" {' ' if number else change[0]} {piece}", tone))
     return lines
