@@ -30,6 +30,7 @@ REPEATS = 3  # how often the failure, and then its absence, must be seen
 CONFIRMING = 2 * (REPEATS - 1)
 IN_STEP, IN_ANSWER = 60.0, 60.0  # how much more suspect these hunks are
 MOST_SHOWN = 12  # lines of a hunk; hunks of an unfinished search
+_CHANCE = "Checking that it is not chance"
 
 History = list[tuple[Saved, list[FileHunks]]]  # each state, and how it differs from the one before
 
@@ -85,7 +86,12 @@ class Search:
             weights = ranking.weights(self._files, self._failures, output)
             for hunk in ranking.made_by(self._find_step(history, output), self._files):
                 weights[hunk] *= IN_STEP
-            answer = self._fewest(weights, self._passes)
+            try:
+                answer = self._fewest(weights, self._passes)
+            except _Over:
+                self._rule_out_chance(self._best)  # a flaky test is the likeliest way to use up the runs
+                raise
+            self._rule_out_chance(answer)
             answer = self._confirmed(answer, weights)
         except _Over as over:
             suspects = (
@@ -167,11 +173,11 @@ class Search:
             tried.append((swaps, doing, run))
         swaps, doing, run = tried[0]
         seen = {one for swaps, _, run in tried for one in self._seen(run, swaps, self._failures[:1])}
-        if seen == {"absent"} or (not self._case.seen_passing and seen != {"unresolved"}):
-            raise _Over("never-passed", "This test passes on none of the earlier files, so no saved edit broke it.")
         for _ in range(REPEATS if "fail" in seen else 0):
             if self._seen(self._run(doing, swaps), swaps) == {"pass"}:
                 raise _flaky()
+        if seen == {"absent"} or (not self._case.seen_passing and seen != {"unresolved"}):
+            raise _Over("never-passed", "This test passes on none of the earlier files, so no saved edit broke it.")
         why = (
             f"It does not pass on {short_id(starts[0][0].saved.id)} either. The cause may lie outside the saved files."
         )
@@ -215,19 +221,21 @@ class Search:
     def _passes(self, swaps: Swaps, doing: str) -> bool:
         return self._seen(self._run(doing, swaps), swaps) == {"pass"}
 
-    def _confirmed(self, answer: frozenset[str], weights: dict[str, float]) -> frozenset[str]:
+    def _rule_out_chance(self, answer: frozenset[str]) -> None:
         """Twice in a row, since a test that fails every other time would pass a strict alternation."""
-        swaps, doing = hunks.without(self._files, answer), "Checking that it is not chance"
         for _ in range(REPEATS - 1):
-            if "pass" in self._seen(self._run(doing, {}), {}):
+            if "pass" in self._seen(self._run(_CHANCE, {}), {}):
                 raise _flaky()
-        if not all(self._passes(swaps, doing) for _ in range(REPEATS - 2)):
+        if not all(self._passes(hunks.without(self._files, answer), _CHANCE) for _ in range(REPEATS - 2)):
             raise _flaky()
+
+    def _confirmed(self, answer: frozenset[str], weights: dict[str, float]) -> frozenset[str]:
+        swaps = hunks.without(self._files, answer)
         run = self._run("Confirming with the whole command", swaps, whole=True)
         if not (broken := self._broken_in(run, swaps)):
             return answer
         own = {failure.id for failure in self._failures}
-        if broken <= own and (not self._passes(swaps, doing) or self._passes_whole(swaps, doing)):
+        if broken <= own and (not self._passes(swaps, _CHANCE) or self._passes_whole(swaps, _CHANCE)):
             raise _flaky()
         if wider := self._widened(answer, weights):
             return wider

@@ -174,7 +174,7 @@ def test_at_its_limit_it_gives_the_step_and_offers_no_reversal(new_work, isolati
     monkeypatch.setattr("supervisor.bisect.leftovers.ON_LINUX", False)  # this process has other children
     (folder := tmp_path / "own").mkdir()
     found = Search(work.commands.bisect_case(), str(folder), isolation, lambda _: None, lambda: None).conclusion()
-    assert (found.result, found.step.id, found.hunks, found.runs) == ("step-only", "step-001", (), 3)
+    assert (found.result, found.step.id, found.hunks, found.runs) == ("step-only", "step-001", (), 6)
     assert 14 in [hunk.line for hunk in found.suspects]
 
 
