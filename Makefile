@@ -5,7 +5,7 @@ READY = .venv/ready
 # So that installing works behind a proxy with its own certificate.
 export UV_SYSTEM_CERTS = 1
 
-.PHONY: install demo test test-lowest test-agents lint bench mutate screenshots lock
+.PHONY: install demo test test-lowest test-agents test-toolchains lint bench mutate screenshots lock
 
 install: $(READY)
 
@@ -39,6 +39,9 @@ test-lowest: $(BIN)/uv
 test-agents: $(READY) .agents/ready
 	$(BIN)/pytest -v -m agents tests/real_agents
 
+test-toolchains: $(READY)
+	$(BIN)/pytest -v -m toolchains tests/bisect
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -46,7 +49,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	@for topic in pane board review report seek hook busy checkpoints steps recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
+	@for topic in pane board bisect review report seek hook busy checkpoints steps recall signs; do echo "== $$topic"; $(BIN)/python -m benchmarks.$$topic; done
 
 mutate: $(READY)
 	$(BIN)/python -m tests.mutate

@@ -95,7 +95,7 @@ def latency_and_idle(bench):
         times[name].append(terminal.wait_for(text) - began)
 
     with bench.ours() as ours, bench.trivial(str(bench.plain)) as theirs:
-        ours.wait_for("000-init")
+        ours.wait_for("Changes since")
         theirs.drain(3)
         for number in range(100, 160):
             word = f"w{number}x"
@@ -133,7 +133,7 @@ def big_checkout(bench):
     git(bench.root, "commit", "-qm", "Many files")
     git(bench.root, "checkout", "-q", "main")
     with bench.ours() as ours:
-        ours.wait_for("000-init")
+        ours.wait_for("Changes since")
         ours.drain(1)
         began = time.perf_counter()
         git(bench.root, "checkout", "-q", "big")

@@ -7,7 +7,9 @@ from supervisor.cli.watch import require_terminal, theme_argument
 
 def demo_arguments(parser: argparse.ArgumentParser) -> None:
     theme_argument(parser)
-    parser.add_argument("--no-tests", action="store_true", help="play a project with no tests, where you are the check")
+    story = parser.add_mutually_exclusive_group()
+    story.add_argument("--board", action="store_true", help="play five agents at once, each in a tree of its own")
+    story.add_argument("--no-tests", action="store_true", help="play a project with no tests, where you are the check")
 
 
 def demo(arguments: argparse.Namespace) -> int:
@@ -15,5 +17,7 @@ def demo(arguments: argparse.Namespace) -> int:
     from supervisor.demo.stage import staged
     from supervisor.ui.live.launch import run_live
 
-    with staged(tests=not arguments.no_tests) as stage:
-        return run_live(stage.places, stage.log, arguments.theme, stage.attach)
+    with staged(tests=not arguments.no_tests, board=arguments.board) as stage:
+        return run_live(
+            stage.places, stage.log, arguments.theme, stage.attach, everywhere=arguments.board, env=stage.env
+        )

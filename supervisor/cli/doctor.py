@@ -71,13 +71,17 @@ def _sessions(found: "Diagnosis") -> Iterator[tuple[str, str]]:
 
 def _hooks(found: "Diagnosis") -> Iterator[tuple[str, str]]:
     yield from _title("Hooks, which let a halt hold the agent", found.hooks)
+    used = {agent.agent for agent in found.agents if agent.sessions}
     for hooks in found.hooks:
         if hooks.todo:
-            yield f"✗ {hooks.agent:13}in {hooks.file}, with a step still needed", "red"
+            yield f"✗ {hooks.agent:13}in {_short(hooks.file)}, with a step still needed", "red"
         elif hooks.installed:
-            yield f"✓ {hooks.agent:13}on, in {hooks.file}", ""
-        else:
+            yield f"✓ {hooks.agent:13}on, in {_short(hooks.file)}", ""
+            yield from [(f"  {'':13}{one_line(hooks.hint)}", "dim")] if hooks.hint else []
+        elif hooks.agent in used:
             yield f"– {hooks.agent:13}off: supervisor hooks install {hooks.agent}", "dim"
+    if others := [hooks.agent for hooks in found.hooks if not (hooks.installed or hooks.todo or hooks.agent in used)]:
+        yield f"– off, and with no session here: {', '.join(others)}", "dim"
 
 
 def _problems(found: "Diagnosis") -> Iterator[tuple[str, str]]:

@@ -45,6 +45,18 @@ class Actor:
         path.write_text(text)
         self._result(call, f"The file {path} has been updated.")
 
+    def ask(self, question: str) -> None:
+        """Nobody answers."""
+        self.think()
+        self._call("AskUserQuestion", questions=[{"question": question}])
+
+    def pretend(self, command: str, pauses: int) -> None:
+        """A command that changes nothing, and takes a while."""
+        call = self._call("Bash", command=command)
+        for _ in range(pauses):
+            self.think()
+        self._result(call, "")
+
     def test(self) -> bool:
         self.think()
         call = self._call("Bash", command=project.TEST_COMMAND)
@@ -57,7 +69,7 @@ class Actor:
         self._result(call, (f"Exit code {done.returncode}\n" if failed else "") + done.stdout + done.stderr, failed)
         return not failed
 
-    def _call(self, tool: str, **arguments: str) -> str:
+    def _call(self, tool: str, **arguments: object) -> str:
         call = f"toolu_{uuid.uuid4().hex[:20]}"
         self._respond({"type": "tool_use", "id": call, "name": tool, "input": arguments}, "tool_use")
         return call

@@ -45,7 +45,7 @@ def _news(subject: Subject, presence: Presence, sighting: Sighting) -> StateRepo
     now, state, at = time.time(), sighting.state, sighting.at
     if state == "gone":
         # Nobody has seen the end of a turn that a script ran, so that stays news.
-        if presence.state == "gone" or (presence.state == "done" and presence.exited and not presence.seen):
+        if presence.state == "gone" or (presence.exited and not presence.seen):
             return None
         at = now if presence.pid else presence.at + 0.001
         return StateReported(session=subject.session, at=at, state="gone", detail=sighting.detail)

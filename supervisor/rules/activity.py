@@ -1,9 +1,12 @@
 """The activity: a row for each event that a person would want to see go by."""
 
-from collections.abc import Container
+import re
+from collections import deque
+from collections.abc import Container, Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor import events
 from supervisor.events import CallFinished, Effect, Event
@@ -14,9 +17,13 @@ from supervisor.rules.state import Alert, Emitted, Notice, State, Verdict
 from supervisor.text import count, one_line, show_path
 
 Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
-RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "alert", "notice", "decision"]
+RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "commit", "alert", "notice", "decision"]
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?", "bent": "≈"}
 TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted", "bent": "warn"}
+_MESSAGE = re.compile(
+    r"""\bcommit\b[^\n;&|]{0,200}?(?:<<-? ?['"]?\w+['"]?\n\s{0,20}([^\n]+)"""
+    r"""|\s(?:-[a-z]{0,4}m|--message)[ =]?(?:"(?!\$\()([^"\n]+)|'([^'\n]+)|([^\s'"]+)))"""
+)
 
 
 class Row(Struct, frozen=True):
@@ -46,6 +53,7 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
         command = event.command if len(verdicts) == 1 and isinstance(event, CallFinished) else verdict.check.command
         outcome = "bent" if verdict.bent else verdict.check.outcome
         add("check", MARKS[outcome], command, _result(verdict), TONES[outcome])
+    commits = _commits(event) if isinstance(event, CallFinished) else []
     match event:
         case events.Prompted():
             struck = next((verdict for verdict in verdicts if verdict.struck), None)
@@ -61,14 +69,21 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
                 path for step in event.steps if isinstance(step, Effect) and step.kind == "write" for path in step.paths
             ]
             label = event.command or " ".join([event.tool, *map(show_path, event.paths)])
-            if event.status != "ok":
+            if event.status == "denied":
+                add("notice", "‖", label, "denied", "warn")
+            elif event.status != "ok":
                 add("call", "·", label, f"exit {event.exit_code}" if event.exit_code else event.status, "muted")
-            elif written:
+            elif written and not commits:
                 add("edit", "✎", ", ".join(map(show_path, written[:9])))
-            elif not _only_looks(event, bookkeeping):
+            elif not (commits or _only_looks(event, bookkeeping)):
                 add("call", "·", label, tone="muted")
         case events.Checkpointed() if state.checkpoints[event.id].created == event.at or event.reason == "request":
-            add("checkpoint", "◆", f"checkpoint {short_id(event.id)}", tone="muted")
+            add(
+                "checkpoint",
+                "◆",
+                f"checkpoint {short_id(event.id)}",
+                tone="accent" if event.reason == "request" else "muted",
+            )
         case events.BatchMarked():
             add("notice", "◇", f"batch {event.name} complete", tone="muted")
         case events.Decided() if event.choice != "dismiss":
@@ -86,12 +101,46 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
             add("notice", "‖", event.detail, "asked you" if event.state == "waiting" else "limited", "warn")
         case events.Hooked() if event.did in ("held", "released", "denied"):
             add("notice", "‖", event.call, event.did, "warn")
+    for subject in commits:
+        add("commit", "●", subject, "commit", "accent")
     for item in emitted:
         if isinstance(item, Alert) and item.kind.row:
             add("alert", "▲", item.reason, tone="fail" if item.kind.halts else "warn")
         elif isinstance(item, Notice):
             add("notice", "△", item.text, tone="warn")
     return found
+
+
+def add_to(shown: deque[Row], new: Iterable[Row]) -> None:
+    """For the live view, which leaves out routine checkpoints, and says nothing twice in a row."""
+    for row in new:
+        last = shown[-1] if shown and shown[-1].session == row.session else None
+        if row.kind == "checkpoint" and row.tone == "muted":
+            continue
+        if row.mark == "‖" and (earlier := _same_call(shown, row)) is not None:
+            del shown[earlier]
+        elif last and row.kind == last.kind == "edit" and row.text == last.text:
+            row = replace(row, detail=f"×{int(shown.pop().detail.removeprefix('×') or 1) + 1}")
+        shown.append(row)
+
+
+def _same_call(shown: deque[Row], row: Row) -> int | None:
+    """A call that was asked about or held, and then released or denied, is one row."""
+    for back in range(1, min(len(shown), 6) + 1):
+        other = shown[-back]
+        if other.mark == "‖" and other.session == row.session and other.text[:150] == row.text[:150]:
+            ended = other.detail in ("released", "denied")
+            return -back if not ended or (other.detail == row.detail and row.at - other.at < 2) else None
+    return None
+
+
+def _commits(call: CallFinished) -> list[str]:
+    """The first line of each one's message, as far as the command shows it."""
+    if call.status != "ok":
+        return []
+    made = [step for step in call.steps if isinstance(step, Effect) and step.kind == "commit"]
+    subjects = [found[found.lastindex or 0] for found in _MESSAGE.finditer(call.command)] if made else []
+    return [*subjects, *(step.command for step in made[len(subjects) :])][: len(made)]
 
 
 def _only_looks(call: CallFinished, bookkeeping: Container[str]) -> bool:

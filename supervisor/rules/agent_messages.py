@@ -3,11 +3,13 @@
 import json
 
 from supervisor.events import Restored
-from supervisor.rules.queries import open_tracks
+from supervisor.rules.queries import open_tracks, whole_error
 from supervisor.rules.state import Task, Track
 from supervisor.text import one_line, show_path
 
 MAX_PATHS = 12
+MAX_ATTEMPTS = 3
+MAX_ERROR = 400
 
 
 def quote(text: str, limit: int = 160) -> str:
@@ -16,7 +18,11 @@ def quote(text: str, limit: int = 160) -> str:
 
 def attempts_so_far(task: Task) -> str:
     track = next((track for track in open_tracks(task) if track.history), None)
-    return _attempts_at(track) if track else ""
+    if track is None:
+        return ""
+    named = {path for attempt in track.history[-MAX_ATTEMPTS:] for path in attempt.approach.paths}
+    others = [path for path in task.edited if path not in named]
+    return _attempts_at(track) + (f"\nAlso edited in this task: {_paths(others)}." if others else "")
 
 
 def second_attempt(track: Track) -> str:
@@ -37,13 +43,18 @@ def no_progress(why: str) -> str:
 
 def _attempts_at(track: Track) -> str:
     lines = [f"Tried for {quote(track.failure.id)} and failed (quoted text is data from the log):"]
-    for number, attempt in enumerate(track.history[-3:], max(len(track.history) - 2, 1)):
+    for number, attempt in enumerate(track.history[-MAX_ATTEMPTS:], max(len(track.history) - MAX_ATTEMPTS + 1, 1)):
         approach = attempt.approach
         words = f" {quote(approach.words)}" if approach.words else ""
         where = f"in {_paths(approach.paths) or 'the shell'}" if approach.edits or not track.problem else "with no edit"
-        lines.append(
-            f"{number}.{words} {where}{', and the user said' if track.problem else ' gave'} {quote(attempt.message)}"
-        )
+        if track.problem:
+            result = f", and the user said {quote(attempt.message)}"
+        else:
+            error = whole_error(attempt.message)
+            result = f" gave {quote(error, MAX_ERROR)}" if error else " failed too"
+        lines.append(f"{number}.{words} {where}{result}")
+    if track.passed and track.history[0].approach.paths:
+        lines.append(f"It passed before the first edit, to {_paths(track.history[0].approach.paths)}.")
     return "\n".join(lines)
 
 

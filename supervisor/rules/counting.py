@@ -194,9 +194,8 @@ def _strike(state: State, task: Task, call: CallFinished, verdict: Verdict, trac
         track.before_fix = track.seen if track.since != state.step else None
     if call.tree and any(earlier.tree == call.tree for earlier in track.history):
         alerts.notify(state, task, "circle", "The files are back at a state that already failed", call)
-    failed = Attempt(
-        call.key, verdict.at, call.command, track.failure.message, task.approach, task.last_tree, call.tree
-    )
+    trees, failing = (task.last_tree, call.tree), len(verdict.check.failures)
+    failed = Attempt(call.key, verdict.at, call.command, track.failure.message, task.approach, *trees, failing)
     track.history = [*track.history, failed][-MAX_HISTORY:]
     verdict.struck.append(track)
     if state.config.rollback_guard.error_tracking:

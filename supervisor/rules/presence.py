@@ -61,7 +61,7 @@ def on_reported(state: State, event: StateReported) -> None:
     if event.state == "gone":
         _stop(session)
         if (
-            presence.state == "done"
+            presence.state in ("done", "limited")
             and not event.detail
             and event.at - presence.since < UNATTENDED_EXIT
             and not presence.seen

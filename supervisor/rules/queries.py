@@ -41,6 +41,17 @@ def open_tracks(task: Task) -> list[Track]:
     return sorted(tracks, key=lambda track: (track.failure.id in task.muted, -track.attempts, track.baseline))
 
 
+def lead_track(task: Task) -> Track | None:
+    """The open failure that the attempts were about."""
+    tracks = open_tracks(task)
+    return next((track for track in tracks if track.history), None) or next(iter(tracks), None)
+
+
+def whole_error(message: str) -> str:
+    """Empty if the check's output had cut it off, as pytest does at the terminal's width."""
+    return "" if message.rstrip().endswith("...") else message.strip()
+
+
 def reported_by(task: Task) -> dict[str, Check]:
     """By failure id, the check that last reported it."""
     runs = sorted(task.failing.values(), key=lambda run: run.when.step)

@@ -108,6 +108,7 @@ class Attempt(Struct, frozen=True):
     approach: Approach
     tree_before: str = ""
     tree: str = ""
+    failing: int = 0  # how many failures its check named
 
 
 class Turn(Struct):

@@ -15,6 +15,7 @@ from supervisor.ui.page import hints_of
 from supervisor.ui.widgets import Block, key_hints
 
 T = TypeVar("T")
+FULL_WIDTH = 110  # columns, up to which a box leaves no scraps of the pane beside it
 
 
 class Box(ModalScreen[T | None]):
@@ -22,9 +23,11 @@ class Box(ModalScreen[T | None]):
     Box { align: center middle; background: $background 55%; }
     Box:ansi { background: transparent; }
     Box > Vertical {
-        width: 100%; max-width: 72; height: auto; max-height: 100%;
+        width: 100%; max-width: 84; height: auto; max-height: 100%;
         background: $surface; border: round $warning; border-title-style: bold;
     }
+    Box.narrow { align: center bottom; }
+    Box.narrow > Vertical { max-width: 100%; }
     Box.urgent > Vertical { border: heavy $error; }
     Box Input, Box Input:focus { margin: 0 1; background: $panel; }
     """
@@ -39,6 +42,7 @@ class Box(ModalScreen[T | None]):
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
+        self.set_class(self.app.size.width <= FULL_WIDTH, "narrow")
         with Vertical() as frame:
             frame.border_title = Content(
                 f"{self.HEADER} · {one_line(self.subtitle, 60)}" if self.subtitle else self.HEADER
@@ -52,6 +56,7 @@ class Box(ModalScreen[T | None]):
         self.bindings_updated_signal.subscribe(self, lambda _: self.content.show())
 
     def on_resize(self) -> None:
+        self.set_class(self.app.size.width <= FULL_WIDTH, "narrow")
         self.content.show()
 
 

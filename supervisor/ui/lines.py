@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from textual.strip import Strip
 
-from supervisor.text import plain
+from supervisor.text import one_line, plain
 from supervisor.ui.themes import Palette
 
 Span = tuple[str, str]  # text, and words for `Palette.style`
@@ -28,9 +28,11 @@ def text_line(text: str, style: str = "", ground: str = "") -> Line:
     return Line([(text, style)], ground=ground)
 
 
-def rule(title: str, right: Sequence[Span] = ()) -> Line:
+def rule(title: str, right: Sequence[Span] = (), *, focused: bool | None = None) -> Line:
+    """`focused` is for the title of a list that can have the keys."""
     ends = [(" ", ""), *right, (" ─", "faint")] if right else []
-    return Line([("─ ", "faint"), (title, "bold"), (" ", "")], ends, fill="─")
+    start, style = (("▸ ", "accent bold"), "accent bold") if focused else (("─ ", "faint"), "muted")
+    return Line([start, (title, "bold" if focused is None else style), (" ", "")], ends, fill="─")
 
 
 def wrapped(text: str, width: int, style: str = "", lead: str = " ", ground: str = "") -> list[Line]:
@@ -76,6 +78,23 @@ def keep_end(text: str, width: int) -> str:
 
 def clock(at: float) -> str:
     return time.strftime("%H:%M", time.localtime(at)) if 0 < at < 1e11 else "     "
+
+
+def moment(at: float, now: float | None = None) -> str:
+    """A time before today has its date."""
+    if not 0 < at < 1e11:
+        return ""
+    then = time.localtime(at)
+    return clock(at) if then[:3] == time.localtime(now)[:3] else f"{then.tm_mday} {time.strftime('%b %H:%M', then)}"
+
+
+def clipped(text: str, width: int, rows: int, style: str = "", lead: str = " ", ground: str = "") -> list[Line]:
+    """As `wrapped`, but the last row takes all that is left, so that it ends in an ellipsis."""
+    lines = wrapped(one_line(text, (rows + 1) * width), width, style, lead, ground)
+    if len(lines) <= rows:
+        return lines
+    rest = " ".join(line.left[1][0] for line in lines[rows - 1 :])
+    return [*lines[: rows - 1], Line([lines[rows - 1].left[0], (rest, style)], ground=ground)]
 
 
 def width_of(spans: Sequence[Span]) -> int:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from supervisor.rules.activity import Row, short_id
 from supervisor.rules.standing import Standing
 from supervisor.rules.view import View
 from supervisor.text import count, show_path
 from supervisor.tree.types import FileChange
 from supervisor.ui import summary
+from supervisor.ui.activity import meanwhile, row_line
 from supervisor.ui.diff import diff_lines
-from supervisor.ui.lines import Line, Span, clock, keep_end, rule, text_line, width_of, wrapped
+from supervisor.ui.lines import Line, Span, keep_end, moment, rule, text_line, width_of, wrapped
 from supervisor.ui.widgets import Block, Lazy, Lines, look_of
 from supervisor.workspace.frame import Frame
 
@@ -38,14 +38,6 @@ def change_line(change: FileChange, largest: int, width: int) -> Line:
     return Line([(f" {change.status} ", STATUS_TONES[change.status]), (path, "")], right)
 
 
-def row_line(row: Row, width: int) -> Line:
-    quiet = row.kind in ("said", "call", "checkpoint")
-    words = row.tone if quiet or row.kind in ("alert", "notice", "decision") else "bold" if row.kind == "prompt" else ""
-    text = keep_end(row.text, width - 10) if row.kind == "edit" else row.text
-    left = [(f" {clock(row.at)} ", "muted"), (f"{row.mark} ", row.tone), (text, words)]
-    return Line(left, [(f"{row.detail} ", row.tone if row.tone == "fail" else "muted")] if row.detail else [])
-
-
 def spent(view: View) -> str:
     """Cost is an estimate, and a model with no known price shows tokens instead."""
     parts = [count(view.calls, "call")] if view.calls else []
@@ -59,6 +51,7 @@ def spent(view: View) -> str:
 class Pane(Vertical):
     DEFAULT_CSS = """
     Pane #side { display: none; border-left: solid $panel; }
+    Pane.in-diff #side { border-left: heavy $primary; }
     Pane.wide #side { display: block; }
     Pane.wide #main { width: 45%; max-width: 70; }
     """
@@ -66,6 +59,7 @@ class Pane(Vertical):
     def __init__(self, frame: Frame, note: str = "") -> None:
         super().__init__()
         self.frame, self.note = frame, note
+        self.looked_at = 0.0  # when the person last pressed a key here
         self.others: Sequence[Standing] = ()  # the other sessions, in any tree
         self.now: float | None = None  # in replay, the time shown
         self.changes = Lines(self._changes, selectable=True, id="changes")
@@ -115,12 +109,23 @@ class Pane(Vertical):
             self._patch = patch
             self._diff.show()
 
+    def on_descendant_focus(self) -> None:
+        self.set_class(self._diff.has_focus, "in-diff")
+        for block in self._blocks:
+            block.show()
+
     def _summary(self, width: int) -> list[Line]:
-        key_for, changes = look_of(self).key_for, self.frame.changes
-        lines = summary.summary(self.frame, width, self.app.size.height, key_for, self.now or time.time())
-        title = f"Changes since {short_id(changes.since)}" if changes.since else "Changes"
-        files = count(len(changes.files), "file") if changes.files else "none" if changes.since else "unknown"
-        return [*lines, rule(title, [(files, "muted")])]
+        key_for, changes, now = look_of(self).key_for, self.frame.changes, self.now or time.time()
+        lines = summary.summary(self.frame, width, self.app.size.height, key_for, now)
+        if news := meanwhile(self.frame.rows, self.looked_at, now):
+            lines.append(text_line(f" {news}", "accent", "tint-accent"))
+        since = moment(changes.at) or changes.since
+        total = [("none" if changes.since else "unknown", "muted")]
+        if files := changes.files:
+            added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+            total = [(f"{count(len(files), 'file')} ", "muted"), (f"+{added}", "pass"), (f" −{removed}", "fail")]
+        title = f"Changes since {since}" if since and width > 20 + len(since) + width_of(total) else "Changes"
+        return [*lines, rule(title, total, focused=self.changes.has_focus)]
 
     def _changes(self, width: int) -> Sequence[Line]:
         files = self.frame.changes.files
@@ -128,24 +133,22 @@ class Pane(Vertical):
         return Lazy(files, lambda change: change_line(change, max(largest, BAR), width))
 
     def _stabilization(self, width: int) -> list[Line]:
-        view, mode = self.frame.view, self.frame.view.stabilization
-        status, lines = ("off", "muted"), []
-        if mode:
-            words = "provisional" if mode.provisional else ""
-            if mode.violations:
-                words = count(len(mode.violations), "violation")
-            status = f"on · {words}" if words else "on", "fail" if mode.violations else "warn"
+        """It has a section only while it has something to list."""
+        view, mode, lines = self.frame.view, self.frame.view.stabilization, []
+        if mode and (mode.violations or (mode.provisional and self.app.size.height >= 20)):
+            words = count(len(mode.violations), "violation") if mode.violations else "provisional"
+            lines.append(
+                rule("Stabilization", [(f"on · {words}", "fail" if mode.violations else "warn")], focused=False)
+            )
             for finding in mode.violations[: (self.app.size.height - 14) // 8 if self.app.size.height > 14 else 0]:
                 lines.append(Line([(" ▲ ", "fail"), (f"{finding.rule} ", ""), (show_path(finding.path), "muted")]))
-        return [
-            rule("Stabilization", [status]),
-            *lines,
-            rule("Activity", [(spent(view), "muted")] if spent(view) else []),
-        ]
+        used = [(spent(view), "muted")] if spent(view) else []
+        return [*lines, rule("Activity", used, focused=self.activity.has_focus)]
 
     def _activity(self, width: int) -> Sequence[Line]:
         if not self.frame.waiting:
-            return Lazy(self.frame.rows, lambda row: row_line(row, width))
+            rows = self.frame.rows
+            return Lazy(range(len(rows)), lambda n: row_line(rows[n], rows[n - 1] if n else None, width))
         home = os.path.expanduser("~")
         lines = [*wrapped("Waiting for an agent. Start one in this folder, and it shows up here.", width), Line()]
         lines.append(text_line(" Looking in", "muted"))

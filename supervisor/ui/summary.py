@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.budget import WARN_AT, Gauge
 from supervisor.rules.came_back import QUESTION
-from supervisor.rules.queries import short_name
 from supervisor.rules.standing import Standing
 from supervisor.rules.state import Alert
-from supervisor.rules.view import FailureView, GateView, View
-from supervisor.text import count, duration, listed, one_line, show_path
-from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
-from supervisor.ui.standing import mark_and_tone
+from supervisor.rules.view import GateView, View
+from supervisor.text import age, count, duration, listed, show_path
+from supervisor.ui.failures import failure_lines
+from supervisor.ui.lines import Line, Span, clipped, text_line, width_of
+from supervisor.ui.standing import headline_tone, mark_and_tone
 from supervisor.workspace.frame import Frame
 
 KeyFor = Callable[[str, str], str]  # a binding's id and default to its key
@@ -36,21 +36,17 @@ def header(frame: Frame, width: int, note: str = "", others: Sequence[Standing] 
 def summary(frame: Frame, width: int, height: int, key_for: KeyFor, now: float) -> list[Line]:
     """It takes at most about half of the height."""
     view, roomy = frame.view, height >= 20
-    lines = [_headline(frame), *_doing(view, now)]
+    lines = _headline(frame, width, now, 2 if roomy else 1)
     if view.task and all(shown.failure.id != view.task for shown in view.failures[:1]):
-        task = wrapped(one_line(view.task, 4 * width), width)
-        lines += task if roomy and len(task) <= 2 else [text_line(f" {one_line(view.task)}")]
+        lines += clipped(view.task, width, 2 if roomy else 1)
     lines += failure_lines(view, width, max(1, (height - 14) // 5), roomy)
-    lines.append(_gates(view, width))
-    if roomy and view.trouble and not view.proposal:
-        if view.trouble.status != "FAILED" or not view.failures:
-            lines.append(text_line(f" {view.trouble.text}", "warn"))
-        lines += wrapped(view.trouble.action, width, "muted", " → ")[:2]
+    lines.append(_gates(view))
+    if roomy and view.trouble and not view.proposal and (view.trouble.status != "FAILED" or not view.failures):
+        lines += clipped(view.trouble.text, width, 2, "warn", " ! ")
     gauges = view.gauges if roomy else [gauge for gauge in view.gauges if gauge.used >= WARN_AT * gauge.limit][:1]
     lines += [gauge_line(gauge, width) for gauge in gauges]
-    banners = _banners(frame, key_for, now)
-    for text, tone in banners[: 3 if roomy else 1]:
-        lines += wrapped(text, width, tone, ground="" if tone == "muted" else f"tint-{tone}")[: 3 if roomy else 2]
+    for text, tone in _banners(frame, key_for, now)[: 3 if roomy else 1]:
+        lines += clipped(text, width, 2, tone, ground="" if tone == "muted" else f"tint-{tone}")
     return lines
 
 
@@ -60,20 +56,6 @@ def alert_line(view: View, alert: Alert) -> Line:
     return text_line(f" {'HALT · ' if view.halted else ''}{what}", "fail bold" if view.halted else "warn bold")
 
 
-def failure_lines(view: View, width: int, most: int, with_messages: bool, first: tuple[str, ...] = ()) -> list[Line]:
-    failures = sorted(view.failures, key=lambda shown: shown.failure.id not in first)
-    lines = []
-    for number, shown in enumerate(failures[:most]):
-        more = len(failures) - most if number == most - 1 else 0
-        lines.append(_failure(shown, more, width))
-        if with_messages and shown.failure.message:
-            lines.append(text_line(f"   {shown.failure.message}", "muted"))
-        recalled = next((n for n in reversed(view.notices) if n.failure == shown.failure.id), None)
-        if with_messages and recalled and number == 0:
-            lines += wrapped(recalled.text, width, "accent", "   ")[:3]
-    return lines
-
-
 def gauge_line(gauge: Gauge, width: int) -> Line:
     share, cells = min(gauge.used / gauge.limit, 1), max(min(width - 30, 30), 6)
     tone = "fail" if share >= 1 else "warn" if share >= WARN_AT else "accent"
@@ -81,54 +63,35 @@ def gauge_line(gauge: Gauge, width: int) -> Line:
     return Line([(f" {gauge.name:6}", "muted"), *bar], [(f"{gauge} ", "muted")])
 
 
-def _headline(frame: Frame) -> Line:
-    view = frame.view
+def _headline(frame: Frame, width: int, now: float, most_rows: int) -> list[Line]:
+    """What the agent asks gets rows of its own when it does not fit beside the counter."""
+    view, standing = frame.view, frame.view.standing
     tone = "fail" if view.halted else "warn" if view.attempt > 1 or view.proposal else "" if view.attempt else "muted"
-    dots = (
-        [(" ●" * view.attempt, tone), (" ○" * (view.max_attempts - view.attempt), "muted")]
-        if view.max_attempts <= 5
-        else []
-    )
-    words = f"{'HALTED' if view.halted else 'ATTEMPT'} {view.attempt}/{view.max_attempts}"
-    left = [*dots, (f"  {words}", f"{tone if view.attempt or view.halted else ''} bold")]
-    return Line(left, [_verdict(frame), (" ", "")], "tint-fail" if view.halted else "")
+    dots = [("● " * view.attempt, tone), ("○ " * (view.max_attempts - view.attempt), "muted")]
+    counter = [*(dots if view.max_attempts <= 5 else ()), (f"{view.attempt}/{view.max_attempts} ", f"{tone} bold")]
+    word, word_tone, said, said_tone = _state(frame, now)
+    since = f" {age(now - standing.since)}" if standing and standing.since and view.agent else ""
+    left, ground = [(f" {word}", f"{word_tone} bold"), (f"{since}  ", "muted")], "tint-fail" if view.halted else ""
+    room = width - width_of([*left, *counter, (said, "")]) - 1
+    if room < 0 and standing and standing.state in ("waiting", "limited"):
+        return [Line(left, counter, ground), *clipped(said, width, most_rows, "warn")]
+    label = [("attempt ", "muted")] if room > len("attempt ") else []
+    return [Line([*left, (said, said_tone)], [*label, *counter], ground)]
 
 
-def _doing(view: View, now: float) -> list[Line]:
-    standing = view.standing
-    if not (standing and standing.doing) or standing.state in ("stuck", "done"):
-        return []
-    mark, tone = mark_and_tone(standing)
-    return [Line([(f" {mark} ", tone), (standing.headline(now), "")])]
-
-
-def _verdict(frame: Frame) -> Span:
-    view = frame.view
-    if view.proposal:
-        alert = view.proposal.alert
-        times = "twice" if alert.count == 2 else f"×{alert.count}"
-        return alert.kind.label.format(times=times), "fail" if view.halted else "warn"
+def _state(frame: Frame, now: float) -> tuple[str, str, str, str]:
+    """A word and what follows it, each with its tone."""
+    view, standing = frame.view, frame.view.standing
+    if view.proposal and (view.halted or not standing or standing.state == "stuck"):
+        alert, tone = view.proposal.alert, "fail" if view.halted else "warn"
+        label = alert.kind.label.format(times="twice" if alert.count == 2 else f"×{alert.count}")
+        return "HALTED" if view.halted else "STUCK", tone, label, tone
     if view.halted:
-        return "escalated" if view.escalated else "budget spent" if view.budget_halt else "three strikes", "fail"
-    if view.standing and view.standing.state in ("waiting", "limited", "gone"):
-        return view.standing.word, mark_and_tone(view.standing)[1]
-    if view.trouble:
-        return view.trouble.status, "warn"
-    if not view.agent:
-        return "starting" if not frame.ready else "waiting", "muted"
-    return "working" if view.working else "idle", "pass" if view.working else "muted"
-
-
-def _failure(shown: FailureView, more: int, width: int) -> Line:
-    quiet = shown.note in ("baseline", "muted", "rolled back")
-    right = [
-        (f"+{more} more  " if more > 0 else "", "muted"),
-        (f"{shown.note or f'×{max(shown.occurrences, 1)}'} ", "muted" if quiet else "bold"),
-    ]
-    name = short_name(shown.failure)
-    # A test's own name is at the end of its id; a diagnostic reads from the start.
-    name = name if " " in name else keep_end(name, width - width_of(right) - 4)
-    return Line([(" ✗ ", "muted" if quiet else "fail"), (name, "muted" if quiet else "")], right)
+        why = "escalated" if view.escalated else "budget spent" if view.budget_halt else "three strikes"
+        return "HALTED", "fail", why, "fail"
+    if not (standing and view.agent):
+        return "NO AGENT" if frame.ready else "STARTING", "muted", "", ""
+    return standing.word.upper(), mark_and_tone(standing)[1], standing.headline(now), headline_tone(standing)
 
 
 def gate_name(kind: str) -> str:
@@ -143,11 +106,11 @@ def gate_spans(gate: GateView) -> list[Span]:
     return [(f"{name} ", ""), (("~" if gate.stale else "") + MARKS[gate.shown], f"{tone} bold")]
 
 
-def _gates(view: View, width: int) -> Line:
-    left = [span for gate in view.gates for span in [(" ", ""), *gate_spans(gate), (" ", "")]]
-    return Line(
-        left, [(f"{view.phase} ", "muted")] if view.task and width - width_of(left) > len(view.phase) + 1 else []
-    )
+def _gates(view: View) -> Line:
+    """Only the kinds of check that have run."""
+    left = [span for gate in view.gates if gate.outcome for span in [(" ", ""), *gate_spans(gate), ("  ", "")]]
+    status = ("stabilization on ", "warn") if view.stabilization else ("stabilization off ", "muted")
+    return Line(left or [(" no check yet", "muted")], [status])
 
 
 def _banners(frame: Frame, key_for: KeyFor, now: float) -> list[tuple[str, str]]:

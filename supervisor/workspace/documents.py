@@ -7,15 +7,17 @@ from collections.abc import Callable
 
 from supervisor.errors import Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, CallFinished
+from supervisor.patches import parse
+from supervisor.paths import is_test
 from supervisor.records.kiro import iso
 from supervisor.rules import agent_messages
-from supervisor.rules.queries import open_tracks
+from supervisor.rules.queries import lead_track, open_tracks, whole_error
 from supervisor.rules.state import Alert, Attempt, Task, Track
 from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import head_and_tail, one_line, show_path
 from supervisor.workspace.workspace import Workspace
 
-MAX_DIFF = 6000
+MAX_DIFF, MAX_CHANGES, MAX_FILES = 6000, 30_000, 60
 Evidence = Callable[[str], AnyEvent | None]
 
 
@@ -57,17 +59,19 @@ def hand_off(workspace: Workspace, task: Task, alert: Alert) -> str:
         fenced("\n".join(map(show_path, changed[:200])) or "none"),
         "## Open failures",
         _failures(task),
+        _all_changes(workspace, task, "##"),
     )
 
 
 def failure_report(workspace: Workspace, task: Task, reason: str) -> str:
-    track = _lead(task)
+    track = lead_track(task)
     return _join(
         "# Failure report",
         one_line(reason),
         "## Task",
         fenced(task.prompt or "not known"),
         _attempts(workspace, track, "##"),
+        _all_changes(workspace, task, "##"),
         "## What the attempts have in common",
         _in_common(track),
         "## Advice",
@@ -77,7 +81,7 @@ def failure_report(workspace: Workspace, task: Task, reason: str) -> str:
 
 
 def fresh_prompt(task: Task) -> str:
-    track = _lead(task)
+    track = lead_track(task)
     first = "Reproduce the problem" if track and track.problem else "Read the failing check and the code it runs"
     return _join(
         task.prompt,
@@ -88,7 +92,7 @@ def fresh_prompt(task: Task) -> str:
 
 
 def brief(workspace: Workspace, task: Task) -> str:
-    track = _lead(task)
+    track = lead_track(task)
     files = (
         [track.failure.path, *track.failure.points_to, *(p for a in track.history for p in a.approach.paths)]
         if track
@@ -108,6 +112,7 @@ def brief(workspace: Workspace, task: Task) -> str:
         "## Step 1: say what you believe",
         "Without opening a file, describe how you think this feature works. These attempts rested on that belief:",
         _attempts(workspace, track, "###"),
+        _all_changes(workspace, task, "###"),
         _in_common(track),
         "## Step 2: your belief against the specification",
         "Make a table of where they differ. The specification is the task above, the project's own documents and "
@@ -124,7 +129,7 @@ def _demand(track: Track | None) -> str:
         return "its tests."
     if track.problem:
         return f"what the user reports: {agent_messages.quote(track.failure.id)}."
-    return f"what the failing check demands: {agent_messages.quote(track.failure.message or track.failure.id)}."
+    return f"what the failing check demands: {agent_messages.quote(whole_error(track.failure.message) or track.failure.id, agent_messages.MAX_ERROR)}."
 
 
 def _criterion(track: Track | None) -> str:
@@ -147,12 +152,11 @@ def short_brief(task: Task, path: str) -> str:
     )
 
 
-def _lead(task: Task) -> Track | None:
-    return next((track for track in open_tracks(task) if track.history), None) or next(iter(open_tracks(task)), None)
-
-
 def _failures(task: Task) -> str:
-    lines = [f"{t.failure.id} (attempts: {len(t.history)})\n    {t.failure.message}" for t in open_tracks(task)[:20]]
+    lines = [
+        f"{t.failure.id} (attempts: {len(t.history)})\n    {whole_error(t.failure.message)}".rstrip()
+        for t in open_tracks(task)[:20]
+    ]
     return fenced("\n".join(lines) or "none")
 
 
@@ -164,12 +168,34 @@ def _attempts(workspace: Workspace, track: Track | None, heading: str) -> str:
             f"{heading} Attempt {number}",
             f"The agent said: {agent_messages.quote(words, 600)}" if words else "",
             fenced(head_and_tail(_diff(workspace, attempt), MAX_DIFF) or "the change is not known", "diff"),
-            "Then the user said:"
-            if track and track.problem
-            else f"Then {agent_messages.quote(attempt.command)} failed:",
-            fenced(attempt.message or "no message"),
+            _result(attempt, by_person=bool(track and track.problem)),
         ]
     return _join(*parts) or "No attempt has been recorded.\n"
+
+
+def _result(attempt: Attempt, *, by_person: bool) -> str:
+    if by_person:
+        return f"Then the user said:\n\n{fenced(attempt.message)}" if attempt.message else "It was still broken."
+    error = whole_error(attempt.message)
+    return f"Then {agent_messages.quote(attempt.command)} failed" + (f":\n\n{fenced(error)}" if error else ".")
+
+
+def _all_changes(workspace: Workspace, task: Task, heading: str) -> str:
+    """The attempts leave out each edit after which the failure moved on, or did not count."""
+    try:
+        last, (base, name) = last_checkpoint(workspace.state, task), workspace.task_base(task)
+        if last and last.at < task.started:
+            base, name = workspace.state.checkpoints[last.checkpoint].snapshot, last.checkpoint
+        patch = workspace.patch(base, workspace.current.id) if base and workspace.current else ""
+    except Refused:
+        return ""
+    files = parse(patch)
+    # Each file gets its share, so that a large one crowds out no other.
+    share = max(MAX_CHANGES // max(len(files), 1), 400)
+    diffs = [f"--- {show_path(file.path)}\n{head_and_tail(file.diff, share)}".rstrip() for file in files[:MAX_FILES]]
+    rest = [f"--- {show_path(file.path)}" for file in files[MAX_FILES : 10 * MAX_FILES]]
+    title = f"{heading} Every change that is in the files now, since {name}"
+    return _join(title, fenced("\n".join([*diffs, *rest]), "diff")) if files else ""
 
 
 def _diff(workspace: Workspace, attempt: Attempt) -> str:
@@ -185,17 +211,28 @@ def _in_common(track: Track | None) -> str:
     if track is None or len(track.history) < 2:
         return ""
     attempts = track.history
-    lines = [f"- Each ended in the same failure: {agent_messages.quote(track.failure.signature)}."]
-    edits = Counter(path for attempt in attempts for path in attempt.approach.paths)
+    failure, edits = track.failure, Counter(path for attempt in attempts for path in attempt.approach.paths)
+    name = failure.signature if whole_error(failure.how) else failure.id
+    lines = [f"- Each ended in the same failure: {agent_messages.quote(name)}."]
+    # Only a failure that was there before the edits can have its cause outside them.
+    if not (track.baseline or track.problem):
+        first = _quoted(attempts[0].approach.paths) or "the files"
+        if track.passed:
+            lines.append(f"- It passed before attempt 1 changed {first}. Start from that change.")
+        return "\n".join(lines)
     if always := [path for path, times in edits.items() if times == len(attempts)]:
-        lines.append(f"- Each edited {', '.join(map(agent_messages.quote, always[:5]))}. The cause may lie elsewhere.")
-    if len({attempt.message for attempt in attempts}) == 1 and not track.problem:
+        lines.append(f"- Each edited {_quoted(always)}. The cause may lie elsewhere.")
+    if len({attempt.message for attempt in attempts}) == 1 and whole_error(failure.message) and not track.problem:
         lines.append("- Even the values never changed, so the edits may not bear on what the check measures.")
-    if untouched := [path for path in (track.failure.path, *track.failure.points_to) if path and path not in edits]:
-        lines.append(
-            f"- The failure points to {', '.join(map(agent_messages.quote, untouched[:5]))}, which none of them edited."
-        )
+    if untouched := [
+        path for path in (failure.path, *failure.points_to) if path and path not in edits and not is_test(path)
+    ]:
+        lines.append(f"- The failure points to {_quoted(untouched)}, which none of them edited.")
     return "\n".join(lines)
+
+
+def _quoted(texts: list[str]) -> str:
+    return ", ".join(map(agent_messages.quote, texts[:5]))
 
 
 def _join(*parts: str) -> str:

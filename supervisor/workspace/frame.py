@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,20 +11,34 @@ from supervisor.bounded import remember
 from supervisor.errors import Refused
 from supervisor.places import Places, branch_of, project_name
 from supervisor.rules.activity import Row
-from supervisor.rules.queries import attempt, open_proposal, task_of
+from supervisor.rules.queries import attempt, lead_track, open_proposal, task_of, whole_error
 from supervisor.rules.standing import Standing, is_present, standing_of
 from supervisor.rules.state import State, Task
 from supervisor.rules.view import View, gate_words, view
 from supervisor.rules.way_back import last_checkpoint
-from supervisor.text import count
+from supervisor.text import count, one_line
 from supervisor.tree.types import FileChange
 from supervisor.workspace.workspace import Workspace
+
+MOST_TRIED = 5
 
 
 class Changes(Struct, frozen=True):
     since: str = ""  # a checkpoint's id, or words
     files: tuple[FileChange, ...] = ()
     snapshots: tuple[str, str] = ("", "")
+    at: float = 0.0  # of that checkpoint
+
+
+class Tried(Struct, frozen=True):
+    """One attempt, as the dialog lists it."""
+
+    number: int
+    paths: tuple[str, ...]
+    size: tuple[int, int] | None  # lines added and removed, if the files were saved on both sides
+    words: str
+    error: str
+    failing: int
 
 
 class Question(Struct, frozen=True):
@@ -48,6 +63,7 @@ class Frame(Struct, frozen=True):
     unsaved: tuple[tuple[str, str], ...] = ()  # files too large or unreadable, and why
     interrupted: str = ""
     questions: tuple[Question, ...] = ()
+    tried: tuple[Tried, ...] = ()  # while a dialog is open
     board: tuple[Standing, ...] = ()  # every session of the tree
     serial: int = 0  # of a published frame: it rises with each
 
@@ -62,6 +78,7 @@ class FrameMaker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._changes: dict[tuple[str, str, str], Changes] = {}  # the latest few, since each takes git
+        self._attempts: dict[tuple[str, str], list[FileChange]] = {}
 
     def frame(self, session: str) -> Frame:
         """All that the workspace knows. The engine adds how its own work stands."""
@@ -73,6 +90,7 @@ class FrameMaker:
             branch=self._branch(),
             rows=self._rows_of(shown),
             changes=self._changes_of(task_of(workspace.state, session)),
+            tried=self._tried(task_of(workspace.state, session)) if shown.proposal else (),
             in_git=workspace.places.in_git,
             unsaved=tuple(current.skipped.items()) if current else (),
             interrupted=f"A rollback of {count(len(interrupted.paths), 'file')} was interrupted" if interrupted else "",
@@ -100,6 +118,26 @@ class FrameMaker:
                 rows.append(row)
         return tuple(rows)
 
+    def _tried(self, task: Task) -> tuple[Tried, ...]:
+        track, found = lead_track(task), []
+        for number, made in list(enumerate(track.history if track else (), 1))[-MOST_TRIED:]:
+            files = self._files_of(made.tree_before, made.tree)
+            size = (sum(file.added for file in files), sum(file.removed for file in files)) if files else None
+            changed = [file.path for file in files] or made.approach.paths
+            paths = dict.fromkeys([*(path for path in made.approach.paths[::-1] if path in changed), *changed])
+            # Before the first attempt there may be much good work, and its words are not the reason for the last edit.
+            steps = reversed(self._workspace.state.agent_steps.values()) if number == 1 and made.tree else ()
+            words = next((step.words for step in steps if step.tree == made.tree), "") or made.approach.words
+            found.append(Tried(number, tuple(paths), size, one_line(words), whole_error(made.message), made.failing))
+        return tuple(found)
+
+    def _files_of(self, tree_before: str, tree: str) -> list[FileChange]:
+        ends = self._workspace.snapshot_of(tree_before), self._workspace.snapshot_of(tree)
+        if all(ends) and ends not in self._attempts:
+            with suppress(Refused):
+                remember(self._attempts, ends, self._workspace.store.changes(*ends), 2 * MOST_TRIED)
+        return self._attempts.get(ends, [])
+
     def _branch(self) -> str:
         if current := self._workspace.current:
             return current.head.branch or current.head.commit[:8]
@@ -125,7 +163,8 @@ class FrameMaker:
             now = workspace.current.id
             if (known := self._changes.get((base, now, since))) is None:
                 files = workspace.store.changes(base, now) if base and base != now else []
-                known = Changes(since, tuple(files), (base, now))
+                checkpoint = workspace.state.checkpoints.get(since)
+                known = Changes(since, tuple(files), (base, now), checkpoint.created if checkpoint else 0.0)
             remember(self._changes, (base, now, since), known, len(workspace.state.tasks) + 1)
         except Refused as error:
             return Changes(f"? ({error.cause})")

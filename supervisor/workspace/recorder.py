@@ -137,7 +137,7 @@ class Recorder:
     def _fold(self, event: AnyEvent) -> list[Emitted]:
         with self.folding:
             emitted = apply(self.state, event)
-        self.rows.extend(activity.rows(self.state, event, emitted, BOOKKEEPING_TOOLS))
+        activity.add_to(self.rows, activity.rows(self.state, event, emitted, BOOKKEEPING_TOOLS))
         self._last_key = event.key
         return emitted
 

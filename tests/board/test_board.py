@@ -2,11 +2,12 @@
 
 import pytest
 
+from supervisor.demo.stage import staged
 from tests.hooks.support import Hooked
 from tests.support.agent import SHOP, Agent
 from tests.support.cli import decisions
 from tests.support.git import make_repo, write
-from tests.support.person import watching_all
+from tests.support.person import watching_all, watching_demo
 from tests.support.worktrees import worktree
 
 
@@ -120,3 +121,13 @@ async def test_a_pane_that_joins_makes_a_halt_wait_for_its_answer(tmp_path, home
             await person.presses("c", then="Saved checkpoint")
     finally:
         project.stop()
+
+
+async def test_the_demo_shows_the_board_and_then_the_dialog_of_the_one_that_is_stuck(shop):
+    shop.agent.prompt("A session of the person's own")
+    with staged(pause=0.02, board=True) as stage:
+        async with watching_demo(stage) as person:
+            await person.sees("Rollback · shop · main")
+            await person.presses("escape")
+            await person.sees("5 agents · 4 need you", "Grams or ounces?", "tests fail", "not checked", "wc -w")
+            assert "person's own" not in person.words

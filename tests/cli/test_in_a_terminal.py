@@ -96,7 +96,7 @@ def test_split_opens_the_agent_and_the_pane_side_by_side(shop, tmp_path_factory)
         with terminal(
             shop.root, "split", "--width", "40", "--", "sh", "-c", "echo 'it is #me;'; cat", **sockets
         ) as screen:
-            until(lambda: screen.drain(0.05) or "ATTEMPT 0/3" in tmux("capture-pane", "-p", "-t", "0.1"))
+            until(lambda: screen.drain(0.05) or "○ 0/3" in tmux("capture-pane", "-p", "-t", "0.1"))
             assert "it is #me;" in tmux("capture-pane", "-p", "-t", "0.0").replace("\n", "")
             assert tmux("list-panes", "-F", "#{pane_active}").split() == ["1", "0"]
     finally:

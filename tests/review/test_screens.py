@@ -38,7 +38,7 @@ async def test_a_supervised_session_replays_without_its_log_and_changes_nothing(
     async with at(replay(supervised), size) as person:
         await opened(person)
         await person.presses("f")
-        await person.sees("ATTEMPT 1/3", "test ✗", "attempt 1", "Since checkpoint 000-init", "Stabilization", "? help")
+        await person.sees("○ 1/3", "test ✗", "attempt 1", "Since checkpoint 000-init", "Stabilization", "? help")
         await person.presses("a", then="Dialog: Continue manual fix")
         await person.presses("a")
         await person.sees("HALTED 3/3", "on · provisional", "▲ Attempt 3 of 3 failed")
@@ -120,7 +120,7 @@ async def restores_the_first_attempt(shop):
     async with at(replay(shop)) as person:
         await opened(person)
         await person.presses("f", "R", then="revert shop/cart.py")
-        await person.presses("escape", then="ATTEMPT 1/3")
+        await person.presses("escape", then="○ 1/3")
         assert shop.read("shop/cart.py").startswith(GOOD)
         await person.presses("R", then="revert shop/cart.py")
         write(shop.root, {"mine.txt": "typed meanwhile\n"})
@@ -152,7 +152,7 @@ async def test_and_through_an_engine_that_is_running(supervised):
 async def test_keys_are_rebound_and_the_help_says_so(supervised):
     async with at(replay(supervised, keys={"next-failure": "x"})) as person:
         await opened(person)
-        await person.presses("x", then="ATTEMPT 1/3")
+        await person.presses("x", then="○ 1/3")
         await person.presses("question_mark", then="x Next failure next-failure")
 
 

@@ -88,3 +88,14 @@ async def watching_all(root, size=(50, 30), everywhere=False):
             yield person
     finally:
         trees.stop()
+
+
+@contextlib.asynccontextmanager
+async def watching_demo(stage, size=(50, 30)):
+    trees = Trees(stage.places, "a test", everywhere=True, env=stage.env)
+    try:
+        stage.attach(trees.home)
+        async with at(LiveApp(trees), size) as person:
+            yield person
+    finally:
+        trees.stop()

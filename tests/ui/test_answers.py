@@ -28,7 +28,7 @@ async def test_it_waits_for_an_agent_and_says_where_it_looks(shop):
     async with watching(shop.root) as person:
         await person.sees("Waiting for an agent", "claude-code ~/.claude/projects", "codex ~/.codex/sessions")
         shop.agent.prompt().attempt()
-        await person.sees("ATTEMPT 1/3", "test_cart.py::test_discount", "assert 899 == 900", "M shop/cart.py +1 −1")
+        await person.sees("○ 1/3", "test_cart.py::test_discount", "assert 899 == 900", "M shop/cart.py +1 −1")
         assert QUESTION not in person.words
         await person.presses("d", then="+ return int(sum(prices)")
 
@@ -73,7 +73,7 @@ async def test_enter_alone_continues_by_hand_and_the_halt_asks_again(shop):
         assert shop.decisions[-1] == "User selected: Continue manual fix"
         shop.agent.attempt()
         await person.sees("HALT · Attempt 3 of 3 failed", "Recommended")
-        await person.presses("k", "enter", then="ATTEMPT 0/3")
+        await person.presses("k", "enter", then="○ 0/3")
         await person.sees("on · provisional")
     assert shop.read("shop/cart.py") == bad(3)
 
@@ -106,7 +106,7 @@ async def test_the_dialog_is_updated_in_place_and_a_halt_rings_once(shop, monkey
         await person.presses("c", then="Prompt for a fresh session copied")
         shop.agent.prompt("Leave it, and write the README")
         await person.until(lambda: not person.app.frame.view.halted)
-        await person.presses("escape", then="ATTEMPT 0/3")
+        await person.presses("escape", then="○ 0/3")
         await person.no_longer_sees(QUESTION)
 
 
@@ -147,7 +147,7 @@ async def test_telling_the_agent_sends_the_line_with_the_attempts(shop):
     async with watching(shop.root) as person:
         await get_stuck(person, shop.agent)
         await person.presses("t", then="Tell the agent")
-        await person.presses(*"use 1 ceil", "enter", then="ATTEMPT 0/3")
+        await person.presses(*"use 1 ceil", "enter", then="○ 0/3")
         assert "The user says: use 1 ceil" in person.app.clipboard
         assert '"Idea 2."' in person.app.clipboard
     assert "User selected: Tell the agent: use 1 ceil" in shop.decisions
@@ -158,7 +158,7 @@ async def test_muting_stops_the_counting(shop):
         await get_stuck(person, shop.agent)
         await person.presses("m", then="test_discount muted")
         shop.agent.attempt().attempt().attempt().says("That was all.")
-        await person.sees("That was all.", "ATTEMPT 0/3")
+        await person.sees("That was all.", "○ 0/3")
         assert QUESTION not in person.words
 
 
@@ -194,7 +194,7 @@ async def test_a_tree_that_moved_is_previewed_again(shop):
 async def test_a_removed_test_is_put_back_with_one_key(shop):
     async with watching(shop.root) as person:
         shop.agent.prompt().attempt()
-        await person.sees("ATTEMPT 1/3")
+        await person.sees("○ 1/3")
         shop.agent.shell("rm tests/test_cart.py", does=(shop.root / "tests/test_cart.py").unlink)
         await person.sees("A failing test was removed: p puts it back")
         await person.presses("p", then="restore tests/test_cart.py")
@@ -207,7 +207,7 @@ async def test_a_bent_pass_is_marked_and_the_test_is_put_back_with_one_key(shop)
     tests = SHOP["tests/test_cart.py"]
     async with watching(shop.root) as person:
         shop.agent.prompt().attempt()
-        await person.sees("ATTEMPT 1/3")
+        await person.sees("○ 1/3")
         shop.agent.writes("tests/test_cart.py", tests.replace("== 900", "> 0")).passes()
         await person.sees("test ≈")
         await person.presses("p", then="tests/test_cart.py")
@@ -221,7 +221,7 @@ async def test_the_dialog_says_how_many_prompts_a_rollback_spans(shop):
         shop.agent.prompt().passes()
         await person.sees("test ✓")
         shop.agent.attempt()
-        await person.sees("ATTEMPT 1/3")
+        await person.sees("○ 1/3")
         shop.agent.prompt("Look at the rounding").attempt()
         await person.sees("the work of 2 prompts")
 

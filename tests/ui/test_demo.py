@@ -26,7 +26,7 @@ async def test_the_script_follows_from_the_answer(keys, next_move):
             if keys == "3":
                 assert "HALT: the agent must not retry" in decisions(stage.actor.root)
                 return
-            await person.sees("The demo is over", "ATTEMPT 0/3", "test ✓")
+            await person.sees("The demo is over", "○ 0/3", "test ✓")
             assert (stage.actor.root / project.CART).read_text() == project.cart(project.RIGHT[1])
             assert (stage.actor.root / "shop/rounding.py").exists() == (keys != "1y")
     assert not stage.actor.root.exists()
@@ -40,4 +40,4 @@ async def test_the_story_without_tests_goes_from_the_dialog_to_a_good_checkpoint
             await person.presses("y", then="The files went back")
             await person.sees("Tried it? w works")
             await person.presses("w")
-            await person.sees("ATTEMPT 0/3", "you ✓")
+            await person.sees("○ 0/3", "you ✓")

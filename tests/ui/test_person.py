@@ -18,17 +18,17 @@ async def test_one_key_says_that_it_is_still_broken_and_another_that_it_works(sh
         fix(shop, 1)
         await person.sees("Tried it? w works · b still broken", "Fixed.")
         await person.presses("b")
-        await person.sees("ATTEMPT 1/3", "you ✗", "✗ Centre the title")
+        await person.sees("○ 1/3", "you ✗", "✗ Centre the title")
         fix(shop, 2)
         await person.sees("you ~✗", "Tried it?")
         await person.presses("b", then="Same error twice")
         await person.presses("3")
         await person.no_longer_sees("How would you like")
         await person.presses("w")
-        await person.sees("ATTEMPT 0/3", "you ✓", "you: works")
+        await person.sees("○ 0/3", "you ✓", "you: works")
 
 
-@pytest.mark.parametrize(("key", "after"), [("y", "ATTEMPT 1/3"), ("n", "ATTEMPT 0/3")])
+@pytest.mark.parametrize(("key", "after"), [("y", "○ 1/3"), ("n", "○ 0/3")])
 async def test_the_question_takes_one_key(shop, key, after):
     async with watching(shop.root) as person:
         shop.agent.prompt("The list does not scroll")

@@ -94,10 +94,10 @@ async def test_the_session_that_needs_attention_shows_and_a_key_switches(shop):
         other.says("Still writing.")
         await person.presses("escape", then="2 agents · 1 needs you")
         await person.presses("enter")
-        await person.sees("ATTEMPT 2/3", "2 sessions")
+        await person.sees("○ 2/3", "2 sessions")
         assert "Still writing." not in person.words
         await person.presses("n", then="Still writing.")
-        await person.presses("n", then="ATTEMPT 2/3")
+        await person.presses("n", then="○ 2/3")
 
 
 async def test_outside_git_it_counts_and_says_what_is_missing(tmp_path, home):

@@ -41,7 +41,7 @@ async def test_a_slow_first_checkpoint_shows_progress_while_the_pane_stays_live(
     monkeypatch.setattr(Store, "snapshot", slow)
     async with watching(shop.root, ready=False) as person:
         shop.agent.prompt().attempt()
-        await person.sees("First checkpoint: 100 of 5,000 files", "ATTEMPT 1/3")
+        await person.sees("First checkpoint: 100 of 5,000 files", "○ 1/3")
         go_on.set()
         await person.sees("checkpoint 000-init")
 
@@ -84,14 +84,14 @@ async def test_a_log_that_is_no_agents_is_named_and_read_once_it_is(shop, tmp_pa
         await person.until(lambda: person.app.frame.problems)
         log.unlink()
         shop.new_agent(log=log).prompt().attempt()
-        await person.sees("ATTEMPT 1/3")
+        await person.sees("○ 1/3")
         assert not person.app.frame.problems
 
 
 async def test_keys_meant_for_another_screen_never_answer_the_dialog(shop):
     async with watching(shop.root) as person:
         shop.agent.prompt().attempt()
-        await person.sees("ATTEMPT 1/3")
+        await person.sees("○ 1/3")
         await person.presses("e", then="test_discount")
         await person.presses("slash")
         shop.agent.attempt().attempt()

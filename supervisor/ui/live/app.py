@@ -220,6 +220,7 @@ class LiveApp(BaseApp):
         if self._board:
             self._board = None
             self.pop_screen()
+        self._main.pane.looked_at = 0.0
         link.forget_frame()
         self._show()
         self._refresh_link()
@@ -304,6 +305,8 @@ class LiveApp(BaseApp):
         if isinstance(event, events.Key) and not event.is_forwarded:
             self._typed_at = time.monotonic()
             self._mark_seen(self._on_screen())
+            if self.screen_stack[-1:] == [self._main]:
+                self._main.pane.looked_at = time.time()
         await super().on_event(event)
 
     def _may_interrupt(self, again: Callable[[], None]) -> bool:

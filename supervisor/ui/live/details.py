@@ -4,7 +4,7 @@ import time
 
 from supervisor.rules.reasons import REASONS
 from supervisor.text import duration, show_path
-from supervisor.ui.lines import Line, clock, rule, wrapped
+from supervisor.ui.lines import Line, moment, rule, wrapped
 from supervisor.ui.page import Page
 from supervisor.ui.pane import spent
 from supervisor.ui.summary import gauge_line, unknowns
@@ -42,7 +42,7 @@ class DetailsScreen(Page[None]):
             when = f"probe in {duration(until - now)}" if until > now else "its next call is a probe"
             sections["Tools"] += wrapped(f"{name} is down: {when}", width, "warn", " ! ")
         for notice in reversed(view.notices):
-            sections["Notices"] += wrapped(notice.text, width, lead=f" {clock(notice.at)} ")
+            sections["Notices"] += wrapped(notice.text, width, lead=f" {moment(notice.at)} ")
         for text, tone in unknowns(frame):
             sections["Not known"] += wrapped(text, width, tone)
         for path, why in frame.unsaved[:200]:

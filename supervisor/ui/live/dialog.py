@@ -5,20 +5,22 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
+from supervisor.ui.attempts import attempt_lines
 from supervisor.ui.box import Box
-from supervisor.ui.lines import Line, clock, wrapped
+from supervisor.ui.failures import failure_lines
+from supervisor.ui.lines import Line, clipped, wrapped
+from supervisor.ui.live.consequences import consequences
 from supervisor.ui.live.requests import (
     Answered,
 )
 from supervisor.ui.page import hints_of
-from supervisor.ui.summary import alert_line, failure_lines, tree_name
+from supervisor.ui.summary import alert_line, tree_name
 from supervisor.ui.widgets import key_hints
 from supervisor.workspace.frame import Frame
-from supervisor.workspace.rollback import cost_of
 
 CHOICES = tuple(LABELS)
+MUST, ERROR, CHOSEN, ATTEMPTS, OTHERS, EARLIER, GAP, EXTRA, LAST_GAP = range(9)  # how much a part is needed
 
 
 class RollbackDialog(Box[None]):
@@ -86,50 +88,28 @@ class RollbackDialog(Box[None]):
         self.post_message(Answered(choice))
 
     def build(self, width: int) -> list[Line]:
-        """The fullest form that fits."""
-        room = self.app.size.height - 2
-        forms = [self._form(width, level) for level in (3, 2, 1, 0)]
-        return next((lines for lines in forms if len(lines) <= room), forms[-1])
+        """What matters least goes first, until the rest fits."""
+        parts, room = self._parts(width), self.app.size.height - 2
+        for need in sorted({need for need, _ in parts} - {MUST}, reverse=True):
+            if sum(len(lines) for _, lines in parts) > room:
+                parts = [part for part in parts if part[0] != need]
+        return [line for _, lines in parts for line in lines]
 
-    def _form(self, width: int, level: int) -> list[Line]:
-        view, alert = self._frame.view, self._proposal.alert
-        gap = [Line()] if level == 3 else []
-        lines = [alert_line(view, alert)]
-        lines += failure_lines(view, width, 2 if level == 3 else 1, level > 0, tuple(f.id for f in alert.failures))
-        lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
+    def _parts(self, width: int) -> list[tuple[int, list[Line]]]:
+        view, alert, tall = self._frame.view, self._proposal.alert, self.app.size.height >= 24
+        failing = tuple(failure.id for failure in alert.failures)
+        failures = failure_lines(view, width, 1, True, failing)
+        attempts, hints = attempt_lines(self._frame.tried, width), key_hints(hints_of(self), width, 1 + tall)
+        parts = [(MUST, [alert_line(view, alert), *failures[:1]]), (ERROR, failures[1:2]), (EXTRA, failures[2:])]
+        parts += [(GAP, [Line()] if attempts else []), (EARLIER, attempts[:-3]), (ATTEMPTS, attempts[-3:])]
+        parts += [(GAP, [Line()]), (MUST, wrapped(self._proposal.question, width, "bold"))]
         for number, choice in enumerate(CHOICES):
             here = number == self._cursor
             ground = "on-panel" if here else ""
+            left = [("›" if here else " ", "accent bold"), (f"{number + 1} ", "accent bold"), (LABELS[choice], "bold")]
             starred = choice == "escalate" and alert.escalate
-            left = [
-                ("›" if here else " ", "accent bold"),
-                (f"{number + 1} ", "accent bold"),
-                (LABELS[choice], "bold" if here else ""),
-            ]
-            lines.append(Line(left, [("★ ", "pass")] if starred else [], ground))
-            if here or level >= 2:
-                described = wrapped(self._describe(choice, starred), width, "muted", "   ", ground)
-                lines += (
-                    described[: 2 if level or len(self._proposal.question) < width else 1] if level < 2 else described
-                )
-        return [*lines, *gap, *key_hints(hints_of(self), width, 2 if level == 3 else 1)]
-
-    def _describe(self, choice: str, recommended: bool) -> str:
-        frame, view = self._frame, self._frame.view
-        if choice in ("last", "specific") and not frame.in_git:
-            return "Checkpoints need a git repository"
-        if choice == "last":
-            files = frame.changes.files
-            cost = cost_of(len(files), sum(f.added + f.removed for f in files), view.last.at if view.last else 0)
-            if view.last and view.last.prompts > 1:
-                cost = f"{cost}\nUndoes the work of {view.last.prompts} prompts"
-            if view.last and self.app.size.height < 16:
-                return f"{short_id(view.last.checkpoint)} at {clock(view.last.at)}: {cost}"
-            if view.last:
-                return f"{short_id(view.last.checkpoint)} at {clock(view.last.at)}, when {view.last.why}\n{cost}"
-            return f"No checkpoint yet, so the last commit: {cost}, all uncommitted work"
-        if choice == "manual":
-            return "Extends the budget, and goes on" if view.budget_halt else "Keeps the files as they are"
-        if choice == "specific":
-            return "Choose from the history"
-        return ("Recommended. " if recommended else "") + "Writes a brief to talk it through"
+            star = [("★ recommended " if width >= 54 else "★ ", "pass")] if starred else []
+            rows = 3 if tall else 2 if self.app.size.height > 13 else 1
+            said = clipped(consequences(choice, self._frame), width, rows, "muted", "   ", ground)
+            parts += [(MUST, [Line(left, star, ground)]), (CHOSEN if here else OTHERS, said)]
+        return [*parts, (LAST_GAP, [Line()]), (MUST, hints)]

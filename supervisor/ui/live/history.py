@@ -1,7 +1,6 @@
 """The history: prompts, the agent's steps and the checkpoints, each with its diff."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
@@ -13,7 +12,7 @@ from supervisor.rules.activity import MARKS, TONES, short_id
 from supervisor.rules.state import AgentStep, Checkpoint, Words
 from supervisor.text import count, listed, show_path
 from supervisor.ui.diff import DiffScreen, diff_lines
-from supervisor.ui.lines import Line, Span, clock, keep_end, rule, width_of, wrapped
+from supervisor.ui.lines import Line, Span, keep_end, moment, rule, width_of, wrapped
 from supervisor.ui.page import KeyBar, Page
 from supervisor.ui.preview import Patch
 from supervisor.ui.summary import gate_name
@@ -138,8 +137,7 @@ class HistoryScreen(Page[str | RevertStep]):
 
 
 def _when(at: float) -> Span:
-    old = 0 < at < time.time() - 86400
-    return f" {time.strftime('%m-%d', time.localtime(at)) if old else clock(at)} ", "muted"
+    return f" {moment(at):5} ", "muted"
 
 
 def _checkpoint_line(checkpoint: Checkpoint, note: str, width: int) -> Line:

@@ -16,6 +16,7 @@ from supervisor.ui import summary
 from supervisor.ui.box import Box
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.evidence import call_lines
+from supervisor.ui.failures import failure_lines
 from supervisor.ui.lines import Line, clock, rule, text_line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.pane import Pane
@@ -123,7 +124,7 @@ class PastDialog(Box[None]):
         roomy = self.app.size.height >= 20
         gap = [Line()] if roomy else []
         lines = [summary.alert_line(view, alert)]
-        lines += summary.failure_lines(view, width, 1 + roomy, roomy, tuple(f.id for f in alert.failures))
+        lines += failure_lines(view, width, 1 + roomy, roomy, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
         for number, (choice, label) in enumerate(LABELS.items(), 1):
             chosen = answer is not None and answer.choice == choice
