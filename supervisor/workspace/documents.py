@@ -129,7 +129,8 @@ def _demand(track: Track | None) -> str:
         return "its tests."
     if track.problem:
         return f"what the user reports: {agent_messages.quote(track.failure.id)}."
-    return f"what the failing check demands: {agent_messages.quote(whole_error(track.failure.message) or track.failure.id, agent_messages.MAX_ERROR)}."
+    demand = whole_error(track.failure.message) or track.failure.id
+    return f"what the failing check demands: {agent_messages.quote(demand, agent_messages.MAX_ERROR)}."
 
 
 def _criterion(track: Track | None) -> str:
@@ -153,10 +154,10 @@ def short_brief(task: Task, path: str) -> str:
 
 
 def _failures(task: Task) -> str:
-    lines = [
-        f"{t.failure.id} (attempts: {len(t.history)})\n    {whole_error(t.failure.message)}".rstrip()
-        for t in open_tracks(task)[:20]
-    ]
+    lines = []
+    for track in open_tracks(task)[:20]:
+        error = whole_error(track.failure.message)
+        lines += [f"{track.failure.id} (attempts: {len(track.history)})", *([f"    {error}"] if error else [])]
     return fenced("\n".join(lines) or "none")
 
 

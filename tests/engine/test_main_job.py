@@ -38,7 +38,7 @@ def test_the_third_failure_halts_with_a_report_of_each_real_diff(stuck):
     for number in (1, 2, 3):
         assert f'"Idea {number}."' in report
         assert f"+{bad(number).splitlines()[1]}" in report
-    assert 'Each edited "shop/cart.py"' in report
+    assert 'It passed before attempt 1 changed "shop/cart.py"' in report
     assert "Start a fresh session" in report
 
 

@@ -38,10 +38,10 @@ async def test_a_supervised_session_replays_without_its_log_and_changes_nothing(
     async with at(replay(supervised), size) as person:
         await opened(person)
         await person.presses("f")
-        await person.sees("○ 1/3", "test ✗", "attempt 1", "Since checkpoint 000-init", "Stabilization", "? help")
+        await person.sees("○ 1/3", "test ✗", "attempt 1", "Since checkpoint 000-init", "stabilization off", "? help")
         await person.presses("a", then="Dialog: Continue manual fix")
         await person.presses("a")
-        await person.sees("HALTED 3/3", "on · provisional", "▲ Attempt 3 of 3 failed")
+        await person.sees("HALTED", "3/3", "stabilization on", "▲ Attempt 3 of 3 failed")
         await person.presses("r")
         await person.sees("»1 Rollback to last checkpoint", "4 Escalate", "Rollback to 000-init", "esc back")
         await person.presses("escape", "d", then="# try 3")

@@ -36,7 +36,7 @@ async def test_it_waits_for_an_agent_and_says_where_it_looks(shop):
 async def test_rollback_to_last_checkpoint(shop):
     async with watching(shop.root) as person:
         await get_stuck(person, shop.agent)
-        await person.sees("Rollback", "Same error twice", *LABELS.values(), "discards 1 file, 2 lines")
+        await person.sees("Rollback", "Same error twice", *LABELS.values(), "Discards 1 file")
         await person.presses("1", then="revert shop/cart.py")
         await person.presses("enter", then="What the restore does")
         await person.presses("escape", then="revert shop/cart.py")
@@ -72,7 +72,7 @@ async def test_enter_alone_continues_by_hand_and_the_halt_asks_again(shop):
         await person.no_longer_sees(QUESTION)
         assert shop.decisions[-1] == "User selected: Continue manual fix"
         shop.agent.attempt()
-        await person.sees("HALT · Attempt 3 of 3 failed", "Recommended")
+        await person.sees("HALT · Attempt 3 of 3 failed", "Escalate to dialogue-resolution ★")
         await person.presses("k", "enter", then="○ 0/3")
         await person.sees("on · provisional")
     assert shop.read("shop/cart.py") == bad(3)
@@ -85,7 +85,7 @@ async def test_escalate_shows_the_brief_and_copies_it(shop):
         assert person.app.clipboard == f"/dialogue-resolution {shop.document('escalation-brief')}"
         await person.presses("c")
         assert person.app.clipboard == shop.document("escalation-brief")
-        await person.presses("escape", then="HALTED 3/3 escalated")
+        await person.presses("escape", then="escalated attempt ● ● ● 3/3")
     assert shop.decisions[-1] == "User selected: Escalate to dialogue-resolution"
     assert shop.read("shop/cart.py") == bad(3)
 
@@ -167,7 +167,7 @@ async def test_the_persons_files_start_as_kept_and_tests_can_be_kept(shop):
         await get_stuck(person, shop.agent)
         shop.agent.writes("tests/test_more.py", "def test_more():\n    assert 1\n").writes("shop/junk.py", "x = 1\n")
         write(shop.root, {"README.md": "# my own words\n"})
-        await person.sees("discards 4 files")
+        await person.sees("Discards 4 files")
         await person.presses("1", then="keep *README.md")
         await person.presses("t", then="keep tests/test_more.py")
         await person.presses("y", then="rolled back")

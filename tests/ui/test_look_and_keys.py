@@ -42,7 +42,7 @@ async def test_every_screen_is_whole_at_every_size_and_through_a_resize(shop):
             await whole(*texts)
             await person.presses("escape", then="proceed?")
         await person.presses("escape")
-        await whole("○ 1/3", "Changes", "Stabilization", "Activity", "? help")
+        await whole("○ 1/3", "Changes", "stabilization off", "Activity", "? help")
         assert "買い物かご.py" in person.words
         for key, text in {"d": "x = '買'", "i": "Details", "v": "Checklist", "S": "Off.", "?": "Help"}.items():
             await person.presses(key)

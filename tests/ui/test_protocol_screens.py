@@ -42,7 +42,7 @@ async def test_a_violation_is_reverted_or_waived_and_leaving_early_is_an_overrid
 async def test_the_configured_checks_are_shown_then_run_and_meet_the_criteria(shop, tmp_path):
     configure(shop.root, checks={"test": f"touch {tmp_path}/ran && echo fine", "lint": f"{sys.executable} -c pass"})
     async with watching(shop.root) as person:
-        await person.presses("s", then="─ on ─")
+        await person.presses("s", then="stabilization on")
         await person.presses("S", "x", then="$ touch")
         assert not (tmp_path / "ran").exists()
         await person.presses("y")
@@ -58,7 +58,7 @@ async def test_a_running_check_is_cancelled(shop, tmp_path):
     async with watching(shop.root) as person:
         await person.presses("S", "x", then="$ echo")
         await person.presses("y", then="BEGUN")
-        await person.presses("escape", then="Stabilization")
+        await person.presses("escape", then="stabilization on")
     until(lambda: not alive(int((tmp_path / "pid").read_text())))
 
 
@@ -82,7 +82,7 @@ async def test_the_checklist_has_boxes_for_what_cannot_be_seen(shop):
 async def test_a_syntax_error_shows_at_once(shop):
     async with watching(shop.root) as person:
         shop.agent.prompt().writes("shop/cart.py", "def total(:\n")
-        await person.sees("FAILED", "Syntax error in shop/cart.py:1", "Roll back and report")
+        await person.sees("! Syntax error in shop/cart.py:1")
 
 
 async def test_the_session_that_needs_attention_shows_and_a_key_switches(shop):

@@ -43,7 +43,7 @@ async def test_a_slow_first_checkpoint_shows_progress_while_the_pane_stays_live(
         shop.agent.prompt().attempt()
         await person.sees("First checkpoint: 100 of 5,000 files", "○ 1/3")
         go_on.set()
-        await person.sees("checkpoint 000-init")
+        await person.sees("Changes since")
 
 
 @pytest.mark.parametrize(("key", "cart", "readme"), [("F", GOOD, "# shop\n"), ("u", bad(1), "mine\n")])

@@ -84,6 +84,7 @@ class ReplayPane(Pane):
         told = [f"{self._dialog(view)} ({key_for('rollback', 'r')})"] if view.proposal else []
         told += [summary.what_was_removed(view)[0]] if view.removed else []
         past = replace(view, proposal=None, removed=(), budget_halt=False, trouble=None if told else view.trouble)
+        past = replace(past, task="") if told and height < 15 else past
         lines = summary.summary(replace(frame, view=past, problems=tuple(told)), width, height, key_for, self.now or 0)
         if view.proposal or view.budget_halt:
             lines[0] = summary.summary(frame, width, 0, key_for, 0)[0]
