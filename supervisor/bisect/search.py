@@ -84,7 +84,8 @@ class Search:
             output = self._fails_now().output
             start, self._files, history = self._passing_start(starts)
             weights = ranking.weights(self._files, self._failures, output)
-            for hunk in ranking.made_by(self._find_step(history, output), self._files):
+            in_step = ranking.made_by(self._find_step(history, output), self._files)
+            for hunk in in_step:
                 weights[hunk] *= IN_STEP
             try:
                 answer = self._fewest(weights, self._passes)
@@ -92,6 +93,9 @@ class Search:
                 self._rule_out_chance(self._best)  # a flaky test is the likeliest way to use up the runs
                 raise
             self._rule_out_chance(answer)
+            # Chance tends to give scattered answers, so those need more proof.
+            if (len(answer) > 1 or not answer <= in_step) and self._runs <= MOST_RUNS - CONFIRMING:
+                self._rule_out_chance(answer)
             answer = self._confirmed(answer, weights)
         except _Over as over:
             suspects = (
