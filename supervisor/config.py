@@ -2,6 +2,7 @@
 
 import json
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from supervisor.errors import BadInput
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Amount = Annotated[float, msgspec.Meta(gt=0)]
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +36,30 @@ class Budget(Section, frozen=True):
     max_calls: Count | None = None
     max_cost_usd: Amount | None = None
     max_duration_sec: Amount | None = None
+
+
+class Price(Section, frozen=True, omit_defaults=True):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+    cache_write_1h: Dollars | None = None
+
+    def of(self, fresh: int, output: int, read: int, written: int, for_an_hour: int) -> float:
+        """`for_an_hour` is a part of `written`."""
+        reading = self.input if self.cache_read is None else self.cache_read
+        writing = self.input if self.cache_write is None else self.cache_write
+        hourly = 2 * self.input if self.cache_write_1h is None else self.cache_write_1h
+        cached = read * reading + (written - for_an_hour) * writing + for_an_hour * hourly
+        return (fresh * self.input + output * self.output + cached) / 1e6
+
+
+def price_for(model: str, prices: dict[str, Price]) -> Price | None:
+    """A name may be a glob. The model's own name wins, and then the longest."""
+    names = [name for name in prices if fnmatchcase(model.lower(), name.lower().replace("[", "[[]"))]
+    return prices[max(names, key=lambda name: ("*" not in name, len(name)))] if names else None
 
 
 class Checks(Section, frozen=True):
@@ -73,6 +99,7 @@ class Config(Section, frozen=True):
     attempts: Attempts = Attempts()
     person: Person = Person()
     budget: Budget = Budget()
+    prices: dict[str, Price] = {}
     checks: Checks = Checks()
     commit: CommitSettings = CommitSettings()
     verify: Verify = Verify()

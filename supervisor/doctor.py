@@ -15,16 +15,18 @@ from supervisor.agents.directory import LogDirectory
 from supervisor.agents.hook_status import HookStatus, hook_status
 from supervisor.agents.lines import STRETCH, opened
 from supervisor.agents.source import Log
-from supervisor.config import config_files, load_config
+from supervisor.config import Config, config_files, load_config
 from supervisor.engine.engine import AUTO_EXECUTE
 from supervisor.errors import SupervisorError
-from supervisor.events import CallStarted, Unread
+from supervisor.events import CallStarted, Unread, Used
+from supervisor.ingest import prices
 from supervisor.places import Places
 from supervisor.records.journal import Journal
+from supervisor.rules import cost
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import State
 from supervisor.service.socket_client import is_running
-from supervisor.text import count, show_path
+from supervisor.text import count, one_line, show_path
 from supervisor.tree.git import OLDEST
 from supervisor.tree.store import Store
 from supervisor.workspace.lost_checkpoints import Lost, find_lost, untold
@@ -43,6 +45,8 @@ class SessionHealth(Struct):
     tool_calls: int = 0
     unread: dict[str, int] = {}  # by record type
     whole: bool = True  # false when only its start was read
+    models: list[str] = []  # those whose tokens it gives, with no cost of its own
+    metered: bool = False  # it gives tokens
 
 
 class AgentHealth(Struct):
@@ -77,6 +81,7 @@ class Diagnosis(Struct):
     sessions: list[SessionHealth] = []
     worktrees: dict[str, list[str]] = {}  # by root, the agents that have lately worked in the others
     hooks: list[HookStatus] = []
+    estimated_models: dict[str, str] = {}  # under a cost limit, each that is priced as another, with that other
     problems: list[Problem] = []
 
     def complain(self, topic: str, text: object) -> None:
@@ -95,9 +100,11 @@ def diagnose(env: Mapping[str, str]) -> Diagnosis:
     found.tree, found.in_git, found.running = places.root, places.in_git, is_running(places)
     if not places.in_git:
         found.complain("tree", "this is no git repository, so there are no checkpoints (hint: run `git init`)")
-    _config(found, Path(places.root))
+    config = _config(found, Path(places.root))
     _store(found, places)
     _agents(found, places, env)
+    if config.budget.max_cost_usd:
+        _cost_limit(found, config)
     directory = LogDirectory(env, places.root)
     directory.search()
     found.worktrees = directory.agents_beside(places.root)
@@ -120,13 +127,28 @@ def _git(found: Diagnosis) -> None:
             found.complain("git", f"checkpoints need git {OLDEST[0]}.{OLDEST[1]} or later (hint: upgrade it)")
 
 
-def _config(found: Diagnosis, root: Path | None) -> None:
+def _config(found: Diagnosis, root: Path | None) -> Config:
     found.config_files = [str(path) for path in config_files(root) if os.path.lexists(path)]
     try:
-        if load_config(root).rollback_guard.auto_execute:
-            found.complain("config", AUTO_EXECUTE)
+        config = load_config(root)
     except SupervisorError as error:
         found.complain("config", error)
+        return Config()
+    if config.rollback_guard.auto_execute:
+        found.complain("config", AUTO_EXECUTE)
+    return config
+
+
+def _cost_limit(found: Diagnosis, config: Config) -> None:
+    for model in sorted({model for session in found.sessions for model in session.models}):
+        used = prices.priced(Used(model=model), config.prices)
+        if used.cost_usd is None:
+            found.complain("cost", cost.NO_PRICE.format(one_line(model, 60) or "an unnamed model"))
+        elif used.priced_as:
+            found.estimated_models[model] = used.priced_as
+    busy = [session for session in found.sessions if session.tool_calls]
+    for agent in sorted({session.agent for session in busy} - {session.agent for session in busy if session.metered}):
+        found.complain("cost", cost.NO_TOKENS.format(agent))
 
 
 def _store(found: Diagnosis, places: Places) -> None:
@@ -192,6 +214,10 @@ def _session(log: Log) -> SessionHealth:
             health.records += 1
             if isinstance(event, CallStarted):
                 health.tool_calls += event.counted
+            elif isinstance(event, Used):
+                health.metered = True
+                if any(event.tokens) and not event.cost_usd and event.model not in health.models:
+                    health.models.append(event.model)
             elif isinstance(event, Unread):
                 unread[event.record_type or f"({event.reason})"] += 1
         if not source.behind:

@@ -191,6 +191,25 @@ class Used(Event, frozen=True, kw_only=True, tag="usage"):
     cache_read: int = 0
     cache_write: int = 0
     cost_usd: float | None = None  # the agent's own figure, or else the engine's estimate
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
+    fast: bool = False  # in the dearer fast mode
+    summed: bool = False  # of several responses, so it does not show how long a context was
+    partial: bool = False  # the log gives the rest of its tokens only when the session ends
+    priced_as: str = ""  # the relative whose price stood in, for a model that has none
+
+    @property
+    def tokens(self) -> tuple[int, int, int, int, int]:
+        return self.input, self.output, self.cache_read, self.cache_write, self.cache_write_1h
+
+
+class Totalled(Event, frozen=True, kw_only=True, tag="totalled"):
+    """The agent's own running total, sub-agents included, which it writes when it exits."""
+
+    series: str  # a resumed or forked session carries on the total of the same series
+    cost_usd: float
+    tokens: int
+    models: tuple[str, ...] = ()
+    cost_known: bool = True  # false if the agent had to guess a price
 
 
 class TurnEnded(Event, frozen=True, kw_only=True, tag="turn-ended"):
@@ -380,6 +399,7 @@ AnyEvent = (
     | CallStarted
     | CallFinished
     | Used
+    | Totalled
     | TurnEnded
     | StateReported
     | Moved

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from supervisor.agents.coerce import JsonObject, amount, digest, salvage
+from supervisor.agents.coerce import JsonObject, amount, digest, salvage, table
 from supervisor.agents.shell_tools import command_of
 from supervisor.bounded import remember
 from supervisor.events import (
@@ -24,6 +24,7 @@ from supervisor.events import (
     Said,
     SessionStarted,
     StateReported,
+    Totalled,
     TurnEnded,
     Unread,
     Used,
@@ -190,7 +191,9 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             self.cwd = cwd
             self.out.append(Moved(key=self.own_key(f"moved:{self.count}"), at=self.at, session=self.session, cwd=cwd))
 
-    def usage(self, key: str, fresh: Any, output: Any, read: Any, written: Any = 0, cost: float | None = None) -> Used:
+    def usage(
+        self, key: str, fresh: Any, output: Any, read: Any, written: Any = 0, cost: float | None = None, **more: Any
+    ) -> Used:
         return Used(
             key=f"{key}:usage",
             at=self.at,
@@ -201,7 +204,32 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             cache_read=amount(read),
             cache_write=amount(written),
             cost_usd=cost,
+            **more,
         )
+
+    def totalled(self, series: str, cost: float, tokens: int, models: tuple[str, ...], cost_known: bool = True) -> None:
+        self.out.append(
+            Totalled(
+                key=f"{series}:total:{tokens}",
+                at=self.at,
+                session=self.session,
+                series=series,
+                cost_usd=cost,
+                tokens=tokens,
+                models=models,
+                cost_known=cost_known,
+            )
+        )
+
+    def anthropic_usage(self, key: str, usage: JsonObject, cost: float | None = None) -> Used:
+        """From the `usage` of a response of Anthropic's API."""
+        lives = table(usage.get("cache_creation"))
+        hourly = amount(lives.get("ephemeral_1h_input_tokens"))
+        written = amount(usage.get("cache_creation_input_tokens")) or hourly + amount(
+            lives.get("ephemeral_5m_input_tokens")
+        )
+        tokens = usage.get("input_tokens"), usage.get("output_tokens"), usage.get("cache_read_input_tokens"), written
+        return self.usage(key, *tokens, cost, cache_write_1h=min(hourly, written), fast=usage.get("speed") == "fast")
 
     def call(
         self,

@@ -56,6 +56,11 @@ def summary(record: dict[str, Any]) -> str:
         lines.append(f"✗ {one_line(failure['id'])} ×{failure['occurrences']}  {one_line(failure['message'], 100)}")
     lines.append("   ".join(f"{kind} {MARKS[outcome]}" for kind, outcome in record["gates"].items()))
     lines += [f"△ {one_line(notice['text'], 200)}" for notice in record["notices"][-MOST_NOTICES:]]
+    if limit := record["budget"].get("cost"):
+        guesses = "".join(
+            f"; {model} is priced as {like}" for model, like in record.get("estimated_models", {}).items()
+        )
+        lines.append(one_line(f"Cost: about ${limit['used']:,.2f} of ${limit['limit']:,.2f}{guesses}", 200))
     if record["proposal"]:
         lines.append(f"{one_line(record['reason'])}. Answer with `supervisor decide last|manual|escalate`.")
     if record["interrupted"]:

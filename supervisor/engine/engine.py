@@ -22,7 +22,7 @@ from supervisor.ingest.sightings import sightings
 from supervisor.memory.learner import Learner
 from supervisor.places import Places, identity_of
 from supervisor.progress import progress
-from supervisor.rules import budget
+from supervisor.rules import budget, cost
 from supervisor.rules.queries import focus, open_proposal
 from supervisor.rules.standing import Standing
 from supervisor.rules.state import Alert, State, Task
@@ -222,6 +222,7 @@ class Engine:
             *self.follower.problems.values(),
             self.workspace.recorder.problem,
             auto_execute,
+            *cost.warnings(self.state),
         ]
         return [warning for warning in (*found, self._breaches.warning, self.retention.announcement) if warning]
 
@@ -317,6 +318,6 @@ class Engine:
             self._apply_config()
 
     def _apply_config(self) -> None:
-        self.enricher.configured = self._config.checks.commands()
+        self.enricher.configure(self._config)
         if self._config != self.state.config:
             self.workspace.record(Configured(config=self._config))

@@ -46,6 +46,8 @@ def status_record(view: View) -> dict[str, Any]:
         "last_checkpoint": view.last.checkpoint if view.last else None,
         "calls": view.calls,
         "cost_usd": round(view.cost, 4),
+        "estimated_models": view.estimated,
+        "unpriced_tokens": view.unpriced,
         "budget": {gauge.name: {"used": gauge.used, "limit": gauge.limit} for gauge in view.gauges},
         "unread_records": view.unread,
     }

@@ -54,9 +54,12 @@ class Enricher:
 
     def __init__(self, root: str, config: Config, *, priced: bool = True) -> None:
         self.root, self.priced = root, priced
-        self.configured = config.checks.commands()
+        self.configure(config)
         self.folders: dict[str, str] = {}  # by session, where it started
         self._writes = Writes()
+
+    def configure(self, config: Config) -> None:
+        self.configured, self._prices = config.checks.commands(), config.prices
 
     def take(self, events: Iterable[AnyEvent]) -> list[AnyEvent]:
         taken: list[AnyEvent] = []
@@ -69,8 +72,8 @@ class Enricher:
                 spoken = event.output if _says_marker(event) else ""
             elif isinstance(event, Said):
                 spoken = event.text
-            elif isinstance(event, Used) and self.priced and not event.cost_usd:
-                event = replace(event, cost_usd=prices.estimate(event))
+            elif isinstance(event, Used) and self.priced:
+                event = prices.priced(event, self._prices)
             elif isinstance(event, SessionStarted) and event.cwd and event.session not in self.folders:
                 remember(self.folders, event.session, event.cwd, 200)
             marker = _BATCH.search(spoken) if "REFACTOR_BATCH_" in spoken else None

@@ -28,7 +28,7 @@ class Meter(Struct):
         self.at = at
 
     def use(self, used: Used) -> None:
-        if used.cost_usd:
+        if used.cost_usd is not None:
             self.cost += used.cost_usd
         else:
             fresh, output, read, written = self.tokens.get(used.model, _NONE)
@@ -42,8 +42,10 @@ class Meter(Struct):
         spent = Spent(self.calls - start.calls, self.seconds - start.seconds, self.cost - start.cost)
         for model, tokens in self.tokens.items():
             more = [now - then for now, then in zip(tokens, start.tokens.get(model, _NONE), strict=True)]
-            used = Used(model=model, input=more[0], output=more[1], cache_read=more[2], cache_write=more[3])
-            cost = prices.estimate(used) if any(more) else 0.0
+            used = Used(
+                model=model, input=more[0], output=more[1], cache_read=more[2], cache_write=more[3], summed=True
+            )
+            cost = prices.priced(used, {}).cost_usd if any(more) else 0.0
             spent.cost_usd += cost or 0.0
             spent.unpriced_tokens += sum(more) if cost is None else 0
         return spent

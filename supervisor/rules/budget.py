@@ -3,7 +3,18 @@
 from msgspec import Struct
 
 from supervisor.config import Budget
-from supervisor.events import CallFinished, CallStarted, Configured, Event, Prompted, Said, Ticked, TurnEnded, Used
+from supervisor.events import (
+    CallFinished,
+    CallStarted,
+    Configured,
+    Event,
+    Prompted,
+    Said,
+    Ticked,
+    Totalled,
+    TurnEnded,
+    Used,
+)
 from supervisor.rules import alerts
 from supervisor.rules.queries import task_of
 from supervisor.rules.raising import raise_alert
@@ -43,17 +54,12 @@ def on_activity(state: State, event: Event) -> None:
     spending = state.spending
     gap = event.at - spending.at if event.at and spending.at else 0.0
     if gap > FRESH_AFTER and not spending.halted and not isinstance(event, Ticked):
-        spending = state.spending = Spending()
+        spending = state.spending = Spending(since=event.at)
     elif gap > 0 and not isinstance(event, Prompted) and any(s.working for s in state.sessions.values()):
         _spend(spending, "time", min(gap, LONGEST_GAP))
     spending.at = max(spending.at, event.at)
     if isinstance(event, CallStarted):
         _spend(spending, "calls", event.counted)
-    elif isinstance(event, Used):
-        tokens = event.input + event.output + event.cache_read + event.cache_write
-        spending.tokens += tokens
-        spending.unpriced += tokens if event.cost_usd is None else 0
-        _spend(spending, "cost", event.cost_usd or 0.0)
 
 
 def judge(state: State, event: Event) -> None:
@@ -115,5 +121,6 @@ def _release(state: State, line: str, event: Event) -> None:
 
 METER = Rule(dict.fromkeys((Prompted, Said, CallStarted, CallFinished, Used, TurnEnded, Ticked), on_activity))
 RULE = Rule(
-    dict.fromkeys((CallStarted, Used, Configured, Ticked), judge), after_steps=lambda state, _, call: judge(state, call)
+    dict.fromkeys((CallStarted, Used, Totalled, Configured, Ticked), judge),
+    after_steps=lambda state, _, call: judge(state, call),
 )

@@ -372,12 +372,35 @@ class Stabilization(Struct):
     approved: str | None = None  # the tree that the person approved
 
 
+class Account(Struct):
+    """One session's use of its models."""
+
+    cost: float = 0.0  # since the agent last gave its own total, as are the tokens
+    tokens: int = 0
+    calls: int = 0
+    rested: bool = False  # a turn with calls has ended
+    metered: bool = False  # its log gives tokens
+    partial: bool = False
+    at: float = 0.0
+
+
+class Doubt(Struct):
+    """A session's tokens of a model that has no price of its own."""
+
+    session: str
+    model: str
+    priced_as: str  # empty if they are not priced at all
+    tokens: tuple[int, ...] = (0, 0, 0, 0, 0)
+    cost: float = 0.0
+
+
 class Spending(Struct):
     used: dict[str, float] = {}  # "calls", "cost", "time"
     granted: dict[str, float] = {}  # limits that the person extended
     warned: set[str] = set()
     tokens: int = 0
-    unpriced: int = 0  # tokens of models with no known price
+    doubts: list[Doubt] = []
+    since: float = 0.0
     at: float = 0.0
     halted: bool = False
     proposal: Proposal | None = None
@@ -454,6 +477,9 @@ class State(Struct):
     lasting: list[tuple[float, Effect]] = []  # what restoring files cannot undo
     stabilization: Stabilization | None = None
     spending: Spending = field(default_factory=Spending)
+    cost: float = 0.0  # of all time, whereas `spending` starts afresh
+    accounts: dict[str, Account] = {}  # by session
+    totals: dict[str, tuple[float, int]] = {}  # by series, the agent's last total of cost and tokens
     retries: dict[str, Retry] = {}
     health: dict[str, Health] = {}
     rung: Alert | None = None  # the latest alert of a kind that rings

@@ -8,6 +8,7 @@ from supervisor.rules import (
     came_back,
     changes,
     checkpoints,
+    cost,
     decisions,
     discards,
     marks,
@@ -28,6 +29,7 @@ from supervisor.rules import (
 
 RULES = (
     budget.METER,  # first, to see the sessions as they were up to this event
+    cost.RULE,
     came_back.LISTENER,
     tasks.RULE,
     presence.RULE,

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from supervisor.config import Config
 from supervisor.events import GATES, Failure, Finding, Outcome
-from supervisor.rules import budget, came_back, counting, phase, queries, stabilization
+from supervisor.rules import budget, came_back, cost, counting, phase, queries, stabilization
 from supervisor.rules.budget import Gauge
 from supervisor.rules.stabilization import Criterion
 from supervisor.rules.standing import Standing, standing_of
@@ -85,6 +85,7 @@ class View(Struct, frozen=True):
     rung: Alert | None
     standing: Standing | None
     discarded: tuple[str, ...] = ()  # files whose uncommitted work a command of the agent threw away
+    estimated: dict[str, str] = {}  # each model that is priced as another in `cost`, with that other
 
     @property
     def max_attempts(self) -> int:
@@ -123,7 +124,8 @@ def view(state: State, session_id: str = "") -> View:
         calls=int(spending.used.get("calls", 0)),
         cost=spending.used.get("cost", 0.0),
         tokens=spending.tokens,
-        unpriced=spending.unpriced,
+        unpriced=sum(cost.unpriced(state).values()),
+        estimated=cost.estimated(state),
         down=tuple((name, health.until) for name, health in state.health.items() if health.until),
         checkpoint_failure=state.checkpoint_failure,
         tree=state.tree,

@@ -19,6 +19,7 @@ from supervisor.ingest.sightings import sightings
 from supervisor.outgoing import shareable_json
 from supervisor.places import Places, branch_of, project_name
 from supervisor.records.journal import Journal
+from supervisor.rules import cost
 from supervisor.rules.reducer import apply
 from supervisor.rules.standing import is_present, standing_of
 from supervisor.rules.state import State
@@ -53,7 +54,7 @@ class OnlookerClient(Client):
             "running": is_held(places.lock),
             "checkpoints": places.in_git,
             "interrupted": places.in_git and Store(places).interrupted() is not None,
-            "warnings": [f"Read from the journal and the logs: {self._why}"],
+            "warnings": [f"Read from the journal and the logs: {self._why}", *cost.warnings(state)],
         }
         return shareable_json(status_record(view(state)) | extras)
 

@@ -9,7 +9,19 @@ import msgspec
 from msgspec import field
 
 from supervisor.agents import edit_formats
-from supervisor.agents.coerce import JsonObject, between, integer, prose, seconds, string, table, tables, without_blocks
+from supervisor.agents.coerce import (
+    JsonObject,
+    amount,
+    between,
+    dollars,
+    integer,
+    prose,
+    seconds,
+    string,
+    table,
+    tables,
+    without_blocks,
+)
 from supervisor.agents.hooks.states import asked_about
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
@@ -23,10 +35,12 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Read", "NotebookRead", "Grep", "Glob", "LS"), "read"),
     **dict.fromkeys(("Task", "Agent"), "delegate"),
 }
+_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_UNIQUE_ID = 24  # characters; a gateway may give responses shorter ids, which repeat
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 _SILENT = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
-    atis-latch attribution-snapshot bridge-session content-replacement cost-state custom-title declined-call
+    atis-latch attribution-snapshot bridge-session content-replacement custom-title declined-call
     file-history-delta file-history-snapshot last-prompt mode permission-mode pr-link progress summary tag
     tools-used worktree-state""".split()  # noqa: SIM905
 )
@@ -101,6 +115,12 @@ class _Row(TypedDict, total=False):
     hookErrors: Any
     isMeta: Any
     isCompactSummary: Any
+    costUSD: Any
+    totalCostUSD: Any
+    total_cost_usd: Any
+    modelUsage: Any
+    hasUnknownModelCost: Any
+    startTime: Any
 
 
 class ClaudeCode(Reader, kw_only=True):
@@ -114,7 +134,7 @@ class ClaudeCode(Reader, kw_only=True):
     early: dict[str, tuple[str, JsonObject]] = field(
         default_factory=dict
     )  # a quick result can be written before its call
-    responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its first row's key
+    responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its usage's key
     spent: Used | None = None  # old versions give a response's full usage only in its last row
     typed_command: str = ""  # the id of the person's `!command`, whose output is in a later row
 
@@ -132,7 +152,7 @@ class ClaudeCode(Reader, kw_only=True):
 
     @classmethod
     def expects(cls, row: JsonObject) -> bool:
-        return string(row.get("type")) in _SILENT or ("sessionId" in row and "type" in row)
+        return string(row.get("type")) in (*_SILENT, "cost-state") or ("sessionId" in row and "type" in row)
 
     @classmethod
     def folder_in(cls, row: JsonObject) -> str:
@@ -142,12 +162,15 @@ class ClaudeCode(Reader, kw_only=True):
         kind = row.get("type")
         if kind in _SILENT:
             return
+        if kind in ("cost-state", "result"):
+            self._totalled(row)
+            return
         self.at = seconds(row.get("timestamp")) or self.at
         self.subagent = _subagent(row)
         self.cwd = string(row.get("cwd")) or self.cwd
         key = f"claude-code:{uuid}" if (uuid := row.get("uuid")) else self.own_key(self.count)
         if kind == "assistant":
-            self._assistant(key, row["message"])
+            self._assistant(key, row["message"], dollars(row.get("costUSD")))
             if row.get("error") == "rate_limit":
                 self._rest(key)
                 self.reported(key, "limited", prose(row["message"]["content"]))
@@ -183,19 +206,29 @@ class ClaudeCode(Reader, kw_only=True):
             self.working = False
             self.turn_ended(key)
 
-    def _assistant(self, key: str, message: JsonObject) -> None:
+    def _totalled(self, row: JsonObject) -> None:
+        """`result` closes what `claude -p` prints as a stream, and `cost-state` a session's own log."""
+        self.end()
+        cost, models = dollars(row.get("totalCostUSD", row.get("total_cost_usd"))), table(row.get("modelUsage"))
+        tokens = sum(amount(table(usage).get(name)) for usage in models.values() for name in _TOKENS)
+        series = f"claude-code:{integer(row.get('startTime')) or self.session}"
+        if cost is not None and tokens:
+            self.totalled(series, cost, tokens, tuple(models), not row.get("hasUnknownModelCost"))
+
+    def _assistant(self, key: str, message: JsonObject, cost: float | None) -> None:
         content, stop = message["content"], message.get("stop_reason")
         response = string(message.get("id")) or key
         first = self.responses.get(response)
         if first is None:
             self.end()
-            remember(self.responses, response, key, 8)
+            # A forked sub-agent repeats its parent's response in a row with a new uuid.
+            unique = response != key and len(response) >= _UNIQUE_ID
+            remember(self.responses, response, f"claude-code:{response}" if unique else key, 8)
         usage, model = message.get("usage"), string(message.get("model"))
         waiting = first is None or (self.spent is not None and self.spent.key == f"{first}:usage")
         if waiting and type(usage) is dict and model != "<synthetic>":
             self.model = model
-            cached = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")
-            self.spent = self.usage(first or key, usage.get("input_tokens"), usage.get("output_tokens"), *cached)
+            self.spent = self.anthropic_usage(self.responses[response], usage, cost)
         self.working = self.working or not self.subagent
         if text := prose(content):
             self.said(key, text)

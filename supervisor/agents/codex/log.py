@@ -42,15 +42,16 @@ _SILENT = frozenset(
     context_compacted dynamic_tool_call_request dynamic_tool_call_response entered_review_mode error exec_command_begin
     exited_review_mode ghost_snapshot guardian_assessment image_generation_call image_generation_end
     inter_agent_communication_metadata item_started mcp_tool_call_end patch_apply_begin reasoning state
-    sub_agent_activity thread_goal_updated thread_name_updated thread_rolled_back thread_settings_applied
+    sub_agent_activity thread_goal_updated thread_name_updated thread_rolled_back
     tool_search_call tool_search_output undo_completed view_image_tool_call warning web_search_call web_search_end
     world_state collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end
     collab_resume_end""".split()  # noqa: SIM905
 )
 _HARNESS = re.compile(
     r"<(?:environment_context|user_instructions|turn_aborted|hook_prompt|subagent_notification|user_shell_command"
-    r"|user_action|skill)\b|# AGENTS\.md instructions"
+    r"|user_action|skill|recommended_plugins)\b|# AGENTS\.md instructions"
 )
+_IMAGE_TAG = re.compile(r"<image\b[^<>]{0,500}>\s?</image>")
 _FAILING = re.compile(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _PERSON_SHELL = "<user_shell_command>\n<command>\n"
 _KEPT = 32_000  # characters of a running command's output
@@ -75,6 +76,10 @@ class Codex(Reader, kw_only=True):
     has_items: bool = False  # commands get an item when they end
     has_usage_records: bool = False
     total: int = 0
+    fast: bool = False
+    fork: str = ""  # its own id, if the log opens with history from another thread
+    own_from: int = 0  # the ordinal of a fork's first record of its own, where the log says
+    answered: bool = False  # the model has spoken or made a call
     last_call: str = ""
     turn_calls: int | None = None  # of the turn under way; None where the log marks no start of one
     prompt: str = ""  # digest of the prompt just given: two records can hold it
@@ -103,6 +108,8 @@ class Codex(Reader, kw_only=True):
             version=string(meta.get("cli_version")),
             at=at,
             has_items=meta.get("history_mode") == "paginated",
+            fork=thread if meta.get("forked_from_id") or meta.get("history_base") else "",
+            own_from=amount(meta.get("subagent_history_start_ordinal")),
         )
 
     @classmethod
@@ -121,11 +128,14 @@ class Codex(Reader, kw_only=True):
         kind = body.get("type") or row.get("type") or row.get("record_type")
         if kind in _SILENT:
             return
+        if kind == "thread_settings_applied":
+            self.fast = table(body.get("thread_settings")).get("service_tier") in ("priority", "fast")
+            return
         self.at = seconds(row.get("timestamp")) or self.at
         if not self.has_events:
             self.has_events = row.get("type") == "event_msg"
         if kind == "token_count":
-            self._counted(table(body.get("info")))
+            self._counted(table(body.get("info")), self._is_inherited(row))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self._called(body)
         elif kind in ("function_call_output", "custom_tool_call_output"):
@@ -141,7 +151,8 @@ class Codex(Reader, kw_only=True):
         elif kind == "token_usage_record":
             self.has_usage_records = True
             self.model = string(body.get("model")) or self.model
-            self._used(body.get("response_id") or self.count, body["usage"])
+            if not self._is_inherited(row):
+                self._used(body.get("response_id") or self.count, body["usage"])
         elif kind in ("task_started", "turn_started", "turn_context"):
             turn = string(body.get("turn_id"))
             if kind != "turn_context":
@@ -172,7 +183,7 @@ class Codex(Reader, kw_only=True):
 
     def _message(self, body: JsonObject) -> None:
         if body.get("role") == "assistant":
-            self.prompt = ""
+            self.prompt, self.answered = "", True
             text = prose(body.get("content"))
             self.said(self._text_key(text), text)
         elif body.get("role") == "user":
@@ -196,24 +207,33 @@ class Codex(Reader, kw_only=True):
             self.prompt = digest(text)
             # Editors put the open tabs before the request.
             request = text.rpartition("## My request for Codex:\n")[2]
-            self.prompted(self._text_key(text), request, image, mid_turn=bool(self.turn_calls))
+            self.prompted(self._text_key(text), _IMAGE_TAG.sub("", request), image, mid_turn=bool(self.turn_calls))
 
-    def _counted(self, info: JsonObject) -> None:
+    def _is_inherited(self, row: JsonObject) -> bool:
+        """Whether a fork has copied this record from its parent, who paid for it."""
+        if self.own_from and "ordinal" in row:
+            return amount(row["ordinal"]) < self.own_from
+        # An id of UUID version 7 starts with the time at which it was made.
+        return self.fork[14:15] == self.scope[14:15] == "7" and self.scope[:13] < self.fork[:13]
+
+    def _counted(self, info: JsonObject, inherited: bool) -> None:
         total = amount(table(info.get("total_token_usage")).get("total_tokens"))
         if total and total != self.total and not self.has_usage_records:
+            opens_fork = self.fork and not (self.total or self.answered)  # with its parent's total
             self.total = total
-            self._used(total, table(info.get("last_token_usage")))
+            if not (inherited or opens_fork):
+                self._used(total, table(info.get("last_token_usage")))
 
     def _used(self, name: object, usage: JsonObject) -> None:
         read, written = amount(usage.get("cached_input_tokens")), amount(usage.get("cache_write_input_tokens"))
         fresh = amount(usage.get("input_tokens")) - read - written
-        self.out.append(self.usage(self._key(name), fresh, usage.get("output_tokens"), read, written))
+        self.out.append(self.usage(self._key(name), fresh, usage.get("output_tokens"), read, written, fast=self.fast))
 
     def _called(self, body: JsonObject) -> None:
         call_id, tool = string(body["call_id"]), string(body.get("name")) or "local_shell"
         if call_id in self.calls:
             return
-        self.prompt, self.last_call = "", call_id
+        self.prompt, self.last_call, self.answered = "", call_id, True
         if self.turn_calls is not None:
             self.turn_calls += 1
         given = body.get("arguments") or body.get("action")

@@ -19,12 +19,15 @@ _SILENT = ("session.", "assistant.", "hook.", "permission.", "subagent.", "syste
 _OBJECTION = "The user rejected this tool call. User feedback: "
 _EXITED = re.compile(r"<(?:shellId: ([\w-]+) completed|exited) with exit code (-?\d{1,10})>")
 _RUNNING = re.compile(r"<command (?:with|started in [\w ]{1,30} with) (?:shellId|sessionId|id): ([\w-]+)")
+_TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")  # input includes the cached ones
 
 
 class CopilotCli(Reader, kw_only=True):
     agent = "copilot-cli"
 
     has_usage_records: bool = False
+    counted: dict[str, list[int]] = field(default_factory=dict)  # by model, the `_TOKENS` that were given so far
+    counts_all: bool = False  # false for a place saved by a release that kept no such count
     running: dict[str, OpenCall] = field(default_factory=dict)
     exits: dict[str, int] = field(default_factory=dict)  # of background commands whose output is not yet read
 
@@ -38,6 +41,7 @@ class CopilotCli(Reader, kw_only=True):
             cwd=string(table(data.get("context")).get("cwd")),
             version=string(data.get("copilotVersion")),
             at=seconds(row.get("timestamp")),
+            counts_all=True,
         )
 
     def record(self, row: JsonObject) -> None:
@@ -63,9 +67,9 @@ class CopilotCli(Reader, kw_only=True):
         elif kind == "session.usage_record":
             usage, self.has_usage_records = table(data.get("usage")), True
             self.model = string(usage.get("model"))
-            read, written = amount(usage.get("cacheReadTokens")), amount(usage.get("cacheWriteTokens"))
-            fresh = amount(usage.get("inputTokens")) - read - written
-            self.out.append(self.usage(key, fresh, usage.get("outputTokens"), read, written))
+            self._used(key, [amount(usage.get(name)) for name in _TOKENS])
+        elif kind == "session.shutdown":
+            self._totals(key, table(data.get("modelMetrics")))
         elif kind in ("session.resume", "session.context_changed"):
             self.cwd = string(table(data.get("context", data)).get("cwd")) or self.cwd
         elif kind == "system.notification":
@@ -92,11 +96,30 @@ class CopilotCli(Reader, kw_only=True):
                 self.finish(opened, status_of(code), opened.output, code, cut=True)
         self.exits.clear()
 
+    def _used(self, key: str, tokens: list[int], **more: bool) -> None:
+        sent, output, read, written = tokens
+        before = self.counted.get(self.model, [0] * len(tokens))
+        remember(self.counted, self.model, [old + new for old, new in zip(before, tokens, strict=True)], 32)
+        self.out.append(self.usage(key, sent - read - written, output, read, written, **more))
+
+    def _totals(self, key: str, models: JsonObject) -> None:
+        """Older versions give input tokens nowhere else."""
+        if self.has_usage_records or not self.counts_all:
+            return
+        unnamed = self.counted.pop("", [0] * len(_TOKENS))[1]  # the oldest name no model for a message
+        for model, metrics in models.items():
+            self.model = model
+            usage, before = table(table(metrics).get("usage")), self.counted.setdefault(self.model, [0] * len(_TOKENS))
+            claimed = max(min(unnamed, amount(usage.get("outputTokens")) - before[1]), 0)
+            before[1], unnamed = before[1] + claimed, unnamed - claimed
+            rest = [max(amount(usage.get(name)) - old, 0) for name, old in zip(_TOKENS, before, strict=True)]
+            self._used(f"{key}:{self.model}", rest, summed=True)
+
     def _message(self, key: str, data: JsonObject) -> None:
         self.said(key, string(data.get("content")))
         if "outputTokens" in data and not self.has_usage_records:
             self.model = string(data.get("model"))
-            self.out.append(self.usage(key, 0, data["outputTokens"], 0))
+            self._used(key, [0, amount(data["outputTokens"]), 0, 0], partial=True)
         if not data.get("toolRequests"):
             self.end()
             self.turn_ended(key)
