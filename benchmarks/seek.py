@@ -1,6 +1,6 @@
 """Seeking in a replay of 100,000 events against an ordinary redraw: `python -m benchmarks.seek`.
 
-Both are the CPU time, in all threads, until the whole screen is drawn again. A seek includes fetching the step's
+Both are the CPU time, in all threads, until the whole screen is drawn again. A seek includes fetching the scene's
 output and diff. The bar holds for the slowest twentieth of the seeks, not for their median.
 """
 
@@ -49,9 +49,9 @@ async def measure(log: Path, size: tuple[int, int]) -> bool:
         assert isinstance(screen, ReplayScreen)
         assert playback.recording.state.step >= EVENTS
         seeks, redraws = [], []
-        for index in pick.sample(range(len(screen.steps)), SEEKS):
+        for index in pick.sample(range(len(screen.scenes)), SEEKS):
             seeks.append(await timed(screen, lambda: screen.seek(index)))  # noqa: B023
-            assert screen.pane.frame.view.calls == screen.steps[index].view.calls
+            assert screen.pane.frame.view.calls == screen.scenes[index].view.calls
             redraws.append(await timed(screen, lambda: screen.pane.show(screen.pane.frame)))
     redraw, slow = statistics.median(redraws), statistics.quantiles(seeks, n=20)[-1]
     print(f"{size[0]}×{size[1]}: {playback.recording.state.step:,} events loaded in {loading:.1f} s", end="; ")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from supervisor.cli.output import complain, say
 from supervisor.cli.watch import theme_argument
 from supervisor.errors import DONE, BadInput, SupervisorError
-from supervisor.places import Places
+from supervisor.places import Places, places_of, worktrees_of
 from supervisor.text import count, one_line, show_path
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def replay(arguments: argparse.Namespace) -> int:
         return run_app(ReplayApp(shown, arguments.theme, config.keys))
     if not isinstance(shown, Catalogue):
         shown.close()
-        raise BadInput("replay needs a terminal", "`supervisor report LOG` prints a verdict")
+        raise BadInput("replay needs a terminal", "`supervisor report` prints the outline")
     _print_sessions(shown)
     return DONE
 
@@ -57,11 +57,15 @@ def _named(what: str, config: "Config") -> "Catalogue | Playback":
         return LogPlayback(logs[0], config)
     unknown = BadInput(f"there is no log or session {show_path(what)}", "`supervisor replay` lists the sessions")
     try:
-        catalogue = Catalogue(config, Places())
+        places = Places()
     except SupervisorError:
         raise unknown from None
-    catalogue.list_sessions()
-    catalogue.entries = catalogue.named(what)
+    for root in worktrees_of(places.root) if places.in_git else [places.root]:
+        catalogue = Catalogue(config, places if root == places.root else places_of(root))
+        catalogue.list_sessions()
+        catalogue.entries = catalogue.named(what)
+        if catalogue.entries or catalogue.problem:
+            break
     if not catalogue.entries:
         raise BadInput(catalogue.problem) if catalogue.problem else unknown
     return catalogue.open(catalogue.entries[0]) if len(catalogue.entries) == 1 else catalogue

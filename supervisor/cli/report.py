@@ -13,31 +13,36 @@ from supervisor.errors import BAD_INPUT, DONE, SupervisorError
 from supervisor.text import one_line, plain, show_path
 
 if TYPE_CHECKING:
-    from supervisor.agents.source import Log
     from supervisor.review.report_model import Review, Totals
+    from supervisor.review.subjects import Subject, Subjects
 
 
 def report_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("logs", nargs="+", metavar="LOG", help="an agent's log, or a folder of them")
+    words = "a log, a folder of logs, or the start of a session's id; default: the latest session here"
+    parser.add_argument("logs", nargs="*", metavar="LOG|SESSION", help=words)
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="markdown masks secrets")
+    form.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="markdown is to share")
     form.add_argument("--json", action="store_const", const="json", dest="format", help="a line of JSON for each log")
 
 
 def report(arguments: argparse.Namespace) -> int:
     # Little that is imported or read holds a cycle, so looking for one after every few objects is wasted time.
     gc.set_threshold(200_000, 50, 100)
-    from supervisor.review import report as judge
+    from supervisor.review.report import config_here
     from supervisor.review.report_model import Totals
+    from supervisor.review.subjects import Subjects
 
-    config, status, totals = judge.config_here(), DONE, Totals()
-    wanted = [pair for name in arguments.logs for pair in _expanded(name)]
-    for number, (name, log) in enumerate(wanted):
+    subjects, status, totals = Subjects(config_here()), DONE, Totals()
+    wanted = [pair for name in arguments.logs for pair in _expanded(subjects, name)]
+    if not arguments.logs:
+        latest = subjects.latest()
+        wanted = [(latest.name, latest)]
+    for number, (name, subject) in enumerate(wanted):
         try:
-            if isinstance(log, SupervisorError):
-                raise log
+            if isinstance(subject, SupervisorError):
+                raise subject
             with _progress_bar(name, number, len(wanted)) as progress:
-                review = judge.report(log, config, progress)
+                review = subjects.review(subject, progress, for_tools=arguments.format == "json")
         except SupervisorError as error:
             sys.stdout.flush()
             complain(error)
@@ -45,11 +50,12 @@ def report(arguments: argparse.Namespace) -> int:
             if arguments.format == "json":
                 say_json({"log": name, "error": str(error), "checks": [], "alerts": []})
         else:
-            review.log = name
             _show(review, arguments.format, first=not totals.logs)
             totals.add(review)
     if totals.logs > 1:
         _show_totals(totals, arguments.format)
+    for problem in subjects.problems:
+        complain(f"decisions and rollbacks are left out: {problem}")
     return status
 
 
@@ -70,14 +76,11 @@ def say_styled(lines: Iterable[tuple[str, str]]) -> None:
         console.print(Padding(text, (0, 0, 0, len(line) - len(line.lstrip(" "))), expand=False) if line else "")
 
 
-def _expanded(name: str) -> "list[tuple[str, Log | SupervisorError]]":
-    from supervisor.review.report import sessions_in
-
+def _expanded(subjects: "Subjects", name: str) -> "list[tuple[str, Subject | SupervisorError]]":
     try:
-        logs = sessions_in(Path(name))
+        return [(subject.name, subject) for subject in subjects.named(name)]
     except SupervisorError as error:
         return [(name, error)]
-    return [(name if len(logs) == 1 and log.path == Path(name) else log.id, log) for log in logs]
 
 
 def _show(review: "Review", form: str, first: bool) -> None:
@@ -86,7 +89,8 @@ def _show(review: "Review", form: str, first: bool) -> None:
 
         say_json(review_record(review))
         return
-    from supervisor.review.report_text import as_markdown, as_text
+    from supervisor.review.report_markdown import as_markdown
+    from supervisor.review.report_text import as_text
 
     if not first:
         say()
@@ -97,7 +101,8 @@ def _show(review: "Review", form: str, first: bool) -> None:
 
 
 def _show_totals(totals: "Totals", form: str) -> None:
-    from supervisor.review.report_text import totals_as_markdown, totals_as_text
+    from supervisor.review.report_markdown import totals_as_markdown
+    from supervisor.review.report_text import totals_as_text
 
     if form == "markdown":
         say("\n".join(["", *totals_as_markdown(totals)]))

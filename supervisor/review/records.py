@@ -1,7 +1,8 @@
-"""Checks, alerts and notices as JSON. These fields are public."""
+"""Checks, alerts, notices and decisions as JSON. These fields are public."""
 
 from datetime import UTC, datetime
 
+from supervisor.review.outline import Decision
 from supervisor.rules.state import Alert, Notice, Verdict
 
 LAST_TIME = 1e11  # a log may hold any number
@@ -29,6 +30,10 @@ def alert_record(alert: Alert) -> dict[str, object]:
 
 def notice_record(notice: Notice) -> dict[str, object]:
     return {"rule": notice.rule, "at": _time(notice.at), "call_id": notice.call_id, "text": notice.text}
+
+
+def decision_record(decision: Decision) -> dict[str, object]:
+    return {"choice": decision.choice, "at": _time(decision.at), "text": decision.quoted, "paths": decision.paths}
 
 
 def _time(at: float) -> str | None:

@@ -13,11 +13,11 @@ from supervisor.agents.source import Log
 from supervisor.config import Config
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Prompted, Said, SessionStarted
-from supervisor.ingest.enrich import writes
 from supervisor.places import Places
 from supervisor.records.journal import Journal
-from supervisor.review.replay_steps import Recording, ReplayStep
+from supervisor.review.replay_scenes import Recording, Scene
 from supervisor.review.report import log_events
+from supervisor.review.supervised import with_evidence
 from supervisor.rules.state import Attempt
 from supervisor.text import count
 from supervisor.tree.store import Store
@@ -62,21 +62,21 @@ class Playback:
         raise NotImplementedError
 
     def frame(self, index: int, changes: Changes) -> Frame:
-        step, checkpoints = self.recording.steps[index], self.recording.state.checkpoints
-        rows = tuple(self.recording.rows[max(step.rows - MAX_ROWS, 0) : step.rows])
-        branch = checkpoint.branch if (checkpoint := checkpoints.get(step.checkpoint)) else ""
-        return Frame(step.view, self.project, branch, rows, changes)
+        scene, checkpoints = self.recording.scenes[index], self.recording.state.checkpoints
+        rows = tuple(self.recording.rows[max(scene.rows - MAX_ROWS, 0) : scene.rows])
+        branch = checkpoint.branch if (checkpoint := checkpoints.get(scene.checkpoint)) else ""
+        return Frame(scene.view, self.project, branch, rows, changes)
 
-    def snapshots(self, step: ReplayStep) -> tuple[str, str] | None:
+    def snapshots(self, scene: Scene) -> tuple[str, str] | None:
         """Both ends of its diff, if checkpoints hold them."""
         return None
 
-    def changes(self, step: ReplayStep) -> Changes:
+    def changes(self, scene: Scene) -> Changes:
         """Quick, unless it has `snapshots`."""
-        return Changes(LOGGED, step.edits.files(step.edited))
+        return Changes(LOGGED, scene.edits.files(scene.edited))
 
-    def patch(self, step: ReplayStep, path: str = "", most: int = 1000) -> Diff:
-        keys = step.edits.calls(step.edited, path)
+    def patch(self, scene: Scene, path: str = "", most: int = 1000) -> Diff:
+        keys = scene.edits.calls(scene.edited, path)
         left_out = f"{count(len(keys) - most, 'earlier edit')} not shown\n" if len(keys) > most else ""
         return Diff(left_out + logged_diff(self.evidence, keys[-most:]), True)
 
@@ -89,9 +89,9 @@ class Playback:
         return None
 
     def search(self, text: str, start: int, direction: int) -> int | None:
-        """The next step whose rows, output or edits hold the text, in any case. It goes round at the end."""
-        steps, wanted = self.recording.steps, text.casefold()
-        total = len(steps)
+        """The next scene whose rows, output or edits hold the text, in any case. It goes round at the end."""
+        scenes, wanted = self.recording.scenes, text.casefold()
+        total = len(scenes)
         for distance in range(1, total + 1):
             index = (start + distance * direction) % total
             if self.closed:
@@ -101,8 +101,8 @@ class Playback:
         return None
 
     def _words(self, index: int) -> Iterator[str]:
-        steps = self.recording.steps
-        rows = self.recording.rows[steps[index - 1].rows if index else 0 : steps[index].rows]
+        scenes = self.recording.scenes
+        rows = self.recording.rows[scenes[index - 1].rows if index else 0 : scenes[index].rows]
         yield from (f"{row.text} {row.detail}" for row in rows)
         event = self.evidence(rows[0].key)
         if isinstance(event, Prompted | Said):
@@ -154,21 +154,21 @@ class JournalPlayback(Playback):
             self.closed = True
             self._journal.close()
 
-    def snapshots(self, step: ReplayStep) -> tuple[str, str] | None:
-        base, now = self.recording.state.checkpoints.get(step.base), self._snapshot(step.view.tree)
+    def snapshots(self, scene: Scene) -> tuple[str, str] | None:
+        base, now = self.recording.state.checkpoints.get(scene.base), self._snapshot(scene.view.tree)
         return (base.snapshot, now) if base and now else None
 
-    def changes(self, step: ReplayStep) -> Changes:
-        if snapshots := self.snapshots(step):
+    def changes(self, scene: Scene) -> Changes:
+        if snapshots := self.snapshots(scene):
             with suppress(SupervisorError):  # a store that is damaged or gone leaves the log's edits
-                return Changes(step.base, self._files(*snapshots), snapshots)
-        return super().changes(step)
+                return Changes(scene.base, self._files(*snapshots), snapshots)
+        return super().changes(scene)
 
-    def patch(self, step: ReplayStep, path: str = "", most: int = 1000) -> Diff:
-        if snapshots := self.snapshots(step):
+    def patch(self, scene: Scene, path: str = "", most: int = 1000) -> Diff:
+        if snapshots := self.snapshots(scene):
             with suppress(SupervisorError):
                 return Diff(self._store.patch(*snapshots, [path] if path else []), False)
-        return super().patch(step, path, most)
+        return super().patch(scene, path, most)
 
     def between(self, tree: str, other: str) -> str | None:
         before, after = self._snapshot(tree), self._snapshot(other)
@@ -185,8 +185,6 @@ class JournalPlayback(Playback):
     def _events(self) -> Iterator[AnyEvent]:
         with closing(Journal(self.places, read_only=True)) as journal:
             total = journal.last_seq()
-            for number, event in enumerate(journal.events()):
+            for number, event in enumerate(with_evidence(journal)):
                 self.progress = min(number / total, 1)
-                # The journal keeps edits apart from their events.
-                wrote = isinstance(event, CallFinished) and writes(event.steps)
-                yield (journal.evidence(event.key) or event) if wrote else event
+                yield event

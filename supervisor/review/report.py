@@ -9,17 +9,17 @@ from supervisor import agents
 from supervisor.agents.source import Log
 from supervisor.config import Config, load_config
 from supervisor.errors import BadInput, SupervisorError
-from supervisor.events import AnyEvent, CallFinished, CallStarted, Configured, Prompted, SessionStarted, Unread, Used
+from supervisor.events import AnyEvent, Configured
 from supervisor.ingest.enrich import Enricher
 from supervisor.ingest.interleave import read_to_end
 from supervisor.places import Places
-from supervisor.review.records import alert_record, notice_record, verdict_record
-from supervisor.review.report_model import Alarm, Review, TaskReview, Totals
-from supervisor.review.report_tally import Meter, Tally
-from supervisor.rules.queries import task_of
+from supervisor.review.outline import Work
+from supervisor.review.records import alert_record, decision_record, notice_record
+from supervisor.review.report_model import Review, Totals
+from supervisor.review.reviewer import Reviewer
 from supervisor.rules.reducer import apply
-from supervisor.rules.state import Alert, Attempt, Notice, State, Task, Verdict
-from supervisor.text import show_path
+from supervisor.rules.state import State
+from supervisor.text import one_line, show_path
 
 Progress = Callable[[float], None]  # from 0 to 1
 
@@ -60,59 +60,17 @@ def log_events(log: Log, config: Config, *, priced: bool, progress: Progress | N
         raise BadInput(f"{show_path(str(log.path))} holds no records", "name an agent's session log")
 
 
-def report(log: Log, config: Config, progress: Progress | None = None) -> Review:
-    state, meter, review = State(unattended=True), Meter(), Review(str(log.path))
-    tallies: dict[int, Tally] = {}
-    reviews: dict[int, TaskReview] = {}
-
-    def tally_of(event: AnyEvent) -> Tally:
-        task = task_of(state, event.session)
-        if task.id not in tallies:
-            # The rules have let these go, so nothing more can happen in them.
-            for ended in [number for number in tallies if number not in state.tasks]:
-                done = tallies.pop(ended)
-                reviews[done.number] = done.review()
-            tallies[task.id] = Tally(task, len(reviews) + len(tallies) + 1, meter)
-        return tallies[task.id]
-
+def report(log: Log, config: Config, progress: Progress | None = None, *, costed: bool = True) -> Review:
+    state, reviewer = State(unattended=True), Reviewer(str(log.path))
     for event in log_events(log, config, priced=bool(config.budget.max_cost_usd), progress=progress):
-        if event.at > meter.at:
-            meter.tick(event.at, type(event))
-        emitted = apply(state, event)
-        if type(event) is CallStarted:
-            meter.calls += event.counted
-        elif type(event) is Used:
-            meter.use(event)
-        elif type(event) is Prompted:
-            tally_of(event)
-        elif type(event) is Unread:
-            review.unread += 1
-        elif type(event) is SessionStarted and not review.agent:
-            review.agent, review.session = event.agent, event.session
-        for item in emitted:
-            if isinstance(item, Verdict):
-                review.checks += [verdict_record(item)] if item.check.kind != "person" else []
-                tally_of(event).on_verdict(item)
-            elif isinstance(item, Notice):
-                review.notices.append((tally_of(event).number, item))
-            elif isinstance(item, Alert):
-                tally = tally_of(event)
-                tally.on_alert(item)
-                command, error = (event.command or event.tool, event.error) if type(event) is CallFinished else ("", "")
-                review.alarms.append(Alarm(item, tally.number, command, error, _attempts(tally.task, item)))
-    reviews |= {tally.number: tally.review() for tally in tallies.values()}
-    review.calls, review.tasks = meter.calls, [reviews[number] for number in sorted(reviews)]
-    return review
-
-
-def _attempts(task: Task, alert: Alert) -> tuple[Attempt, ...]:
-    track = task.tracks.get(alert.failures[0].signature) if alert.failures else None
-    return tuple(track.history[-max(alert.count, 1) :]) if track else ()
+        reviewer.see(state, event, apply(state, event))
+    return reviewer.review(state, costed=costed)
 
 
 def review_record(review: Review) -> dict[str, object]:
     totals = Totals().add(review)
     rate = round(totals.first_attempt / totals.judged, 4) if totals.judged else None
+    tasks = zip(review.tasks, review.work, strict=True)
     return {
         "log": review.log,
         "agent": review.agent,
@@ -123,6 +81,15 @@ def review_record(review: Review) -> dict[str, object]:
         "alerts": [alert_record(alarm.alert) for alarm in review.alarms],
         "notices": [notice_record(notice) for _, notice in review.notices],
         "pass_at_1": {"passed": totals.first_attempt, "tasks": totals.judged, "rate": rate},
-        "tasks": msgspec.to_builtins(review.tasks),
+        "tasks": [msgspec.to_builtins(task) | _work_record(work) for task, work in tasks],
+        "decisions": [decision_record(decision) for _, decision in review.decisions],
         "stuck": msgspec.to_builtins(totals.stuck),
+    }
+
+
+def _work_record(work: Work) -> dict[str, object]:
+    return {
+        "title": one_line(work.title, 200),
+        "files": [file.path for file in work.files if not file.undone],
+        "commits": [{"hash": commit.hash or None, "subject": commit.subject} for commit in work.commits],
     }

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from supervisor.events import Check
+from supervisor.review.outline import Decision, Ending, Work
 from supervisor.rules.state import Alert, Attempt, Notice
 
 TaskResult = Literal["first-attempt", "passed", "bent", "failing", "unchecked", "unknown", "no-check"]
@@ -71,6 +72,14 @@ class Review(Struct):
     alarms: list[Alarm] = []
     notices: list[tuple[int, Notice]] = []  # each with its task
     tasks: list[TaskReview] = []
+    work: list[Work] = []  # for each of the tasks
+    decisions: list[tuple[int, Decision]] = []  # each with its task
+    ending: Ending = Ending()
+    folder: str = ""  # where the session started
+    supervised: bool = False
+    began: float = 0.0
+    seconds: float = 0.0  # of work, without the waits for a prompt
+    spent: Spent | None = None  # in all; None where it was not asked for, since loading prices is slow
 
 
 class Totals(Struct):

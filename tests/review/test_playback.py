@@ -20,7 +20,7 @@ def loaded(shop, session=None):
     return closing(playback)
 
 
-def test_every_step_shows_what_the_live_engine_had_then(shop, monkeypatch):
+def test_every_scene_shows_what_the_live_engine_had_then(shop, monkeypatch):
     first, second, live = shop.agent, shop.new_agent(), {}
 
     def watched(state, event):
@@ -42,9 +42,9 @@ def test_every_step_shows_what_the_live_engine_had_then(shop, monkeypatch):
     rows = list(shop.engine.workspace.recorder.rows)
     for session in (first.session, second.session):
         with loaded(shop, session) as playback:
-            steps = playback.recording.steps
-            assert [step.view for step in steps] == [live[step.folded][session] for step in steps]
-            assert {step.view.attempt for step in steps} >= {0, 1}
+            scenes = playback.recording.scenes
+            assert [scene.view for scene in scenes] == [live[scene.folded][session] for scene in scenes]
+            assert {scene.view.attempt for scene in scenes} >= {0, 1}
             own = [row for row in playback.recording.rows if row.session and row.text != "Put the dialog off"]
             assert own == [row for row in rows if row.session == session]
 
@@ -54,7 +54,7 @@ def test_the_diff_comes_from_the_store_and_from_the_log_where_that_no_longer_hol
     agent = shop.start().agent.prompt().passes()
     agent.writes("shop/cart.py", "A = 1\n").writes("shop/cart.py", "A = 2\n").fails()
     with loaded(shop) as playback:
-        first, second = (playback.recording.steps[index] for index in playback.recording.marks["edit"])
+        first, second = (playback.recording.scenes[index] for index in playback.recording.marks["edit"])
         assert (playback.changes(first).since, playback.patch(first).logged) == (LOGGED, True)
         assert "+A = 1" in playback.patch(first).patch
         assert (playback.changes(second).since, playback.patch(second).logged) == ("checkpoint-000-init", False)
@@ -71,7 +71,7 @@ def test_each_edit_has_its_own_state_to_restore(shop):
         assert [recording.restorable_at(index) for index in moments] == [
             *("checkpoint-000-init", "step-001", "step-001", "step-002", "checkpoint-001-red")
         ]
-        assert not playback.patch(recording.steps[moments[1]]).logged
+        assert not playback.patch(recording.scenes[moments[1]]).logged
 
 
 def test_edits_made_while_nobody_watched_are_not_shown_as_no_change(shop):
@@ -80,27 +80,27 @@ def test_edits_made_while_nobody_watched_are_not_shown_as_no_change(shop):
     agent.attempt()
     shop.start()
     with loaded(shop) as playback:
-        step = playback.recording.steps[playback.recording.marks["fail"][0]]
-        assert [change.path for change in playback.changes(step).files] == ["shop/cart.py"]
+        scene = playback.recording.scenes[playback.recording.marks["fail"][0]]
+        assert [change.path for change in playback.changes(scene).files] == ["shop/cart.py"]
 
 
 def test_with_the_store_gone_the_logs_edits_stand_in(supervised):
     shutil.rmtree(Path(Places(supervised.root).store, "shadow"))
     with loaded(supervised) as playback:
-        last = playback.recording.steps[-1]
+        last = playback.recording.scenes[-1]
         assert playback.changes(last).since == LOGGED
         assert "# simple enough" in playback.patch(last).patch
         assert playback.attempt_diff(playback.recording.series_at(0).attempts[0]).logged
 
 
-def test_a_logs_changes_are_those_of_the_task_up_to_the_step(shop):
+def test_a_logs_changes_are_those_of_the_task_up_to_the_scene(shop):
     agent = shop.agent.prompt().writes("a.py", "x = 1\n").shell("sed -i s/a/b/ b.py").writes("a.py", "x = 2\n")
     agent.prompt("Something else").writes("c.py", GOOD)
     playback = LogPlayback(Log(agent.log), Config())
     playback.load()
     files = [
-        [(f.status, f.path, f.added, f.removed) for f in playback.changes(step).files]
-        for step in playback.recording.steps
+        [(f.status, f.path, f.added, f.removed) for f in playback.changes(scene).files]
+        for scene in playback.recording.scenes
     ]
     added, shell = ("A", "a.py", 1, 0), ("M", "b.py", 0, 0)
     assert files == [[], [added], [added, shell], [("A", "a.py", 2, 1), shell], [], [("A", "c.py", 2, 0)]]

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
 from supervisor.review.replay import Diff, Playback
-from supervisor.review.replay_steps import Series
+from supervisor.review.replay_scenes import Series
 from supervisor.rules.queries import short_name
 from supervisor.rules.state import Attempt
 from supervisor.text import count, one_line

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 
 from supervisor.events import AnyEvent, CallFinished, Decided, Prompted, Said
+from supervisor.review.decisions import ANSWERS
 from supervisor.review.replay import LOGGED, Playback
 from supervisor.rules.activity import short_id
 from supervisor.rules.decisions import LABELS
@@ -24,13 +25,6 @@ from supervisor.ui.widgets import Lazy, Lines, key_hints, look_of
 from supervisor.workspace.frame import Frame
 
 SIDE_OUTPUT = 16_000  # characters; Enter shows all of it
-OTHER_ANSWERS = {
-    "tell": "Tell the agent",
-    "mute": "Mute",
-    "extend": "Extend the budget",
-    "dismiss": "Decide later",
-    "revert": "Revert",
-}
 
 
 def source_of(since: str) -> str:
@@ -39,38 +33,38 @@ def source_of(since: str) -> str:
 
 
 class ReplayPane(Pane):
-    """On a wide screen, the step's own output is above the diff."""
+    """On a wide screen, the scene's own output is above the diff."""
 
-    DEFAULT_CSS = "ReplayPane #diff { height: 2fr; } ReplayPane #step { height: 3fr; }"
+    DEFAULT_CSS = "ReplayPane #diff { height: 2fr; } ReplayPane #scene { height: 3fr; }"
 
     def __init__(self, frame: Frame, playback: Playback) -> None:
         super().__init__(frame, "replay")
         self._playback = playback
         self._event: AnyEvent | None = None
-        self._step = Lines(self._step_lines, id="step")
+        self._scene = Lines(self._scene_lines, id="scene")
         self._diff.show(self._diff_lines)
 
     def on_mount(self) -> None:
-        self.query_one("#side").mount(self._step, before=0)
+        self.query_one("#side").mount(self._scene, before=0)
 
     def show(self, frame: Frame) -> None:
         # No key switches sessions here, so the header does not count them.
         super().show(replace(frame, view=replace(frame.view, sessions=())))
-        self._step.can_focus = self.wide
+        self._scene.can_focus = self.wide
 
-    def show_step(self, event: AnyEvent | None, patch: str) -> None:
+    def show_scene(self, event: AnyEvent | None, patch: str) -> None:
         self._event, self._patch = event, patch
-        for lines in (self._step, self._diff):
+        for lines in (self._scene, self._diff):
             lines.show()
             lines.go_to(0)
 
-    def _step_lines(self, width: int) -> Sequence[Line]:
+    def _scene_lines(self, width: int) -> Sequence[Line]:
         event = self._event
         if isinstance(event, CallFinished):
             brief = replace(event, output=head_and_tail(event.output, SIDE_OUTPUT))
-            return [rule("This step"), *call_lines(brief, width)]
+            return [rule("What happened"), *call_lines(brief, width)]
         text = event.text if isinstance(event, Prompted | Said) else self.frame.rows[-1].text if self.frame.rows else ""
-        return [rule("This step"), *wrapped(text, width)]
+        return [rule("What happened"), *wrapped(text, width)]
 
     def _diff_lines(self, width: int) -> Sequence[Line]:
         lines = diff_lines(self._patch, width) if self._patch else [text_line(" None so far.", "muted")]
@@ -89,7 +83,7 @@ class ReplayPane(Pane):
         if view.proposal or view.budget_halt:
             lines[0] = summary.summary(frame, width, 0, key_for, 0)[0]
         files = count(len(frame.changes.files), "file") if frame.changes.files else "none"
-        # The timeline takes room that the live view has, and the step's own row must stay in sight.
+        # The timeline takes room that the live view has, and the scene's own row must stay in sight.
         return [
             *lines[: max(height - 7 if height < 15 else height * 2 // 3 - 5, 1)],
             rule(source_of(frame.changes.since), [(files, "muted")]),
@@ -106,7 +100,7 @@ class ReplayPane(Pane):
 def _label(answer: Decided) -> str:
     if answer.checkpoint:
         return f"Rollback to {short_id(answer.checkpoint)}"
-    return LABELS.get(answer.choice) or OTHER_ANSWERS[answer.choice]
+    return ANSWERS[answer.choice]
 
 
 class PastDialog(Box[None]):

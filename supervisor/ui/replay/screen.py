@@ -1,9 +1,10 @@
-"""Replay's main screen: the pane at one step, the timeline, and what each key does."""
+"""Replay's main screen: the pane at one scene, the timeline, and what each key does."""
 
 import asyncio
 import gc
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import ClassVar
 
 from textual import work
@@ -17,7 +18,7 @@ from textual.widgets import Input
 from supervisor.errors import SupervisorError
 from supervisor.places import Places
 from supervisor.review.replay import LOGGED, JournalPlayback, Playback
-from supervisor.review.replay_steps import ReplayStep
+from supervisor.review.replay_scenes import Scene
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 from supervisor.rules.view import view
@@ -29,13 +30,14 @@ from supervisor.ui.lines import Line, text_line, wrapped
 from supervisor.ui.messages import act, say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.replay.attempts import AttemptsScreen
+from supervisor.ui.replay.outline import Outline
 from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
 from supervisor.ui.replay.timeline import timeline
 from supervisor.ui.widgets import Block, Lines, key_hints, look_of
 from supervisor.workspace.frame import Changes, Frame
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 32)
-SHORTEST, LONGEST = 0.5, 2.0  # seconds on one step at the ordinary speed, however long the agent took
+SHORTEST, LONGEST = 0.5, 2.0  # seconds on one scene at the ordinary speed, however long the agent took
 SIDE_EDITS = 3
 JUMPS = {"fail": "failure", "alert": "alert", "decision": "decision", "checkpoint": "checkpoint", "prompt": "prompt"}
 
@@ -70,13 +72,18 @@ class SearchBox(TellBox):
 
 
 class ReplayScreen(Screen[None]):
-    AUTO_FOCUS = "#activity"
-    DEFAULT_CSS = "ReplayScreen ReplayPane { height: 1fr; }"
+    AUTO_FOCUS = "#outline"
+    DEFAULT_CSS = """
+    ReplayScreen ReplayPane { height: 1fr; }
+    ReplayScreen.outlined ReplayPane, ReplayScreen Outline { display: none; }
+    ReplayScreen.outlined Outline { display: block; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l", "step(1)", "step", tooltip="One step forward", id="step-forward"),
-        Binding("left,h", "step(-1)", "step back", False, tooltip="One step back", id="step-back"),
+        Binding("enter", "evidence", "open", tooltip="Go there, or see the output", id="choose"),
+        Binding("escape", "back", "back", tooltip="To the outline, then the sessions", id="back"),
+        Binding("right,l", "move(1)", "forward", tooltip="One scene forward", id="step-forward"),
+        Binding("left,h", "move(-1)", "backward", False, tooltip="One scene back", id="step-back"),
         Binding("space", "play", "play", tooltip="Play or pause", id="play"),
-        Binding("enter", "evidence", "open", tooltip="See the output", id="choose"),
         *_jumps("fail", "f", show=True),
         Binding("d", "diff", "diff", tooltip="See the diff", id="diff"),
         Binding("v", "attempts", "attempts", tooltip="Compare the attempts", id="attempts"),
@@ -89,14 +96,13 @@ class ReplayScreen(Screen[None]):
         *_jumps("prompt", "p"),
         Binding("right_square_bracket", "leap(0.05)", "leap", False, tooltip="Leap forward", id="leap-forward"),
         Binding("left_square_bracket", "leap(-0.05)", "leap back", False, tooltip="Leap back", id="leap-back"),
-        Binding("home,g", "leap(-1)", "start", False, priority=True, tooltip="The first step", id="first-step"),
-        Binding("end,G", "leap(1)", "end", False, priority=True, tooltip="The last step", id="last-step"),
+        Binding("home,g", "leap(-1)", "start", False, priority=True, tooltip="The first scene", id="first-step"),
+        Binding("end,G", "leap(1)", "end", False, priority=True, tooltip="The last scene", id="last-step"),
         Binding("plus,equals_sign", "speed(1)", "faster", False, tooltip="Play faster", id="faster"),
         Binding("minus", "speed(-1)", "slower", False, tooltip="Play slower", id="slower"),
         Binding("r", "dialog", "dialog", False, tooltip="Open the dialog", id="rollback"),
         Binding("R", "restore", "restore", tooltip="Restore the files as they were", id="restore"),
         Binding("tab", "app.focus_next", "next list", False, id="next-list"),
-        Binding("escape", "back", "sessions", tooltip="Back to the sessions", id="back"),
         Binding("q", "app.quit", "quit", tooltip="Quit", id="quit"),
         Binding("question_mark", "help", "help", tooltip="List the keys", id="help"),
     ]
@@ -107,17 +113,19 @@ class ReplayScreen(Screen[None]):
         checkpoint: str
 
     def __init__(self, playback: Playback) -> None:
-        super().__init__()
-        self.playback, self.steps = playback, playback.recording.steps
+        super().__init__(classes="outlined")
+        self.playback, self.scenes = playback, playback.recording.scenes
         self.index = 0
         self.pane = ReplayPane(Frame(view(State()), playback.project, ready=False), playback)
+        self.outline = Outline(playback)
+        self._task_starts: list[int] = []
         self._timeline = Block(self._timeline_lines, ground="on-surface")
         self._speed = SPEEDS.index(1)
         self._playing: Timer | None = None
         self._wanted = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self.pane, self._timeline, KeyBar(rows=1))
+        yield from (self.outline, self.pane, self._timeline, KeyBar(rows=1))
 
     def on_mount(self) -> None:
         self._loading = self.set_interval(0.1, self._show_progress)
@@ -140,78 +148,102 @@ class ReplayScreen(Screen[None]):
         except SupervisorError as error:
             say(self, str(error), "error")
         self._loading.stop()
-        gc.freeze()  # or a full collection would now and then walk every step, in the middle of a seek
+        gc.freeze()  # or a full collection would now and then walk every scene, in the middle of a seek
+        recording = self.playback.recording
+        starts = (recording.scene_of(work.key) for work in (recording.review.work if recording.review else ()))
+        self._task_starts = list(accumulate((start or 0 for start in starts), max))
+        self.outline.show()
+        if self.outlined and self.scenes and not recording.review:  # the log broke off
+            self.seek(0)
         self._show()
         self.refresh_bindings()
 
+    @property
+    def outlined(self) -> bool:
+        return self.has_class("outlined")
+
     def _show_progress(self) -> None:
-        if self.steps and not self.pane.frame.rows:
+        if self.scenes and not self.pane.frame.rows:
             self._show()
             self.refresh_bindings()
         self._timeline.show()
 
     def seek(self, index: int) -> None:
-        self.index = max(min(index, len(self.steps) - 1), 0)
+        self.index = max(min(index, len(self.scenes) - 1), 0)
         self.pane.activity.following = True
+        if self.outlined:
+            self.remove_class("outlined")
+            self.set_focus(self.pane.activity)
+            self.refresh_bindings()
         self._show()
 
     def _show(self) -> None:
         self._timeline.show()
-        if not self.steps:
+        if not self.scenes:
             return
-        step, changes = self.steps[self.index], self.pane.frame.changes
-        snapshots = self.playback.snapshots(step)
+        scene, changes = self.scenes[self.index], self.pane.frame.changes
+        snapshots = self.playback.snapshots(scene)
         # Where git must be asked, the list from before stays for that moment, so that nothing flickers.
-        self._draw(changes if snapshots else self.playback.changes(step))
-        self.workers.cancel_group(self, "step")
+        self._draw(changes if snapshots else self.playback.changes(scene))
+        self.workers.cancel_group(self, "scene")
         if self.pane.wide or snapshots:
-            self._fill_in(step)
+            self._fill_in(scene)
 
     def _draw(self, changes: Changes) -> None:
-        self.pane.now = self.steps[self.index].at
+        self.pane.now = self.scenes[self.index].at
         self.pane.show(self.playback.frame(self.index, changes))
 
-    @work(group="step")
-    async def _fill_in(self, step: ReplayStep) -> None:
+    @work(group="scene")
+    async def _fill_in(self, scene: Scene) -> None:
         playback, key = self.playback, self.pane.frame.rows[-1].key
-        if playback.snapshots(step):
-            self._draw(await asyncio.to_thread(playback.changes, step))
+        if playback.snapshots(scene):
+            self._draw(await asyncio.to_thread(playback.changes, scene))
         if self.pane.wide:
             try:
                 event, diff = await asyncio.to_thread(
-                    lambda: (playback.evidence(key), playback.patch(step, most=SIDE_EDITS))
+                    lambda: (playback.evidence(key), playback.patch(scene, most=SIDE_EDITS))
                 )
             except SupervisorError as error:
                 say(self, str(error), "error")
             else:
-                self.pane.show_step(event, diff.patch)
+                self.pane.show_scene(event, diff.patch)
 
     def _timeline_lines(self, width: int) -> list[Line]:
         playback, roomy = self.playback, self.app.size.height >= 20
         reading = "" if playback.loaded else f"reading {playback.progress:.0%}"
-        if not self.steps:
+        if not self.scenes:
             return [text_line(f" {reading.capitalize() or 'Nothing happened in this session.'}", "muted")]
         motion = f"{'▶' if self._playing else '‖'} {SPEEDS[self._speed]:g}×"
         motion = f"{motion}  {reading}".strip() if roomy else reading or motion
-        at = self.steps[self.index].at
-        return timeline(playback.recording.marks, len(self.steps), self.index, at, motion, width, roomy)
+        task = bisect_right(self._task_starts, self.index)
+        motion = f"{motion}  task {task}/{len(self._task_starts)}" if roomy and task else motion
+        at = self.scenes[self.index].at
+        return timeline(playback.recording.marks, len(self.scenes), self.index, at, motion, width, roomy)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
-            return self.app.screen_stack[0] is not self
+            return not self.outlined or self.app.screen_stack[0] is not self
+        if action == "leap" and self.outlined and parameters in ((1,), (-1,)):
+            return False  # Home and End are the outline's
         if action == "restore":
-            return bool(self.steps and self.playback.places)
-        return bool(self.steps) or action == "help"
+            return bool(self.scenes and self.playback.places)
+        return bool(self.scenes) or action == "help"
 
     def action_back(self) -> None:
-        self.dismiss()
-
-    def action_step(self, steps: int) -> None:
+        if self.outlined:
+            self.dismiss()
+            return
         self._pause()
-        self.seek(self.index + steps)
+        self.add_class("outlined")
+        self.set_focus(self.outline.rows)
+        self.refresh_bindings()
+
+    def action_move(self, scenes: int) -> None:
+        self._pause()
+        self.seek(self.index + (0 if self.outlined else scenes))
 
     def action_leap(self, share: float) -> None:
-        self.seek(self.index + (round(share * len(self.steps)) or (1 if share > 0 else -1)))
+        self.seek(self.index + (round(share * len(self.scenes)) or (1 if share > 0 else -1)))
 
     def action_jump(self, kind: str, direction: int) -> None:
         marks = self.playback.recording.marks.get(kind, [])
@@ -226,8 +258,7 @@ class ReplayScreen(Screen[None]):
         if self._playing:
             self._pause()
             return
-        if self.index == len(self.steps) - 1:
-            self.seek(0)
+        self.seek(0 if self.index == len(self.scenes) - 1 else self.index)
         self._play_on()
 
     def action_speed(self, change: int) -> None:
@@ -235,7 +266,7 @@ class ReplayScreen(Screen[None]):
         self._timeline.show()
 
     def _play_on(self) -> None:
-        here, *following = self.steps[self.index : self.index + 2]
+        here, *following = self.scenes[self.index : self.index + 2]
         self._playing = None
         if following or not self.playback.loaded:
             gap = following[0].at - here.at if following else 0
@@ -275,8 +306,17 @@ class ReplayScreen(Screen[None]):
         else:
             self.action_search()
 
+    def on_lines_moved(self) -> None:
+        """The timeline shows where the outline's row lies, and the other keys start from there."""
+        if self.outlined and (scene := self.outline.scene()) is not None:
+            self.index = scene
+            self._show()
+
     def on_lines_chosen(self, chosen: Lines.Chosen) -> None:
-        if chosen.lines is self.pane.changes:
+        if chosen.lines is self.outline.rows:
+            scene = self.outline.scene()
+            self.seek(self.index if scene is None else scene)
+        elif chosen.lines is self.pane.changes:
             self.action_diff(self.pane.frame.changes.files[chosen.index].path)
         else:
             self.action_evidence(chosen.index)
@@ -289,13 +329,13 @@ class ReplayScreen(Screen[None]):
             act(self, show(self.pane.frame.rows[index]))
 
     def action_diff(self, path: str = "") -> None:
-        async def show(step: ReplayStep) -> None:
-            diff = await asyncio.to_thread(self.playback.patch, step, path)
+        async def show(scene: Scene) -> None:
+            diff = await asyncio.to_thread(self.playback.patch, scene, path)
             self.app.push_screen(
-                DiffScreen(source_of(LOGGED if diff.logged else step.base), diff.patch or "None so far.")
+                DiffScreen(source_of(LOGGED if diff.logged else scene.base), diff.patch or "None so far.")
             )
 
-        act(self, show(self.steps[self.index]))
+        act(self, show(self.scenes[self.index]))
 
     def action_attempts(self) -> None:
         if series := self.playback.recording.series_at(self.index):
@@ -307,13 +347,13 @@ class ReplayScreen(Screen[None]):
         if self.pane.frame.view.proposal:
             self.app.push_screen(PastDialog(self.pane.frame.view, self.playback))
         else:
-            say(self, "No dialog was open at this step")
+            say(self, "No dialog was open at this scene")
 
     def action_restore(self) -> None:
         if isinstance(self.playback, JournalPlayback) and (target := self.playback.recording.restorable_at(self.index)):
             self.post_message(self.RestoreWanted(self.playback.places, target))
         else:
-            say(self, "No checkpoint had been saved by this step")
+            say(self, "No checkpoint had been saved by this scene")
 
     def action_help(self) -> None:
         sections = {"Replay": ReplayScreen, "Attempts": AttemptsScreen, "Diff": DiffScreen}

@@ -1,4 +1,4 @@
-"""One session as steps, each with the view that the live pane had then, so that seeking folds nothing."""
+"""One session as scenes, each with the view that the live pane had then, so that seeking folds nothing."""
 
 from bisect import bisect_right, insort
 from collections import defaultdict
@@ -11,6 +11,8 @@ from supervisor.agents.table import BOOKKEEPING_TOOLS
 from supervisor.bounded import remember
 from supervisor.events import AnyEvent, CallFinished, Checkpointed, Decided, Failure, Stepped, TreeChanged
 from supervisor.review.replay_edits import LoggedEdits
+from supervisor.review.report_model import Review
+from supervisor.review.reviewer import Reviewer
 from supervisor.rules import activity
 from supervisor.rules.activity import Row
 from supervisor.rules.queries import focus, open_proposal, snapshot_at, task_of
@@ -19,12 +21,14 @@ from supervisor.rules.state import Attempt, Emitted, State, Task, Verdict
 from supervisor.rules.view import View, view
 from supervisor.text import one_line
 
-# They have no row, and finish what the step before began.
+# They have no row, and finish what the scene before began.
 _SETTLING = (events.Proposed, events.Inspected, events.TurnEnded, Checkpointed)
 _SHARED = ("sessions", "failures", "gates", "proposal", "last", "notices", "stabilization", "gauges")
 
 
-class ReplayStep(Struct, frozen=True, gc=False):
+class Scene(Struct, frozen=True, gc=False):
+    """One place in a replay: the pane just after something that has a row in the activity."""
+
     view: View
     folded: int  # how many events the view takes in
     rows: int  # how many rows there are up to and with it
@@ -45,15 +49,18 @@ class Series(Struct):
 class Recording:
     """Of one session among a journal's, or with no `session`, of all that it is given.
 
-    One thread may read the steps that exist while another adds more.
+    One thread may read the scenes that exist while another adds more.
     """
 
     def __init__(self, session: str = "") -> None:
         self.session, self.state = session, State()
-        self.steps: list[ReplayStep] = []
+        self.scenes: list[Scene] = []
         self.rows: list[Row] = []
-        self.marks: dict[str, list[int]] = defaultdict(list)  # by kind, its steps
+        self.marks: dict[str, list[int]] = defaultdict(list)  # by kind, its scenes
         self.answers: dict[str, Decided] = {}  # by the key of the alert
+        self.review: Review | None = None  # once it is read to its end
+        self._reviewer = Reviewer("", session)
+        self._scene_of: dict[str, int] = {}  # by the key of its event
         self._series: dict[tuple[int, int, str], Series] = {}
         self._struck: list[tuple[int, Series]] = []
         self._edits: dict[int, LoggedEdits] = defaultdict(LoggedEdits)
@@ -69,6 +76,7 @@ class Recording:
         if isinstance(event, Decided) and (proposal := open_proposal(state)):
             self.answers[proposal.alert.key] = event
         emitted = apply(state, event)
+        self._reviewer.see(state, event, emitted)
         self._follow_tree(event)
         if isinstance(event, Stepped):
             self._place(event)
@@ -78,9 +86,10 @@ class Recording:
             self._edits[task_of(state, event.session).id].add(event)
         if rows := activity.rows(state, event, emitted, BOOKKEEPING_TOOLS) or _own_rows(event):
             self.rows += rows
-            self.steps.append(self._step(event.session, event.at))
+            self.scenes.append(self._scene(event.session, event.at))
+            self._scene_of[event.key] = len(self.scenes) - 1
             if isinstance(event, CallFinished):
-                remember(self._calls, event.call_id, len(self.steps) - 1, 200)
+                remember(self._calls, event.call_id, len(self.scenes) - 1, 200)
             self._mark(rows, emitted, task_of(state, event.session))
         elif isinstance(event, _SETTLING):
             self._settle(event.session)
@@ -88,6 +97,10 @@ class Recording:
     def end(self) -> None:
         if not self.session:
             self._settle("")
+        self.review = self._reviewer.review(self.state)
+
+    def scene_of(self, key: str) -> int | None:
+        return self._scene_of.get(key)
 
     def series_at(self, index: int) -> Series | None:
         """Of the failure last attempted by then, or else of the first that will be."""
@@ -100,13 +113,13 @@ class Recording:
         if not found:
             return None
         at, step = self._made[found - 1]
-        holds = at == index or (step.tree == self.steps[index].view.tree and not self._has_checkpoint(index))
+        holds = at == index or (step.tree == self.scenes[index].view.tree and not self._has_checkpoint(index))
         return step if holds and step.id in self.state.agent_steps else None
 
     def restorable_at(self, index: int) -> str:
         """The id of the step or checkpoint that has the files as they were then, or else of the latest checkpoint."""
         step = self.agent_step_at(index)
-        return step.id if step else self.steps[index].checkpoint
+        return step.id if step else self.scenes[index].checkpoint
 
     def snapshot_of(self, tree: str) -> str:
         """Empty when no checkpoint or step holds that tree."""
@@ -114,8 +127,8 @@ class Recording:
         return snapshot_at(self.state, tree) or (step.after if step else "")
 
     def _has_checkpoint(self, index: int) -> bool:
-        checkpoint = self.state.checkpoints.get(self.steps[index].checkpoint)
-        return bool(checkpoint and checkpoint.tree == self.steps[index].view.tree)
+        checkpoint = self.state.checkpoints.get(self.scenes[index].checkpoint)
+        return bool(checkpoint and checkpoint.tree == self.scenes[index].view.tree)
 
     def _place(self, step: Stepped) -> None:
         self._step_of[step.tree] = step.id
@@ -136,25 +149,25 @@ class Recording:
             self._unseen |= not paths <= self._touched
             self._touched -= paths
 
-    def _step(self, session: str, at: float) -> ReplayStep:
+    def _scene(self, session: str, at: float) -> Scene:
         state, session = self.state, self.session or session
         shown, task = view(state, session), task_of(state, session)
-        if self.steps:
-            before = self.steps[-1].view
+        if self.scenes:
+            before = self.scenes[-1].view
             same = {name: old for name in _SHARED if (old := getattr(before, name)) == getattr(shown, name)}
             shown = replace(shown, **same)
         # As in the live view: while something fails, what a rollback would discard.
         start = shown.last if shown.last and (shown.attempt or shown.proposal) else task.start
         base = start.checkpoint if start and not self._unseen else ""
         checkpoint, edits = state.checkpoint_of.get(state.tree, self._checkpoint), self._edits[task.id]
-        return ReplayStep(shown, state.step, len(self.rows), at, base, checkpoint, edits, len(edits.keys))
+        return Scene(shown, state.step, len(self.rows), at, base, checkpoint, edits, len(edits.keys))
 
     def _settle(self, session: str) -> None:
-        if self.steps and self.steps[-1].view.tree == self.state.tree:
-            self.steps[-1] = self._step(session, self.steps[-1].at)
+        if self.scenes and self.scenes[-1].view.tree == self.state.tree:
+            self.scenes[-1] = self._scene(session, self.scenes[-1].at)
 
     def _mark(self, rows: list[Row], emitted: list[Emitted], task: Task) -> None:
-        index = len(self.steps) - 1
+        index = len(self.scenes) - 1
         for kind in {row.tone if row.kind == "check" else row.kind for row in rows}:
             self.marks[kind].append(index)
         for verdict in emitted:
