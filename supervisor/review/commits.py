@@ -4,10 +4,10 @@ import re
 
 from supervisor.events import CallFinished, Effect
 from supervisor.review.outline import Commit
+from supervisor.rules.activity import commit_subjects
 from supervisor.text import one_line
 
 _MADE = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
-_MESSAGE = re.compile(r"""\s(?:-[a-z]{0,4}m|--message)[ =]?(?:"\$\(cat <<.*\n\s*(.+)|"([^"\n]+)|'([^'\n]+)|(\S+))""")
 _NOTHING = ("nothing to commit", "no changes added to commit", "nothing added to commit", "fatal: ")
 
 
@@ -15,10 +15,9 @@ def add_commits(commits: list[Commit], call: CallFinished) -> None:
     """An amended commit takes the place of the last one."""
     effects = [step for step in call.steps if isinstance(step, Effect) and step.kind == "commit"]
     made = [Commit(hash[:7], one_line(subject, 200), call.key) for hash, subject in _MADE.findall(call.output)]
-    if not made and call.status == "ok" and not any(words in call.output for words in _NOTHING):
+    if not made and not any(words in call.output for words in _NOTHING):
         # With `--quiet`, or its output cut, only the command tells.
-        messages = _MESSAGE.findall(call.command[call.command.find("commit") :])
-        made = [Commit("", one_line("".join(message), 200), call.key) for message in messages[: len(effects)]]
+        made = [Commit("", one_line(subject, 200), call.key) for subject in commit_subjects(call)]
     if made and commits and "--amend" in effects[0].command:
         commits.pop()
     commits += made

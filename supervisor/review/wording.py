@@ -215,7 +215,8 @@ def _check(check: LastCheck, outdone: bool) -> Entry:
         mark, words, tone = "◌", f"{words} on earlier files", "muted" if outdone else "warn"
     parts: list[Part] = [f"{_names([check])} {words}"]
     parts += [": ", code(check.command)] if check.command and check.kind != "person" else []
-    return Entry(mark, [*parts, *([" → ", Quote(check.detail, 100)] if check.detail else [])], tone, check.key)
+    parts += [" → ", Quote(check.detail, 100)] if check.detail else []
+    return Entry(mark, parts, tone, check.key)
 
 
 def _test(number: int, test: ChangedTest) -> Entry:

@@ -53,7 +53,7 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
         command = event.command if len(verdicts) == 1 and isinstance(event, CallFinished) else verdict.check.command
         outcome = "bent" if verdict.bent else verdict.check.outcome
         add("check", MARKS[outcome], command, _result(verdict), TONES[outcome])
-    commits = _commits(event) if isinstance(event, CallFinished) else []
+    commits = commit_subjects(event) if isinstance(event, CallFinished) else []
     match event:
         case events.Prompted():
             struck = next((verdict for verdict in verdicts if verdict.struck), None)
@@ -134,7 +134,7 @@ def _same_call(shown: deque[Row], row: Row) -> int | None:
     return None
 
 
-def _commits(call: CallFinished) -> list[str]:
+def commit_subjects(call: CallFinished) -> list[str]:
     """The first line of each one's message, as far as the command shows it."""
     if call.status != "ok":
         return []

@@ -131,8 +131,8 @@ def test_json_keeps_its_fields_and_adds_pass_at_1(agent, home):
 def test_the_text_gives_the_evidence_behind_each_alert(agent, home):
     agent.prompt(f"{TASK}\x1b]2;owned\x07").attempt().attempt().attempt()
     text = supervisor(home, "report", agent.log).stdout
-    assert "Stuck: 1 halt among 2 alerts." in text
-    assert text.index("Idea 2.") < text.index("three-strikes: Attempt 3 of 3 failed") < text.index("Idea 3.")
+    assert text.index("✗ Failing on the final files: tests.") < text.index("2 alerts") < text.index("pass@1")
+    assert text.index("Idea 2.") < text.rindex("Attempt 3 of 3 failed") < text.index("Idea 3.")
     assert text.count("changed shop/cart.py") == text.count("got: assert 899 == 900") == 3
     assert "\x1b" not in text
 
@@ -147,7 +147,7 @@ def test_markdown_masks_secrets_and_escapes_the_log(agent, home):
     text = supervisor(home, "report", agent.log, "--format", "markdown").stdout
     assert "same-error" in text
     assert token[4:12] not in text
-    assert r"&lt;script&gt;x&lt;/script&gt; \| \!\[a\](http\://example.com/a.png) \# Owned \`a\`" in text
+    assert r"&lt;script&gt;x&lt;/script&gt; \| `![a](http://example.com/a.png)` \# Owned `a`" in text
 
 
 def test_files_that_are_no_logs_get_a_line_and_the_others_are_still_reported(agent, tmp_path):

@@ -8,7 +8,7 @@ from supervisor.places import Places
 from supervisor.review.replay import JournalPlayback, LogPlayback
 from supervisor.review.sessions import Catalogue
 from supervisor.ui.replay.app import ReplayApp
-from supervisor.ui.replay.timeline import strip
+from supervisor.ui.replay.timeline import band, flags, timeline
 from tests.support.agent import GOOD, TASK, bad
 from tests.support.cli import Headless
 from tests.support.git import write
@@ -55,8 +55,8 @@ async def test_a_log_replays_with_its_own_edits_and_writes_nothing(shop, tmp_pat
     shop.agent.prompt("Use [bold]integers[/] \x1b[31mnow").attempt().attempt()
     before = disk(tmp_path, home)
     async with at(replay_log(shop.agent), (160, 45)) as person:
-        await person.sees("Use [bold]integers[/] now", "step 1/7")
-        await person.presses("right", "right", "right", "left", then="step 3/7")
+        await person.sees("1. Use [bold]integers[/] now", "1/7")
+        await person.presses("right", "right", "right", "right", "left", then="3/7")
         await person.sees("Edits in the log", "# try 1")
         await person.presses("end")
         await person.sees("The dialog would be open", "1 failed, 2 passed in 0.12s")
@@ -81,10 +81,10 @@ async def test_attempts_are_compared_with_each_other(supervised):
 async def test_search_looks_into_output_and_goes_round(shop):
     shop.agent.prompt().shell("cat notes", "a Needle here").passes().shell("cat more", "needle again").passes()
     async with at(replay_log(shop.agent)) as person:
-        await person.sees("step 1/5")
-        await person.presses("slash", *"needle", "enter", then="step 2/5")
-        await person.presses("n", then="step 4/5")
-        await person.presses("n", then="step 2/5")
+        await person.sees("1/5")
+        await person.presses("slash", *"needle", "enter", then="2/5")
+        await person.presses("n", then="4/5")
+        await person.presses("n", then="2/5")
         await person.presses("slash", *"hay", "enter", then="Not found: hay")
 
 
@@ -92,9 +92,9 @@ async def test_playing_squeezes_idle_time_and_stops_at_the_end(shop):
     hours = iter(range(1_770_000_000, 1_780_000_000, 3600))
     agent = shop.new_agent(clock=lambda: next(hours)).prompt().attempt().passes()
     async with at(replay_log(agent)) as person:
-        await person.sees("step 1/5")
+        await person.sees("1/5")
         await person.presses(*"+++++", "space")
-        await person.sees("step 5/5", "‖ 32×")
+        await person.sees("5/5", "‖ 32×")
         await person.presses(*"------", "space", then="▶ 0.5×")
         await person.presses("space", then="‖ 0.5×")
 
@@ -104,7 +104,9 @@ async def test_the_list_is_searched_and_a_session_opened_from_it(supervised):
     async with at(ReplayApp(Catalogue(Config(), Places(supervised.root))), (90, 24)) as person:
         await person.sees("2 sessions", "claude-code Add a coupon ✗1 ✗ failing", f"{TASK} ✗3 ✓ passed")
         await person.presses("slash", *"discount", then="1 of 2 sessions")
+        await person.presses("enter", then="Passing on the final files")
         await person.presses("enter", then="Since checkpoint")
+        await person.presses("escape", then="Passing on the final files")
         await person.presses("escape", then="1 of 2 sessions")
         await person.presses("escape", then="Add a coupon")
 
@@ -139,7 +141,7 @@ async def test_an_edit_that_no_check_followed_is_restored_too(shop):
     shop.stop()
     async with at(replay(shop)) as person:
         await opened(person)
-        await person.presses("G", "left", "R", then="Rollback to step-001")
+        await person.presses("right", "G", "left", "R", then="Rollback to step-001")
         await person.presses("y", then="Restored 1 file to step-001")
     assert shop.read("shop/cart.py") == "A = 1\n"
 
@@ -156,6 +158,41 @@ async def test_keys_are_rebound_and_the_help_says_so(supervised):
         await person.presses("question_mark", then="x Next failure next-failure")
 
 
-def test_the_strip_shows_the_gravest_mark_of_each_stretch():
-    marks = {"pass": [1, 250, 990], "fail": [260, 510], "alert": [520], "decision": [700]}
-    assert "".join(text for text, _ in strip(marks, 1000, 400, 10)) == "✓━✗━●▲─»─✓"
+@pytest.mark.parametrize("size", [(40, 12), (80, 24)])
+async def test_it_opens_on_the_outline_and_enter_goes_to_a_row(supervised, size):
+    async with at(replay(supervised), size) as person:
+        await person.sees("Passing on the final files", "1 task")
+        screen = person.app.screen
+        rows = screen.outline.rows
+        for _ in range(rows.count):
+            if "Rolled back" in "".join(text for text, _ in rows.lines(rows.size.width)[rows.cursor].left):
+                break
+            await person.presses("down")
+        await person.presses("enter", then="« rolled back to")
+        assert screen.pane.frame.rows[-1].text == "rolled back to 000-init"
+        await person.presses("escape", then="Rolled back to")
+
+
+def drawn(cells):
+    return "".join(cell[0] if cell else " " for cell in cells)
+
+
+def test_a_thousand_scenes_show_where_it_failed_for_long_and_only_the_rare_marks():
+    marks = {"pass": [*range(100, 400, 7), *range(700, 1000, 7)], "fail": [150, 250, *range(400, 700, 9)]}
+    marks |= {"prompt": list(range(0, 1000, 20)), "alert": [520], "decision": [690]}
+    assert drawn(band(marks, 1000, 820, 10)) == "▁▂▂▂▅▅▅▂┃▂"
+    assert drawn(flags(marks, 1000, 10)) == "     ▲»   "
+
+
+def test_a_short_session_shows_each_mark_above_its_scene():
+    marks = {"prompt": [0], "fail": [1], "pass": [3]}
+    assert drawn(flags(marks, 4, 12)) == "›  ✗     ✓  "
+    assert drawn(band(marks, 4, 2, 12)) == "▁▁▁▅▅▅┃▅▅▂▂▂"
+
+
+@pytest.mark.parametrize("total", [1, 2, 37, 38, 39, 1000])
+def test_the_cursor_is_always_on_the_timeline(total):
+    for here in {0, total // 2, total - 1}:
+        for roomy in (True, False):
+            lines = timeline({"alert": [here]}, total, here, 0, "", 40, roomy)
+            assert sum(text.count("┃") for line in lines for text, _ in line.left) == 1

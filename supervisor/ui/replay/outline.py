@@ -4,19 +4,23 @@ from collections.abc import Iterator
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.message import Message
 
 from supervisor.review import wording
 from supervisor.review.replay import Playback
 from supervisor.review.report_model import Review, Totals
 from supervisor.review.report_text import words_of
 from supervisor.review.wording import Entry
-from supervisor.ui.lines import Line, text_line, wrapped
+from supervisor.ui.lines import Line, clipped, text_line, wrapped
 from supervisor.ui.widgets import Block, Lines
 
 Keyed = tuple[Line, str]  # with the key of the event that it goes to
 
 
 class Outline(Vertical):
+    class Moved(Message):
+        pass
+
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self._playback, self._keys = playback, list[str]()
@@ -29,6 +33,9 @@ class Outline(Vertical):
     def show(self) -> None:
         self._top.show()
         self.rows.show()
+
+    def on_lines_moved(self) -> None:
+        self.post_message(self.Moved())
 
     def scene(self) -> int | None:
         """Of the row under the cursor, or else of the nearest above it that has one."""
@@ -83,7 +90,6 @@ def _entry(entry: Entry, width: int, most: int, style: str = "") -> Iterator[Key
     """On at most so many lines. The mark has the colour, and so have the words where they warn."""
     indent, text = " " * (1 + 2 * entry.depth), words_of(entry.parts)
     style = style or ("" if entry.tone == "pass" else entry.tone)
-    pieces = [line.left[1][0] for line in wrapped(text, width - 1, lead=f"{indent}  ")]
-    pieces[most - 1 :] = [" ".join(pieces[most - 1 :])] if len(pieces) >= most else []
-    for number, piece in enumerate(pieces):
-        yield Line([(f"{indent}{' ' if number else entry.mark or ' '} ", entry.tone), (piece, style)]), entry.key
+    for number, line in enumerate(clipped(text, width - 1, most, lead=f"{indent}  ")):
+        mark = " " if number else entry.mark or " "
+        yield Line([(f"{indent}{mark} ", entry.tone), (line.left[1][0], style)]), entry.key

@@ -306,7 +306,7 @@ class ReplayScreen(Screen[None]):
         else:
             self.action_search()
 
-    def on_lines_moved(self) -> None:
+    def on_outline_moved(self) -> None:
         """The timeline shows where the outline's row lies, and the other keys start from there."""
         if self.outlined and (scene := self.outline.scene()) is not None:
             self.index = scene
