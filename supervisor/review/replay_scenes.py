@@ -168,7 +168,7 @@ class Recording:
 
     def _mark(self, rows: list[Row], emitted: list[Emitted], task: Task) -> None:
         index = len(self.scenes) - 1
-        for kind in {row.tone if row.kind == "check" else row.kind for row in rows}:
+        for kind in set(map(_kind, rows)):
             self.marks[kind].append(index)
         for verdict in emitted:
             if isinstance(verdict, Verdict) and (tracks := [track for track in verdict.struck if track.history]):
@@ -187,3 +187,8 @@ def _own_rows(event: AnyEvent) -> list[Row]:
         words = "Put the dialog off" if isinstance(event, Decided) else "Opened the dialog"
         return [Row("decision", "»", words, "", "accent", event.at, event.key, event.session)]
     return []
+
+
+def _kind(row: Row) -> str:
+    """A check goes by its outcome, and a bent pass ends a failing stretch as any pass does."""
+    return row.kind if row.kind != "check" else "pass" if row.mark == activity.MARKS["bent"] else row.tone

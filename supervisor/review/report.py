@@ -60,11 +60,11 @@ def log_events(log: Log, config: Config, *, priced: bool, progress: Progress | N
         raise BadInput(f"{show_path(str(log.path))} holds no records", "name an agent's session log")
 
 
-def report(log: Log, config: Config, progress: Progress | None = None, *, costed: bool = True) -> Review:
+def report(log: Log, config: Config, progress: Progress | None = None) -> Review:
     state, reviewer = State(unattended=True), Reviewer(str(log.path))
-    for event in log_events(log, config, priced=bool(config.budget.max_cost_usd), progress=progress):
+    for event in log_events(log, config, priced=True, progress=progress):
         reviewer.see(state, event, apply(state, event))
-    return reviewer.review(state, costed=costed)
+    return reviewer.review(state)
 
 
 def review_record(review: Review) -> dict[str, object]:

@@ -13,8 +13,6 @@ JUDGED: tuple[TaskResult, ...] = ("first-attempt", "passed", "bent", "failing", 
 
 
 class Spent(Struct):
-    """While stuck."""
-
     calls: int = 0
     seconds: float = 0.0
     cost_usd: float = 0.0  # of the tokens whose price is known
@@ -78,8 +76,9 @@ class Review(Struct):
     folder: str = ""  # where the session started
     supervised: bool = False
     began: float = 0.0
-    seconds: float = 0.0  # of work, without the waits for a prompt
-    spent: Spent | None = None  # in all; None where it was not asked for, since loading prices is slow
+    spent: Spent = field(default_factory=Spent)  # in all, without the waits for the person
+    metered: bool = False  # its log gives tokens
+    estimated: bool = False  # a model with no price was priced as a relative
 
 
 class Totals(Struct):

@@ -8,47 +8,34 @@ from supervisor.review.report_model import Proof, Spent, TaskResult, TaskReview
 from supervisor.rules.budget import LONGEST_GAP
 from supervisor.rules.state import Alert, Task, Verdict
 
-Tokens = tuple[int, ...]  # input, output, cache read, cache write
-_NONE: Tokens = (0, 0, 0, 0)
-
 
 class Meter(Struct):
-    """Running totals. Tokens are priced only if they turn out to be spent while stuck: loading prices is slow."""
+    """Running totals."""
 
     calls: int = 0
     seconds: float = 0.0
     cost: float = 0.0
-    tokens: dict[str, Tokens] = {}
+    unpriced: int = 0  # tokens
     at: float = 0.0
 
-    def tick(self, at: float, kind: type) -> None:
-        """The wait for a person's prompt is not the agent's time."""
-        if self.at and kind is not Prompted:
+    def tick(self, at: float, waited: bool) -> None:
+        """The wait for a person is not the agent's time."""
+        if self.at and not waited:
             self.seconds += min(at - self.at, LONGEST_GAP)
         self.at = at
 
     def use(self, used: Used) -> None:
-        if used.cost_usd is not None:
-            self.cost += used.cost_usd
+        if used.cost_usd is None:
+            self.unpriced += used.input + used.output + used.cache_read + used.cache_write
         else:
-            fresh, output, read, written = self.tokens.get(used.model, _NONE)
-            more = fresh + used.input, output + used.output, read + used.cache_read, written + used.cache_write
-            self.tokens[used.model] = more
+            self.cost += used.cost_usd
 
     def reading(self) -> "Meter":
-        return Meter(self.calls, self.seconds, self.cost, dict(self.tokens))
+        return Meter(self.calls, self.seconds, self.cost, self.unpriced)
 
     def since(self, start: "Meter") -> Spent:
-        spent = Spent(self.calls - start.calls, self.seconds - start.seconds, self.cost - start.cost)
-        for model, tokens in self.tokens.items():
-            more = [now - then for now, then in zip(tokens, start.tokens.get(model, _NONE), strict=True)]
-            used = Used(
-                model=model, input=more[0], output=more[1], cache_read=more[2], cache_write=more[3], summed=True
-            )
-            cost = prices.priced(used, {}).cost_usd if any(more) else 0.0
-            spent.cost_usd += cost or 0.0
-            spent.unpriced_tokens += sum(more) if cost is None else 0
-        return spent
+        took = self.seconds - start.seconds
+        return Spent(self.calls - start.calls, took, self.cost - start.cost, self.unpriced - start.unpriced)
 
 
 class Tally:

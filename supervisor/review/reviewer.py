@@ -14,6 +14,8 @@ from supervisor.events import (
     SessionStarted,
     Stabilized,
     Stepped,
+    Seen,
+    Totalled,
     Unread,
     Used,
 )
@@ -30,6 +32,7 @@ from supervisor.rules.state import Alert, Attempt, Emitted, Notice, State, Task,
 
 # After these, the files are as the session left them. What others do to them later is not its work.
 _LEAVING = (CallFinished, Restored, Marked, Stepped)
+_PERSON = frozenset((Prompted, Decided, Marked, Restored, Seen))
 
 
 class Reviewer:
@@ -42,6 +45,7 @@ class Reviewer:
         self._closed: dict[int, TaskReview] = {}  # by its number
         self._outliners: list[Outliner] = []
         self._offer = ""  # what the agent said last
+        self._cost = self._corrected = 0.0  # the state's cost so far, and what the agent's own totals added to ours
         self._ending: Ending | None = None
 
     def see(self, state: State, event: AnyEvent, emitted: list[Emitted]) -> None:
@@ -51,7 +55,7 @@ class Reviewer:
         meter, review = self._meter, self._review
         if event.at > meter.at and (event.session or not self._session):
             review.began = review.began or event.at
-            meter.tick(event.at, Prompted if isinstance(event, Decided | Marked | Restored) else type(event))
+            meter.tick(event.at, type(event) in _PERSON)
         if type(event) is CallStarted:
             meter.calls += event.counted
         elif type(event) is CallFinished:
@@ -59,6 +63,8 @@ class Reviewer:
                 self._on_call(state, event)
         elif type(event) is Used:
             meter.use(event)
+            review.metered, review.estimated = True, review.estimated or bool(event.priced_as)
+            self._cost = state.cost
         else:
             self._on_other(state, event)
         for item in emitted:
@@ -71,22 +77,23 @@ class Reviewer:
         self._close(list(self._open))
         self._last_checks = LastChecks()
 
-    def review(self, state: State, *, costed: bool = True) -> Review:
+    def review(self, state: State) -> Review:
         self._close(list(self._open))
         review, meter, files = self._review, self._meter, self._written.by_task()
-        review.calls, review.seconds = meter.calls, meter.seconds
+        review.calls, review.spent = meter.calls, meter.since(Meter(cost=-self._corrected))
         review.tasks = [self._closed[number] for number in sorted(self._closed)]
         review.work = [
             outliner.finish(files.get(number, []), number in self._written.unnamed)
             for number, outliner in enumerate(self._outliners, 1)
         ]
         review.ending = self._ending or self._last_checks.ending(state)
-        review.spent = meter.since(Meter()) if costed else None
         return review
 
     def _is_ours(self, state: State, event: AnyEvent) -> bool:
         if isinstance(event, Checkpointed):
             self._written.on_checkpoint(event)
+        if not (isinstance(event, Totalled) and event.session == self._session):
+            self._cost = state.cost
         return (event.session or focus(state).session) == self._session
 
     def _on_call(self, state: State, call: CallFinished) -> None:
@@ -109,6 +116,8 @@ class Reviewer:
         elif type(event) is Prompted:
             self._outliner(state, event).on_prompt(event)
             self._offer = ""
+        elif type(event) is Totalled:
+            self._corrected, self._cost = self._corrected + state.cost - self._cost, state.cost
         elif type(event) is Unread:
             review.unread += 1
         elif type(event) is SessionStarted and not review.agent:

@@ -54,18 +54,18 @@ class Subjects:
         """`for_tools` keeps a log's figures those of the log alone, whether or not anybody watched it."""
         log, name = subject.log, subject.name
         if log and for_tools and not subject.session:
-            review = report(log, self.config, progress, costed=False)
+            review = report(log, self.config, progress)
             if journals := self._holder(review.session, review.folder):
-                review.decisions = journals.report(review.session, name, None, self.config, costed=False).decisions
+                review.decisions = journals.report(review.session, name, None, self.config).decisions
         else:
             found = describe(log.path) if log and not subject.session and not log.session else None
             session = subject.session or (found.log.session if found and not found.log.subagent else "")
             session = session or (log.session if log and not log.subagent else "")
             if journals := self._holder(session, found.cwd if found else ""):
-                review = journals.report(session, name, log, self.config, costed=not for_tools)
+                review = journals.report(session, name, log, self.config)
             else:
                 assert log
-                review = report(log, self.config, progress, costed=not for_tools)
+                review = report(log, self.config, progress)
         review.log = name
         return review
 

@@ -59,7 +59,7 @@ class Journals:
                         stay.log = stay.log or (event.log if type(event) is SessionStarted else "")
         return {session: sorted(stays.values(), key=lambda stay: stay.ended) for session, stays in found.items()}
 
-    def report(self, session: str, name: str, log: Log | None, config: Config, *, costed: bool = True) -> Review:
+    def report(self, session: str, name: str, log: Log | None, config: Config) -> Review:
         """What the log holds from before and after the supervised part is judged with that part."""
         reviewer, state, stays = Reviewer(name, session), State(), self.stays[session]
         with closing(Journal(self.places, read_only=True)) as journal, journal.as_of_now():
@@ -75,7 +75,7 @@ class Journals:
                         before = []
                     reviewer.see(state, event, apply(state, event))
         _fold(reviewer, state, after)
-        return reviewer.review(state, costed=costed)
+        return reviewer.review(state)
 
 
 def _fold(reviewer: Reviewer, state: State, events: list[AnyEvent]) -> None:
@@ -93,7 +93,7 @@ def _unwatched(
     before: list[AnyEvent] | None = None
     since: list[AnyEvent] = []
     try:
-        for event in log_events(log, config, priced=False):
+        for event in log_events(log, config, priced=True):
             if isinstance(event, Configured) or (isinstance(event, SessionStarted) and event.key in known):
                 continue
             if _identity(event) in known:

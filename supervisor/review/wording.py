@@ -96,11 +96,10 @@ def summary(review: Review) -> list[str]:
     restores = sum(decision.choice in ("rolled-back", "reverted") for _, decision in review.decisions)
     parts = [count(len(review.tasks), "task"), f"{count(len(files), 'file')}{_size(files)}" if files else ""]
     parts += [count(number, noun) for number, noun in ((commits, "commit"), (len(review.alarms), "alert")) if number]
-    parts += [
-        count(restores, "rollback") if restores else "",
-        duration(review.seconds) if review.seconds >= 0.5 else "",
-    ]
-    return [part for part in (*parts, *(_cost(review.spent) if review.spent else ())) if part]
+    parts += [count(restores, "rollback")] if restores else []
+    parts += [duration(review.spent.seconds)] if review.spent.seconds >= 0.5 else []
+    parts += _cost(review.spent, " (price guessed)" if review.estimated else "") if review.metered else ["cost unknown"]
+    return [part for part in parts if part]
 
 
 def facts(review: Review) -> list[Part]:
@@ -138,7 +137,7 @@ def tasks(review: Review) -> list[list[Entry]]:
     times = [alarm.alert.at for alarm in review.alarms]
     for number, notice in review.notices:
         if notice.rule != "bent":  # it has a section of its own
-            entry = Entry("△", [_clock(notice.at, review.began), Quote(notice.text, 200)], "warn", notice.key, 1)
+            entry = Entry("△", [clock(notice.at, review.began), Quote(notice.text, 200)], "warn", notice.key, 1)
             happened.setdefault(number, []).append((bisect_right(times, notice.at), entry))
     found = []
     for number, (task, work) in enumerate(zip(review.tasks, review.work, strict=True), 1):
@@ -220,15 +219,15 @@ def _check(check: LastCheck, outdone: bool) -> Entry:
 
 
 def _test(number: int, test: ChangedTest) -> Entry:
-    parts: list[Part] = [code(test.name)]
-    if test.how == "bent":
-        how: list[Part] = ["passed after a change to ", *_paths(test.paths, names=True), " alone"]
-        parts += [" failed, then ", *(how if test.paths else ["was left out"])]
-        parts += [] if test.failing else ["; it passed again after other changes"]
+    paths = _paths(test.paths, names=True)
+    parts: list[Part] = [f"{test.how}{' while it failed' if test.failing and test.how != 'bent' else ''}: ", code(test.name)]
+    if test.how != "bent":
+        parts += [", in ", *paths] if paths else []
     else:
-        parts += [f" was {test.how}{' while it failed' if test.failing else ''}"]
-        parts += [", in ", *_paths(test.paths, names=True)] if test.paths else []
-    return Entry("≈" if test.failing else "–", [*parts, f" (task {number})"], "warn" if test.failing else "", test.key)
+        parts += [" failed, then passed with only ", *paths, " changed"] if paths else [" failed, then was left out"]
+        parts += [] if test.failing else ["; it passed again after other changes"]
+    tone: Tone = "warn" if test.failing else "muted" if test.how == "bent" else ""
+    return Entry("≈" if test.failing else "–", [*parts, f" (task {number})"], tone, test.key)
 
 
 def _ending(work: Work, task: TaskReview) -> tuple[str, str, Tone]:
@@ -291,9 +290,9 @@ def _size(files: Iterable[FileWork]) -> str:
     return f" +{added:,} −{removed:,}" if added or removed else ""
 
 
-def _cost(spent: Spent) -> Iterator[str]:
+def _cost(spent: Spent, note: str = "") -> Iterator[str]:
     if spent.cost_usd >= 0.005:
-        yield f"≈{spent.cost_usd:,.2f} USD"
+        yield f"≈{spent.cost_usd:,.2f} USD{note}"
     if spent.unpriced_tokens:
         yield f"{count(spent.unpriced_tokens, 'token')} of no known price"
 
@@ -303,13 +302,13 @@ def _spent(spent: Spent) -> str:
     return ", ".join([count(spent.calls, "call"), *took, *_cost(spent)])
 
 
-def _clock(at: float, began: float) -> str:
+def clock(at: float, began: float) -> str:
     """With its date, on any day but the session's first."""
     return when(at, "%H:%M " if when(at, "%F") == when(began, "%F") else "%d %b %H:%M ")
 
 
 def _decision(decision: Decision, began: float) -> Entry:
-    parts: list[Part] = [_clock(decision.at, began), Quote(decision.words, 200)]
+    parts: list[Part] = [clock(decision.at, began), Quote(decision.words, 200)]
     parts += [": ", Quote(decision.quoted, 200)] if decision.quoted else []
     parts += [" (", *_paths(decision.paths, names=True), ")"] if decision.paths else []
     return Entry("«" if decision.paths else "»", parts, "accent", decision.key, 1)
@@ -317,7 +316,7 @@ def _decision(decision: Decision, began: float) -> Entry:
 
 def _alert(alarm: Alarm, began: float) -> Entry:
     alert = alarm.alert
-    parts: list[Part] = [_clock(alert.at, began), Quote(alert.reason, 200), f" ({alert.rule})"]
+    parts: list[Part] = [clock(alert.at, began), Quote(alert.reason, 200), f" ({alert.rule})"]
     return Entry("▲", parts, "fail" if alert.kind.halts else "warn", alert.key, 1)
 
 

@@ -31,16 +31,16 @@ def text_of(review):
 
 
 def told(agent):
-    return text_of(report(Log(agent.log), Config(), costed=False))
+    return text_of(report(Log(agent.log), Config()))
 
 
 def markdown(agent):
-    return "\n".join(as_markdown(report(Log(agent.log), Config(), costed=False)))
+    return "\n".join(as_markdown(report(Log(agent.log), Config())))
 
 
 def from_journal(shop):
     agent = shop.agent
-    return text_of(Journals(Places(shop.root)).report(agent.session, "", Log(agent.log), Config(), costed=False))
+    return text_of(Journals(Places(shop.root)).report(agent.session, "", Log(agent.log), Config()))
 
 
 def edit(agent):
@@ -80,8 +80,8 @@ def test_a_bent_test_is_named_until_the_end_and_so_is_a_deleted_one(shop):
     agent.prompt("Drop the tests that we no longer need").writes(TESTS, "").writes("shop/a.py", "A = 1\n").passes()
     text = told(agent)
     assert "≈ Passing on the final files: tests. But" in text
-    assert f"test_discount failed, then passed after a change to {TESTS} alone (task 1)" in text
-    assert f"test_discount was deleted while it failed, in {TESTS} (task 2)" in text
+    assert f"bent: test_cart.py::test_discount failed, then passed with only {TESTS} changed (task 1)" in text
+    assert f"deleted while it failed: test_discount, in {TESTS} (task 2)" in text
 
 
 def test_commits_are_those_that_git_made(agent):
@@ -202,3 +202,16 @@ def test_with_no_name_it_is_the_latest_session_and_an_unclear_name_is_refused(sh
     assert "1. The newer task" in supervisor(shop.root, "report").stdout
     assert "1. The older task" in supervisor(shop.root, "report", "ab-o").stdout
     assert "ab begins 2 sessions" in supervisor(shop.root, "report", "ab", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "cost"),
+    [
+        ("claude-sonnet-4-5", "≈1.50 USD"),
+        ("claude-sonnet-99", "USD (price guessed)"),
+        ("home-made", "100,000 tokens of no known price"),
+    ],
+)
+def test_the_cost_says_how_sure_it_is(agent, model, cost):
+    agent.prompt().says("Hm.", model=model, usage={"output_tokens": 100_000})
+    assert told(agent).splitlines()[4].endswith(cost)

@@ -14,6 +14,7 @@ from supervisor.review.wording import Entry
 from supervisor.ui.lines import Line, clipped, text_line, wrapped
 from supervisor.ui.widgets import Block, Lines
 
+ROOMY = 70  # columns
 Keyed = tuple[Line, str]  # with the key of the event that it goes to
 
 
@@ -72,10 +73,12 @@ def _filled(parts: list[str], width: int) -> list[Line]:
 def _rows(review: Review, width: int) -> Iterator[Keyed]:
     for title, entries in wording.trust(review):
         yield _heading(title, entries[0].key)
-        yield from (row for entry in entries for row in _entry(entry, width, 2))
+        yield from (row for entry in entries for row in _entry(entry, width, 1 if width < ROOMY else 2))
     yield from [_heading("Tasks", review.work[0].key)] if review.work else ()
-    for heading, *entries in wording.tasks(review):
-        yield from _entry(heading, width, 2 if entries else 1, "bold" if entries else "muted")
+    for work, (heading, *entries) in zip(review.work, wording.tasks(review), strict=True):
+        began = wording.clock(work.at, review.began) if width >= ROOMY else ""
+        (line, key), *rest = _entry(heading, width - len(began), 2 if entries else 1, "bold" if entries else "muted")
+        yield from ((line._replace(right=[(began, "muted")]), key), *rest)
         yield from (row for entry in entries for row in _entry(entry, width, 2 if entry.mark in "▲«" else 1))
     if figures := list(wording.figures(Totals().add(review))):
         yield _heading("Figures", "")

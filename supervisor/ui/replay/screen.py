@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import ClassVar
 
+from msgspec.structs import replace
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -191,7 +192,11 @@ class ReplayScreen(Screen[None]):
 
     def _draw(self, changes: Changes) -> None:
         self.pane.now = self.scenes[self.index].at
-        self.pane.show(self.playback.frame(self.index, changes))
+        frame, review = self.playback.frame(self.index, changes), self.playback.recording.review
+        task = bisect_right(self._task_starts, self.index)
+        if review and task and (done := review.work[task - 1]).title_from:
+            frame = replace(frame, view=replace(frame.view, task=done.title))
+        self.pane.show(frame)
 
     @work(group="scene")
     async def _fill_in(self, scene: Scene) -> None:
