@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from supervisor.events import Prompted, Used
-from supervisor.ingest import prices
+from supervisor.events import Used
 from supervisor.review.report_model import Proof, Spent, TaskResult, TaskReview
 from supervisor.rules.budget import LONGEST_GAP
 from supervisor.rules.state import Alert, Task, Verdict

@@ -220,7 +220,10 @@ def _check(check: LastCheck, outdone: bool) -> Entry:
 
 def _test(number: int, test: ChangedTest) -> Entry:
     paths = _paths(test.paths, names=True)
-    parts: list[Part] = [f"{test.how}{' while it failed' if test.failing and test.how != 'bent' else ''}: ", code(test.name)]
+    parts: list[Part] = [
+        f"{test.how}{' while it failed' if test.failing and test.how != 'bent' else ''}: ",
+        code(test.name),
+    ]
     if test.how != "bent":
         parts += [", in ", *paths] if paths else []
     else:
