@@ -209,7 +209,7 @@ class Totalled(Event, frozen=True, kw_only=True, tag="totalled"):
     cost_usd: float
     tokens: int
     models: tuple[str, ...] = ()
-    cost_known: bool = True  # false if the agent had to guess a price
+    cost_known: bool = True  # false if the agent had to guess a price, or the config has another
 
 
 class TurnEnded(Event, frozen=True, kw_only=True, tag="turn-ended"):

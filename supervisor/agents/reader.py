@@ -203,7 +203,7 @@ class Reader(Struct, kw_only=True, omit_defaults=True):
             output=amount(output),
             cache_read=amount(read),
             cache_write=amount(written),
-            cost_usd=cost,
+            cost_usd=cost or None,  # agents write 0 for a model whose price they do not know
             **more,
         )
 

@@ -5,6 +5,7 @@ import re
 from supervisor.analysis.change import ChangedFile, both_sides
 from supervisor.events import Finding
 from supervisor.paths import file_name, is_product
+from supervisor.text import one_line
 
 MOST = 50
 _DEFINED = re.compile(
@@ -33,4 +34,4 @@ def removed(changes: list[ChangedFile]) -> list[Finding]:
 
 
 def _finding(path: str, name: str) -> Finding:
-    return Finding("code-removed", path, subject=name)
+    return Finding("code-removed", path, f"removes {one_line(name, 100)}", name)

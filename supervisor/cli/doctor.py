@@ -44,7 +44,7 @@ def _basics(found: "Diagnosis") -> Iterator[tuple[str, str]]:
         facts["engine"] = "running" if found.running else "not running"
     facts["config"] = ", ".join(map(_short, found.config_files)) or "no file, so the defaults"
     if guesses := [f"{model} as {like}" for model, like in found.estimated_models.items()]:
-        facts["cost"] = one_line(f"estimated, by pricing {', '.join(guesses)}", 300)
+        facts["prices"] = one_line(f"estimated, by pricing {', '.join(guesses)}", 300)
     for topic, words in facts.items():
         yield f"{'✗' if topic in troubled else '✓'} {topic:8}{words}", "red" if topic in troubled else ""
 

@@ -12,7 +12,7 @@ from supervisor import checks
 from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
 from supervisor.analysis.edits import context_of, inspect_edit
 from supervisor.bounded import remember
-from supervisor.config import Config
+from supervisor.config import Config, price_for
 from supervisor.events import (
     PERSON_SHELL,
     AnyEvent,
@@ -27,6 +27,7 @@ from supervisor.events import (
     Said,
     SessionStarted,
     Step,
+    Totalled,
     Used,
 )
 from supervisor.ingest import prices
@@ -74,6 +75,8 @@ class Enricher:
                 spoken = event.text
             elif isinstance(event, Used) and self.priced:
                 event = prices.priced(event, self._prices)
+            elif isinstance(event, Totalled) and any(price_for(model, self._prices) for model in event.models):
+                event = replace(event, cost_known=False)
             elif isinstance(event, SessionStarted) and event.cwd and event.session not in self.folders:
                 remember(self.folders, event.session, event.cwd, 200)
             marker = _BATCH.search(spoken) if "REFACTOR_BATCH_" in spoken else None

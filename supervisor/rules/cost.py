@@ -97,11 +97,9 @@ def _on_total(state: State, total: Totalled) -> None:
     remember(state.totals, total.series, (total.cost_usd, total.tokens), _MOST)
     # With many more tokens, it covers a past that we never charged. It has a few more for titles and summaries.
     if total.cost_known and cost > 0 and account.tokens <= tokens <= 2 * account.tokens:
-        doubts = [doubt for doubt in state.spending.doubts if doubt.session == total.session]
-        if not any(price_for(model, state.config.prices) for model in total.models):
-            _charge(state, account, cost - account.cost)
-            state.spending.tokens += tokens - account.tokens
-            state.spending.doubts = [doubt for doubt in state.spending.doubts if doubt not in doubts]
+        _charge(state, account, cost - account.cost)
+        state.spending.tokens += tokens - account.tokens
+        state.spending.doubts = [doubt for doubt in state.spending.doubts if doubt.session != total.session]
     account.cost, account.tokens = 0.0, 0
 
 

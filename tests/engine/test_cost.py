@@ -229,3 +229,10 @@ def test_a_trajectory_may_give_only_totals(tmp_path, more, expected):
     document = {"schema_version": "ATIF-v1.7", "agent": {"model_name": "gpt-5"}, "steps": steps}
     (tmp_path / "run.json").write_text(json.dumps({**document, "final_metrics": totals}))
     assert folded(tmp_path / "run.json").cost == pytest.approx(expected)
+
+
+def test_the_person_s_price_outlasts_the_agent_s_total(tmp_path):
+    log, state = write(tmp_path / "s1.jsonl", answer(Claude(), 1000), total(3, 1000)), State()
+    for event in log_events(Log(log), Config(prices={"claude-*": Price(0, 1000)}), priced=True):
+        apply(state, event)
+    assert state.cost == 1

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Self
 
-from supervisor.agents.coerce import JsonObject, dollars, integer, prose, seconds, string, table, tables
+from supervisor.agents.coerce import JsonObject, amount, dollars, integer, prose, seconds, string, table, tables
 from supervisor.agents.rate_limits import in_words, is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
@@ -86,7 +86,8 @@ class Pi(Reader, kw_only=True):
             fresh, output, read, written = map(usage.get, ("input", "output", "cacheRead", "cacheWrite"))
             # A model whose price pi does not know costs 0 there.
             cost = dollars(table(usage.get("cost")).get("total")) or None
-            self.out.append(self.usage(key, fresh, output, read, written, cost))
+            hourly = min(amount(usage.get("cacheWrite1h")), amount(written))
+            self.out.append(self.usage(key, fresh, output, read, written, cost, cache_write_1h=hourly))
 
     def _result(self, opened: OpenCall, message: JsonObject) -> None:
         failed, details = bool(message.get("isError")), table(message.get("details"))
