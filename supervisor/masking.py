@@ -6,6 +6,7 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 import re
 import string
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -29,6 +30,7 @@ class _Setting(NamedTuple):
     starts_line: bool
 
 
+@cache
 def _token(prefix: str, rest: str) -> re.Pattern[str]:
     """The boundary is tested after the prefix, because a pattern that opens with a literal is searched far faster.
 
@@ -39,7 +41,7 @@ def _token(prefix: str, rest: str) -> re.Pattern[str]:
 
 
 _TOKENS = [
-    (kind, prefix, _token(prefix, rest))
+    (kind, prefix, rest)
     for kind, prefixes, rest in (
         ("AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
         ("GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{20,}+"),
@@ -78,7 +80,7 @@ _NAMED = re.compile(
     r"(?:_(?:base|value|prod|dev|\d{1,2}))?(?:\\?[\"']\]?)?"
     r"(?P<sign>(?:: ?&?str(?:ing)?| string)?[ \t]{0,32}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,32}+| (?=[^\s-]))"
 )
-_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+_NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SECRET_KEY = re.compile(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
 _QUOTED = re.compile(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
@@ -117,7 +119,8 @@ def is_secret_at(text: str, cut: int) -> bool:
     start, farthest = max(cut - _NEAR, 0), max(cut - _LONGEST_SECRET, 0)
     # A key, or a long token such as a JSON web token, is known only by its start.
     key = text.rfind("-----BEGIN ", farthest, start + len("-----BEGIN "))
-    word = max(farthest, *(text.rfind(space, farthest, start) + 1 for space in " \n\t"))
+    word = max(farthest, text.rfind(" ", farthest, start) + 1)
+    word = max(word, text.rfind("\n", word, start) + 1, text.rfind("\t", word, start) + 1)
     start = min(start, word, start if key < 0 else key)
     space = _SPACE.search(text, cut + _NEAR, cut + _LONGEST_SECRET)
     end = space.start() if space else cut + _LONGEST_SECRET
@@ -126,8 +129,13 @@ def is_secret_at(text: str, cut: int) -> bool:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order, and without overlaps."""
-    lower = text.lower() if text.isascii() else text.translate(_LOWER)
-    found = [*_tokens(text), *_key_blocks(text), *_in_urls(text), *_in_headers(text, lower), *_named(text, lower)]
+    # Only ASCII is lowered, so that a position means the same in both.
+    lower = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    found = [*_tokens(text), *_in_headers(text, lower)]
+    # Most text has none of these, and looking for a word is far quicker than for a pattern.
+    found += _key_blocks(text) if "-----BEGIN " in text else ()
+    found += _in_urls(text) if "://" in text or "hooks" in text or "curl " in text else ()
+    found += _named(text, lower) if any(word in lower for word in _NAME_WORDS) else ()
     merged: list[Secret] = []
     for secret in sorted(found):
         if merged and secret.start <= merged[-1].end:
@@ -147,8 +155,8 @@ def looks_random(value: str, length: int) -> bool:
 
 
 def _tokens(text: str) -> Iterator[Secret]:
-    for kind, prefix, pattern in _TOKENS:
-        for match in pattern.finditer(text) if prefix in text else ():
+    for kind, prefix, rest in [token for token in _TOKENS if token[1] in text]:
+        for match in _token(prefix, rest).finditer(text):
             if prefix == "eyJ" and "." not in match[0]:
                 continue
             if prefix == "sk-" and not re.search(r"[A-Za-z0-9]{16}|^sk-(?:ant|proj)-", match[0]):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 Versions = dict[str, tuple[bytes | None, bytes | None]]  # by path, before and after; None where there is no file
@@ -13,8 +13,10 @@ _RANGES = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @
 _OLD_NAME = ("--- a/", '--- "a/', "--- /dev/null")
 
 
-@dataclass(slots=True)
+@dataclass
 class Hunk:
+    """Its lines must not change once `before` or `after` has been read."""
+
     header: str = ""  # its `@@` line; empty for lines that come before any
     old: range | None = None  # line numbers, from 1, where the header has them
     new: range | None = None
@@ -25,12 +27,12 @@ class Hunk:
         """The function or section that it is in."""
         return self.header[2:].rpartition("@@")[2].removeprefix(" ").removesuffix("\r")
 
-    @property
+    @cached_property
     def before(self) -> str:
         """The text that it shows of the old file. The heading counts as its first line."""
         return self._side("+")
 
-    @property
+    @cached_property
     def after(self) -> str:
         return self._side("-")
 
@@ -39,8 +41,10 @@ class Hunk:
         return "".join(f"{line}\n" for line in ([self.header, *self.lines] if self.header else self.lines))
 
     def _side(self, other: str) -> str:
-        lines = [line[1:].removesuffix("\r") for line in self.lines if not line.startswith((other, "\\"))]
-        return "\n".join([self.heading, *lines] if self.header else lines) + "\n"
+        lines = [line[1:] for line in self.lines if (mark := line[:1]) != other and mark != "\\"]
+        text = "\n".join(lines) + "\n"
+        text = text.replace("\r\n", "\n") if "\r" in text else text
+        return f"{self.heading}\n{text if lines else ''}" if self.header else text
 
 
 @dataclass(slots=True)
@@ -59,6 +63,13 @@ class FilePatch:
 def parse(patch: str) -> list[FilePatch]:
     """Any text is accepted, and no line of a hunk is lost."""
     lines = patch.removesuffix("\n").split("\n") if patch else []
+    if lines and "diff --git " not in patch and "--- " not in patch:  # one file's hunks, as in a log
+        starts = [number for number, line in enumerate(lines) if line[:2] == "@@"]
+        hunks = [Hunk(lines=lines[: starts[0] if starts else None])] if starts[:1] != [0] else []
+        for start, end in zip(starts, [*starts[1:], None], strict=False):
+            hunks.append(_hunk(lines[start]))
+            hunks[-1].lines = lines[start + 1 : end]
+        return [FilePatch(hunks=hunks)]
     files, in_header = [FilePatch()], False
     for number, line in enumerate(lines):
         file = files[-1]

@@ -57,6 +57,7 @@ def suffix(path: str) -> str:
     return ending.lower() if dot else ""
 
 
+@lru_cache(maxsize=1024)
 def language(path: str) -> str:
     """One of the languages that we can outline, or else empty. TypeScript counts as JavaScript."""
     return _LANGUAGES.get(suffix(path), "")
@@ -164,4 +165,7 @@ def invalidates_a_run(path: str) -> bool:
 
 def within(path: str, folders: tuple[str, ...]) -> bool:
     """No folders at all means the whole tree."""
-    return not folders or any(f in ("", ".", path) or path.startswith(f.rstrip("/") + "/") for f in folders)
+    for folder in folders:
+        if folder in ("", ".", path) or path.startswith(folder.rstrip("/") + "/"):
+            return True
+    return not folders

@@ -18,7 +18,8 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    line = " ".join(plain(head(text, limit * 8)).split())
+    text = head(text, limit * 8)
+    line = " ".join((text if text.replace("\n", " ").isprintable() else plain(text)).split())
     return line if len(line) <= limit else head(line, limit - 1) + "…"
 
 

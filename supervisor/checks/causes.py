@@ -1,6 +1,7 @@
 """Why a call failed, and whether the project is to blame."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from supervisor.checks.lazy_regex import pattern, phrases
@@ -75,6 +76,7 @@ def diagnose(output: str) -> tuple[str, bool]:
     return one_line(next(telling_lines(text), "") or last_words(text) or text.rstrip().rpartition("\n")[2]), False
 
 
+@lru_cache(maxsize=2)  # a failed check's output is asked about for its verdict, and for its call's error
 def obstacle(text: str) -> str:
     """The line that shows that a command could not do its work, if there is one."""
     text = head_and_tail(text, MAX_SEARCHED)

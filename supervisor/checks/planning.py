@@ -44,7 +44,7 @@ def plan(command: str, cwd: str, root: str, configured: Mapping[str, str]) -> tu
     return planned(command, cwd, root, tuple(configured.items())).steps
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str], ...]) -> CommandPlan:
     root = root.rstrip("/") or "/"
     links: list[Link] = []

@@ -34,6 +34,10 @@ def drain(feeds: Iterable[Feed], most: int | None = None) -> list[AnyEvent]:
 def read_to_end(sources: Iterable[Source]) -> Iterator[list[AnyEvent]]:
     """Finished logs, in batches."""
     feeds = [Feed(source) for source in sources]
+    while len(feeds) == 1:
+        yield feeds[0].source.read(final=True)
+        if not feeds[0].source.behind:
+            return
     while True:
         for feed in feeds:
             feed.fill(final=True)

@@ -20,14 +20,14 @@ class Writes:
         self._recent: deque[int] = deque(maxlen=REMEMBERED)
 
     def described(self, call: CallFinished, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-        undoes = {self._undoes(edit) for edit in call.edits} == {True}
-        return tuple(_described(call, step, undoes) if isinstance(step, Effect) else step for step in steps)
+        undoes = bool(call.edits) and {self._undoes(edit) for edit in call.edits} == {True}
+        return tuple([_described(call, step, undoes) if isinstance(step, Effect) else step for step in steps])
 
     def _undoes(self, edit: Edit) -> bool:
         if len(edit.diff) > LONGEST_DIFF:
             return False
         lines = [line for hunk in changing_hunks(edit.diff) for line in hunk.lines]
-        removed, added = (tuple(line[1:] for line in lines if line.startswith(mark)) for mark in "-+")
+        removed, added = (tuple([line[1:] for line in lines if line[:1] == mark]) for mark in "-+")
         undoes = bool(lines) and hash((edit.path, added, removed)) in self._recent
         self._recent.append(hash((edit.path, removed, added)))
         return undoes

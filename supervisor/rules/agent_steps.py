@@ -44,7 +44,7 @@ def on_said(state: State, event: Said) -> None:
     for call in state.writing_calls[-5:]:
         if call.speaker == speaker and call.words.at < words.at < call.start:
             call.words = words
-    for step in list(state.agent_steps.values())[-5:]:
+    for step in list(state.agent_steps.values())[-5:] if state.agent_steps else ():
         if step.speaker == speaker and step.said_at < words.at < step.began:
             state.agent_steps[step.id] = replace(step, words=words.text, said_at=words.at)
 

@@ -1,6 +1,7 @@
 """What a prompt does to the task at hand: nothing, a new round of attempts, or a new task."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from supervisor.events import OUR_PREFIX, Prompted
@@ -45,5 +46,6 @@ def own_failures(task: Task) -> list[Track]:
     return [track for track in recent if track.open]
 
 
+@lru_cache(maxsize=16)  # each prompt is compared with the same few
 def words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text[:MAX_PROMPT].lower()))

@@ -21,7 +21,8 @@ _AFTER_STEPS = [rule.after_steps for rule in RULES if rule.after_steps]
 def apply(state: State, event: Event) -> list[Emitted]:
     """Fold one event into the state, and return what it gave rise to."""
     state.step += 1
-    state.now = max(state.now, event.at)
+    if event.at > state.now:
+        state.now = event.at
     state.emitted = []
     if type(event) is Configured:
         state.config = event.config

@@ -38,7 +38,8 @@ def active(state: State, event: Event) -> Session:
         session_of(state, event.session).task = focus(state).id
         _forget_old(state)
     session = state.sessions[event.session]
-    session.at = max(session.at, event.at)
+    if event.at > session.at:
+        session.at = event.at
     return session
 
 

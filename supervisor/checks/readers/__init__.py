@@ -1,6 +1,7 @@
 """The readers of output, a module for each family of tools. A new tool is one line in this table."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ READERS = {
 
 def read_report(output: str, folder: Folder) -> Reading | None:
     """A report of tests as JSON or XML. Its lines are long, so it is read from the output as it came."""
-    if len(output) > MAX_REPORT or not any(mark in output for mark in _REPORT_MARKS):
+    if len(output) > MAX_REPORT or not any(map(output.__contains__, _REPORT_MARKS)):
         return None
     reading = Reading(folder, "reports")
     import_module(f"{__name__}.reports").reports(plain(output) if "\x1b" in output else output, reading)
@@ -83,10 +84,15 @@ def read(text: str, folder: Folder, names: Iterable[str]) -> list[Reading]:
     readings = []
     for name in names:
         reader = READERS.get(name)
-        if reader and any(mark in text for mark in reader.marks):
-            function: Callable[[str, Reading], None] = getattr(import_module(f"{__name__}.{reader.module}"), name)
+        if reader and any(map(text.__contains__, reader.marks)):
             reading = Reading(folder, name)
-            function(text, reading)
+            _function(name)(text, reading)
             if reading.outcome != "unknown" or reading.passed or reading.warnings:
                 readings.append(reading)
     return readings
+
+
+@cache
+def _function(name: str) -> Callable[[str, Reading], None]:
+    function: Callable[[str, Reading], None] = getattr(import_module(f"{__name__}.{READERS[name].module}"), name)
+    return function
