@@ -15,6 +15,7 @@ from typing import NamedTuple
 from benchmarks.long_log import write_log
 
 ROUNDS = 5
+REAL_BAR, GENERATED_BAR = 4, 5
 BARE = """
 import json, sys
 for name in sys.argv[1:]:
@@ -56,7 +57,11 @@ def against_bare(folder: str, logs: list[str], calls: int | None = None) -> tupl
     rounds = [(report(folder, logs, calls).seconds, run(folder, "-c", BARE, *logs).seconds) for _ in range(ROUNDS)]
     ours, bare = map(statistics.median, zip(*rounds, strict=True))
     size = sum(map(os.path.getsize, logs)) / 1e6
-    return ours, say(f"{size:,.0f} MB: report {ours:.2f} s, json.loads {bare:.2f} s, ratio", ours / bare, 5)
+    return ours, say(
+        f"{size:,.0f} MB: report {ours:.2f} s, json.loads {bare:.2f} s, ratio",
+        ours / bare,
+        REAL_BAR if calls is None else GENERATED_BAR,
+    )
 
 
 def main() -> int:

@@ -264,9 +264,9 @@ def _result(work: Work, task: TaskReview) -> Iterator[Entry]:
         return
     words += f" after {count(task.failed_attempts, 'failed attempt')}" if task.failed_attempts else ""
     parts: list[Part] = [words, f"; stuck for {_spent(task.stuck)}" if task.stuck.calls else ""]
-    if (proof := task.evidence) and task.result not in ("passed", "bent"):
+    if (proof := task.evidence) and task.result not in ("first-attempt", "passed", "bent"):
         parts += ["; first to fail: " if task.failed_attempts else ": ", code(proof.command, 60)]
-        parts += [" → ", Quote(proof.detail, 100)] if tone != "pass" and proof.detail not in ("", proof.command) else []
+        parts += [" → ", Quote(proof.detail, 100)] if proof.detail not in ("", proof.command) else []
     yield Entry(mark, parts, "muted" if tone == "pass" else tone, work.check_key, 1)
 
 
