@@ -20,7 +20,7 @@ class Meter(Struct):
     def tick(self, at: float, waited: bool) -> None:
         """The wait for a person is not the agent's time."""
         if self.at and not waited:
-            self.seconds += min(at - self.at, LONGEST_GAP)
+            self.seconds += gap if (gap := at - self.at) < LONGEST_GAP else LONGEST_GAP
         self.at = at
 
     def use(self, used: Used) -> None:

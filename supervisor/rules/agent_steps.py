@@ -38,13 +38,15 @@ def on_prompt(state: State, event: Prompted) -> None:
 
 
 def on_said(state: State, event: Said) -> None:
+    if state.unattended:  # a log alone has no steps
+        return
     speaker, words = event.session + event.subagent, Words(one_line(event.text, MAX_WORDS), event.at)
     remember(state.last_words, speaker, words, 100)
     # A hook can tell of a call before the log has the words that led up to it.
     for call in state.writing_calls[-5:]:
         if call.speaker == speaker and call.words.at < words.at < call.start:
             call.words = words
-    for step in list(state.agent_steps.values())[-5:] if state.agent_steps else ():
+    for step in list(state.agent_steps.values())[-5:]:
         if step.speaker == speaker and step.said_at < words.at < step.began:
             state.agent_steps[step.id] = replace(step, words=words.text, said_at=words.at)
 

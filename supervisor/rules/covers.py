@@ -1,6 +1,7 @@
 """Whether a check ran a given test or file, and whether two reports are of one failure."""
 
 import re
+from functools import lru_cache
 
 from supervisor.events import Check, Failure, Kind
 from supervisor.paths import file_name, is_test_file, within
@@ -114,5 +115,10 @@ def _reaches(check: Check, failure: Failure, origin: Check | None) -> bool:
     paths = check.scope.paths
     if not failure.path:
         return not origin or bool(check.scope.names) or all(within(p, paths) for p in origin.scope.paths or ("",))
+    return _reaches_file(paths, failure.path)
+
+
+@lru_cache(maxsize=4096)  # every pass is held against every failure that is remembered
+def _reaches_file(paths: tuple[str, ...], file: str) -> bool:
     # JavaScript's runners take any part of a file's name.
-    return within(failure.path, paths) or any("/" not in path and path in failure.path for path in paths)
+    return within(file, paths) or any("/" not in path and path in file for path in paths)

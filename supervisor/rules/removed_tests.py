@@ -16,6 +16,8 @@ Removal = tuple[Failure, Finding]
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
+    if not call.findings:
+        return
     written = [finding for finding in call.findings if finding.rule == "test-written"]
     for failure_id, removal in list(task.removed.items()):
         if any(removal.subject == finding.subject for finding in written):
@@ -74,7 +76,7 @@ def _same_place(failure: Failure, finding: Finding) -> bool:
 
 def _removed(state: State, task: Task, removals: list[Removal], written: list[Finding], event: Event) -> None:
     """All that one call removed is one alert, or one notice where it has an innocent cause."""
-    if state.reverted or state.stashed:
+    if not removals or state.reverted or state.stashed:
         return
     # The tasks share one tree, so each of them may see the same removal.
     before = [pair for other in state.tasks.values() for pair in other.removed.items()]
