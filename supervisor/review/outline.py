@@ -70,6 +70,7 @@ class Work(Struct):
     unnamed: bool = False  # a command changed files that the log does not name
     edit_key: str = ""  # of its first edit
     check_key: str = ""  # of its last check
+    edited_last: bool = False  # no check gave a result after its last edit to code
     commits: list[Commit] = []
     tests: list[ChangedTest] = []
 

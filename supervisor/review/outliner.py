@@ -15,6 +15,7 @@ from supervisor.events import (
     Restored,
     Said,
 )
+from supervisor.paths import bears_on_checks
 from supervisor.review.commits import add_commits
 from supervisor.review.outline import ChangedTest, FileWork, Work
 from supervisor.review.titles import title_of
@@ -53,11 +54,13 @@ class Outliner:
     def on_verdict(self, task: Task, verdict: Verdict) -> None:
         self._checks.add(verdict.check.kind)
         self.work.check_key = verdict.key
+        self.work.edited_last &= verdict.check.outcome not in ("pass", "fail")
         for name, paths in _bent_in(task).items() if verdict.bent else ():
             self._bent.setdefault(name, ChangedTest("bent", name, paths, False, verdict.key))
 
-    def on_write(self, findings: Iterable[Finding], key: str) -> None:
+    def on_write(self, paths: list[str], findings: Iterable[Finding], key: str) -> None:
         """A test that is written again under its name has moved, or is back."""
+        self.work.edited_last |= any(map(bears_on_checks, paths))
         self.work.edit_key = self.work.edit_key or key
         for finding in findings:
             if finding.rule == "test-written":

@@ -101,8 +101,9 @@ class Reviewer:
         if any(effect.paths or not effect.guessed for effect in effects):
             number = self._tally(state, call).number
             self._written.on_call(number, call, effects)
-            self._last_checks.on_write(state, [path for effect in effects for path in effect.paths])
-            self._outliners[number - 1].on_write(call.findings, call.key)
+            paths = [path for effect in effects for path in effect.paths]
+            self._last_checks.on_write(state, paths)
+            self._outliners[number - 1].on_write(paths, call.findings, call.key)
         if "commit" in call.command and any(step.kind == "commit" for step in call.steps):
             self._outliner(state, call).on_commit(call)
 

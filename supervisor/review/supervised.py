@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.agents.source import Log
 from supervisor.config import Config
@@ -33,7 +34,7 @@ class Stay(Struct):
 def with_evidence(journal: Journal) -> Iterator[AnyEvent]:
     """Its events, with the edits and the commits' output, which it keeps apart."""
     for event in journal.events():
-        wanted = type(event) is CallFinished and (writes(event.steps) or any(s.kind == "commit" for s in event.steps))
+        wanted = type(event) is CallFinished and (writes(event.steps) or _commits(event))
         yield (journal.evidence(event.key) or event) if wanted else event
 
 
@@ -99,10 +100,15 @@ def _unwatched(
             if _identity(event) in known:
                 before, since = since if before is None else before, []
             else:
-                since.append(event)
+                is_bulky = type(event) is CallFinished and not _commits(event)
+                since.append(replace(event, output="") if is_bulky else event)
     except SupervisorError:
         pass  # the agent may have deleted its log
     return before or [], since
+
+
+def _commits(call: CallFinished) -> bool:
+    return any(step.kind == "commit" for step in call.steps)
 
 
 def _identity(event: AnyEvent) -> str:

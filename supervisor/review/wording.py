@@ -239,6 +239,8 @@ def _ending(work: Work, task: TaskReview) -> tuple[str, str, Tone]:
     needs_check = work.unnamed or any(bears_on_checks(file.path) and not file.undone for file in work.files)
     if not needs_check and task.result in ("no-check", "unknown"):
         return "·", "", "" if work.files or work.commits else "muted"
+    if work.edited_last and task.result in ("first-attempt", "passed"):
+        return "◌", "last edits not checked; before them it passed", "warn"
     return RESULTS[task.result]
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -59,6 +60,7 @@ def lint(agent):
         (lambda a: edit(a).passes("pytest -k total"), "✓ Passing on the final files: some tests.", "pytest -k total"),
         (lambda a: lint(edit(a.passes())), "◌ Passing on the final files: lint. No test", "passed on earlier files"),
         (lambda a: edit(a.passes()), "◌ The final files were not checked.", "since the last check: shop/cart.py"),
+        (lambda a: edit(a).passes().writes("shop/a.py", "A = 1\n"), "◌ The final", f"◌ 1. {TASK}"),
         (lambda a: edit(a.attempt()), "✗ The final files were not checked. Failing before", "failed on earlier"),
         (lambda a: lint(a.attempt()), "✗ Failing on the final files: tests.", "test_cart.py::test_discount"),
         (lambda a: a.attempt().passes("pytest -k total"), "✗ Failing on the final files", "failed: pytest -q"),
@@ -215,3 +217,38 @@ def test_with_no_name_it_is_the_latest_session_and_an_unclear_name_is_refused(sh
 def test_the_cost_says_how_sure_it_is(agent, model, cost):
     agent.prompt().says("Hm.", model=model, usage={"output_tokens": 100_000})
     assert told(agent).splitlines()[4].endswith(cost)
+
+
+@pytest.mark.parametrize(
+    ("word", "verdict"), [("works", "✓ Passing on the final files: your own check."), ("broken", "✗ Failing")]
+)
+def test_the_persons_verdict_is_a_check(shop, word, verdict):
+    edit(shop.start().agent.prompt()).ends_turn()
+    shop.commands.mark(word, "in the browser")
+    shop.stop()
+    text = from_journal(shop)
+    assert text.splitlines()[3].startswith(verdict)
+    assert ": in the browser" in text
+
+
+def test_a_session_that_moves_to_a_worktree_is_one_report(shop, tmp_path):
+    other = tmp_path / "other"
+    git(shop.root, "worktree", "add", "-q", str(other))
+    shop.start().agent.prompt().passes().attempt().attempt()
+    shop.roll_back()
+    shop.stop()
+    shop.agent.relocates(other)
+    shop.agent.prompt("Now for something else: add a coupon").writes("shop/coupon.py", "RATE = 5\n").passes()
+    supervisor(other, "status")
+    assert len(Journals(Places(other)).stays[shop.agent.session]) == 2
+    text = supervisor(other, "report").stdout
+    assert all(words in text for words in ("✓ Passing", "Rolled back to", "✎ shop/coupon.py", "7 calls"))
+
+
+def test_a_damaged_journal_is_named_and_the_log_is_still_reported(shop):
+    edit(shop.start().agent.prompt()).passes()
+    shop.stop()
+    Path(Places(shop.root).database).write_bytes(b"no database " * 500)
+    done = supervisor(shop.root, "report")
+    assert "✓ Passing" in done.stdout
+    assert "decisions and rollbacks are left out" in done.stderr
