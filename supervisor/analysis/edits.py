@@ -38,7 +38,8 @@ def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
         # Rust keeps tests in the file of their code.
         if language(edit.path) == "rust" and _changes_only_assertions(pieces):
             return [finding("only-assertions", edit.path, "changes only assertions")]
-        return removed_code.gone(edit.path, "\n".join(h.before for h in pieces), "\n".join(h.after for h in pieces))
+        lost = "\n".join([line[1:] for hunk in pieces for line in hunk.lines if line[:1] == "-"])
+        return removed_code.gone(edit.path, lost, "\n".join(hunk.after for hunk in pieces)) if lost else []
     if {item.rule for item in found} == {"test-written"} and _adds_one_block(changing_hunks(edit.diff)):
         return [finding("only-new-tests", edit.path, "adds tests, and changes no line")]
     return []
@@ -65,11 +66,21 @@ def _new_dependencies(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
 
 
 def _tests(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
-    def suite(texts: list[str]) -> Suite:
-        codes = [Code(text, language(path)) for text in texts]
-        return Suite(
-            tuple(case for code in codes for case in read_suite(path, code, FINDERS[code.language](code)).cases)
+    sides = [
+        [Code(text, language(path)) for text in texts]
+        for texts in zip(*((h.before, h.after) for h in pieces), strict=True)
+    ]
+    spans = [[(code, list(FINDERS[code.language](code))) for code in side] for side in sides]
+    names = [[span.name for _, found in side for span in found if not span.is_group] for side in spans]
+    if not any(names):
+        return []
+    # Bodies only tell a renamed test from a deleted one, and reading them takes most of the time.
+    bodies = not set(names[0]) <= set(names[1]) or any(len(set(side)) < len(side) for side in names)
+    before, after = (
+        Suite(
+            tuple(case for code, found in side if found for case in read_suite(path, code, found, bodies=bodies).cases)
         )
-
-    fates = follow({path: (suite([hunk.before for hunk in pieces]), suite([hunk.after for hunk in pieces]))})
+        for side in spans
+    )
+    fates = follow({path: (before, after)})
     return [replace(item, line=0) for item in (*losses("test-removed", fates), *gains(fates))]

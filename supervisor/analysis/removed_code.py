@@ -20,7 +20,7 @@ _NAME = re.compile(r"\w+")
 def gone(path: str, before: str, after: str) -> list[Finding]:
     """A name that is still mentioned may have moved, so it is not gone."""
     defined = dict.fromkeys(found[found.lastindex or 0] for found in _DEFINED.finditer(before))
-    left = set(_NAME.findall(after)) if defined else set()
+    left = set(_NAME.findall(after)) if any(name in after for name in defined) else set()
     return [_finding(path, name) for name in defined if name not in left][:MOST]
 
 

@@ -84,10 +84,11 @@ def suite_of(version: Version) -> Suite:
     return read_suite(version.path, code, spans)
 
 
-def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
+def read_suite(path: str, code: Code, found: Iterable[Span], *, bodies: bool = True) -> Suite:
+    """Without `bodies`, a case has only its name, its place and its skips."""
     spans, parents = _nest(found)
     assertions: dict[Span | None, list[Assertion]] = {}
-    ends = dict(code.statements(_starts(_ASSERTIONS[code.language], code)))
+    ends = dict(code.statements(_starts(_ASSERTIONS[code.language], code))) if bodies else {}
     for span, position in _place(ends, spans, parents):
         if assertion := _assertion(code.uncommented[position : ends[position]]):
             assertions.setdefault(None if span is None or span.is_group else span, []).append(assertion)
@@ -103,6 +104,10 @@ def read_suite(path: str, code: Code, found: Iterable[Span]) -> Suite:
             reasons.append("another test is marked `only`")
         if _RETURNS_AT_ONCE.match(code.bare, span.body, span.end):
             reasons.append("it returns at once")
+        if not bodies:
+            groups, line = tuple(parent.name for parent in parents[span]), code.line(span.body)
+            cases.append(Case(path, span.name, groups, line, 0, frozenset(), (), tuple(reasons), 0, 0))
+            continue
         table = _TABLE.search(code.bare, span.start, span.body)
         body = words(code.uncommented[span.body : span.end])
         cases.append(
@@ -160,8 +165,9 @@ def _assertion(statement: str) -> Assertion | None:
 def _skips(code: Code, spans: list[Span], parents: dict[Span, tuple[Span, ...]]) -> dict[Span | None, list[str]]:
     """By the span that they are in. Those under `None` skip the whole file."""
     skips: dict[Span | None, list[str]] = {}
-    file_wide = dict(list(code.statements(_starts(_WHOLE_FILE_SKIP, code)))[:20])
-    for span, position in _place(_starts(_SKIPS[code.language], code), spans, parents):
+    starts = list(_starts(_SKIPS[code.language], code))
+    file_wide = dict(list(code.statements(_starts(_WHOLE_FILE_SKIP, code)))[:20]) if starts else {}
+    for span, position in _place(starts, spans, parents):
         start = code.line_start(position)
         if span or any(first <= position < last for first, last in file_wide.items()):
             skips.setdefault(span, []).append(code.uncommented[start : min(code.line_end(start), start + 400)].strip())
