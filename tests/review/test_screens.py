@@ -8,7 +8,7 @@ from supervisor.places import Places
 from supervisor.review.replay import JournalPlayback, LogPlayback
 from supervisor.review.sessions import Catalogue
 from supervisor.ui.replay.app import ReplayApp
-from supervisor.ui.replay.timeline import band, flags, timeline
+from supervisor.ui.replay.timeline import Timeline, band, flags
 from tests.support.agent import GOOD, TASK, bad
 from tests.support.cli import Headless
 from tests.support.git import write
@@ -180,19 +180,19 @@ def drawn(cells):
 def test_a_thousand_scenes_show_where_it_failed_for_long_and_only_the_rare_marks():
     marks = {"pass": [*range(100, 400, 7), *range(700, 1000, 7)], "fail": [150, 250, *range(400, 700, 9)]}
     marks |= {"prompt": list(range(0, 1000, 20)), "alert": [520], "decision": [690]}
-    assert drawn(band(marks, 1000, 820, 10)) == "▁▂▂▂▅▅▅▂┃▂"
+    assert drawn(band(marks, 1000, 10)) == "▁▂▂▂▅▅▅▂▂▂"
     assert drawn(flags(marks, 1000, 10)) == "     ▲»   "
 
 
 def test_a_short_session_shows_each_mark_above_its_scene():
     marks = {"prompt": [0], "fail": [1], "pass": [3]}
     assert drawn(flags(marks, 4, 12)) == "›  ✗     ✓  "
-    assert drawn(band(marks, 4, 2, 12)) == "▁▁▁▅▅▅┃▅▅▂▂▂"
+    assert drawn(band(marks, 4, 12)) == "▁▁▁▅▅▅▅▅▅▂▂▂"
 
 
 @pytest.mark.parametrize("total", [1, 2, 37, 38, 39, 1000])
 def test_the_cursor_is_always_on_the_timeline(total):
     for here in {0, total // 2, total - 1}:
         for roomy in (True, False):
-            lines = timeline({"alert": [here]}, total, here, 0, "", 40, roomy)
+            lines = Timeline({"alert": [here]}).lines(total, here, 0, "", 40, roomy)
             assert sum(text.count("┃") for line in lines for text, _ in line.left) == 1

@@ -33,7 +33,7 @@ from supervisor.ui.page import KeyBar
 from supervisor.ui.replay.attempts import AttemptsScreen
 from supervisor.ui.replay.outline import Outline
 from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
-from supervisor.ui.replay.timeline import timeline
+from supervisor.ui.replay.timeline import Timeline
 from supervisor.ui.widgets import Block, Lines, key_hints, look_of
 from supervisor.workspace.frame import Changes, Frame
 
@@ -120,6 +120,7 @@ class ReplayScreen(Screen[None]):
         self.pane = ReplayPane(Frame(view(State()), playback.project, ready=False), playback)
         self.outline = Outline(playback)
         self._task_starts: list[int] = []
+        self._strip = Timeline(playback.recording.marks)
         self._timeline = Block(self._timeline_lines, ground="on-surface")
         self._speed = SPEEDS.index(1)
         self._playing: Timer | None = None
@@ -223,7 +224,7 @@ class ReplayScreen(Screen[None]):
         task = bisect_right(self._task_starts, self.index)
         motion = f"{motion}  task {task}/{len(self._task_starts)}" if roomy and task else motion
         at = self.scenes[self.index].at
-        return timeline(playback.recording.marks, len(self.scenes), self.index, at, motion, width, roomy)
+        return self._strip.lines(len(self.scenes), self.index, at, motion, width, roomy)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":

@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from supervisor.ui.lines import Line, Span, width_of
@@ -22,7 +23,7 @@ FAILING, PASSING, UNCHECKED, CURSOR = ("▅", "fail"), ("▂", "pass"), ("▁", 
 Marks = Mapping[str, Sequence[int]]
 
 
-def band(marks: Marks, total: int, here: int, cells: int) -> list[Span]:
+def band(marks: Marks, total: int, cells: int) -> list[Span]:
     """How the checks stood through the session: high where the last one had failed for most of a cell's scenes."""
     checks = sorted((scene, kind == "fail") for kind in ("pass", "fail") for scene in marks.get(kind, ()))
     found = []
@@ -33,7 +34,6 @@ def band(marks: Marks, total: int, here: int, cells: int) -> list[Span]:
         spans = zip(inside, [*inside[1:], (end, False)], strict=False)
         failing = sum(until - max(scene, start) for (scene, failed), (until, _) in spans if failed)
         found.append(UNCHECKED if not inside else FAILING if failing * 2 >= end - start else PASSING)
-    found[min(-(-here * cells // total) if total < cells else here * cells // total, cells - 1)] = CURSOR
     return found
 
 
@@ -65,19 +65,23 @@ def _joined(cells: Iterable[Span]) -> list[Span]:
     return [("".join(text for text, _ in run), style) for style, run in groupby(cells, key=lambda cell: cell[1])]
 
 
-def timeline(marks: Marks, total: int, here: int, at: float, motion: str, width: int, roomy: bool) -> list[Line]:
-    """`motion` says whether it plays, and how fast."""
-    place = f"{here + 1:>{len(f'{total:,}')},}/{total:,} "
-    right = [] if roomy else [(f" {motion} ", "accent"), (place, "muted")]
-    cells = max(width - width_of(right) - 2, 1)
-    ground, above = band(marks, total, here, cells), flags(marks, total, cells)
-    if not roomy:
-        both = (mark if mark and cell != CURSOR else cell for mark, cell in zip(above, ground, strict=True))
-        return [Line([(" ", ""), *_joined(both)], right)]
-    form = "%a %d %b %H:%M:%S" if width >= 64 else "%d %b %H:%M"
-    when = time.strftime(form, time.localtime(at)) if 0 < at < 1e11 else ""
-    return [
-        Line([(" ", ""), *_joined(mark or (" ", "") for mark in above)]),
-        Line([(" ", ""), *_joined(ground)]),
-        Line([(f" {motion}  ", "accent"), (when, "muted")], [(place, "muted")]),
-    ]
+class Timeline:
+    def __init__(self, marks: Marks) -> None:
+        # Marks come only with new scenes, so a seek need not go through them again.
+        self._cells = lru_cache(maxsize=2)(lambda total, cells: (band(marks, total, cells), flags(marks, total, cells)))
+
+    def lines(self, total: int, here: int, at: float, motion: str, width: int, roomy: bool) -> list[Line]:
+        """`motion` says whether it plays, and how fast."""
+        place = f"{here + 1:>{len(f'{total:,}')},}/{total:,} "
+        right = [] if roomy else [(f" {motion} ", "accent"), (place, "muted")]
+        cells = max(width - width_of(right) - 2, 1)
+        ground, above = self._cells(total, cells)
+        cursor = min(-(-here * cells // total) if total < cells else here * cells // total, cells - 1)
+        ground = ground if roomy else [mark or cell for mark, cell in zip(above, ground, strict=True)]
+        strip = Line([(" ", ""), *_joined([*ground[:cursor], CURSOR, *ground[cursor + 1 :]])], right)
+        if not roomy:
+            return [strip]
+        form = "%a %d %b %H:%M:%S" if width >= 64 else "%d %b %H:%M"
+        when = time.strftime(form, time.localtime(at)) if 0 < at < 1e11 else ""
+        status = Line([(f" {motion}  ", "accent"), (when, "muted")], [(place, "muted")])
+        return [Line([(" ", ""), *_joined(mark or (" ", "") for mark in above)]), strip, status]
