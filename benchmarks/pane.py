@@ -80,7 +80,7 @@ def first_paint(bench):
         with bench.ours("--log", str(log)) as terminal:
             ours.append(terminal.wait_for("BENCHTASK") - terminal.began)
     log.unlink()
-    show("first paint with the task, 1 GB log", statistics.median(ours), statistics.median(theirs), 2)
+    show("first paint with the task, 1 GB log", statistics.median(ours), statistics.median(theirs), 1.5)
 
 
 def latency_and_idle(bench):
@@ -113,16 +113,20 @@ def latency_and_idle(bench):
         show("idle CPU", (cpu(ours) - before[0]) / 20, (cpu(theirs) - before[1]) / 20, 4, "%", 100)
         status(bench, "status, engine running")
     status(bench, "status, none running")
+    status(bench, "status, cold: none running, and a new check", 12, agent.passes)
 
 
-def status(bench, name):
+def status(bench, name, bar=8, before=lambda: None):
     def wall(words):
         began = time.perf_counter()
         subprocess.run(words, cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - began
 
-    pairs = [(wall([*SUPERVISOR, "status"]), wall([sys.executable, "-c", "pass"])) for _ in range(21)]
-    show(name, *map(statistics.median, zip(*pairs, strict=True)), 8)
+    pairs = []
+    for _ in range(21):
+        before()
+        pairs.append((wall([*SUPERVISOR, "status"]), wall([sys.executable, "-c", "pass"])))
+    show(name, *map(statistics.median, zip(*pairs, strict=True)), bar)
 
 
 def big_checkout(bench):

@@ -68,5 +68,5 @@ with tempfile.TemporaryDirectory() as home:
     path = os.environ["PATH"]
     os.environ.clear()
     os.environ.update(HOME=home, PATH=path)
-    asyncio.run(one_agent())
     asyncio.run(five_agents())
+    asyncio.run(one_agent())  # last, since its choice of theme is kept
