@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from supervisor.lazy_regex import lazy
+
 MASK = "[masked]"
 _NEAR, _NAME, _LONGEST_SECRET = 300, 80, 16_000  # characters
-_SPACE = re.compile(r"\s")
+_SPACE = lazy(r"\s")
 _PASSES = 4  # where two secrets touch, masking one can bring the other to light
 
 
@@ -37,7 +39,7 @@ def _token(prefix: str, rest: str) -> re.Pattern[str]:
     An escaped newline, a colour code and an encoded `=` end in a letter, but are boundaries too.
     """
     start = re.escape(prefix)
-    return re.compile(rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=(?:\\[nrt]|[\d\[]m|3D){start})){rest}", re.ASCII)
+    return lazy(rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=(?:\\[nrt]|[\d\[]m|3D){start})){rest}", re.ASCII)
 
 
 _TOKENS = [
@@ -62,40 +64,38 @@ _TOKENS = [
     )
     for prefix in prefixes.split()
 ]
-_WEBHOOK = re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)")
-_URL_PASSWORD = re.compile(r"://[^\s:/@\"'\[]{0,128}+:([^\s/\"'\\]{1,256})@(?=[\w\[])")
-_CURL_USER = re.compile(r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,64}+:([^\s\"'\\]++)")
-_KEY_BLOCK = re.compile(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----[BE]))*+)")
-_KEY_LINE = re.compile(r"(?:[^\n\\]++|\\(?![nr]))++|\\.")
-_KEY_HEADER = re.compile(r"Proc-Type:|DEK-Info:|Version:|Comment:")
-_BASE64 = re.compile(r"[A-Za-z0-9/=][A-Za-z0-9+/=]*+")
+_WEBHOOK = lazy(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)")
+_URL_PASSWORD = lazy(r"://[^\s:/@\"'\[]{0,128}+:([^\s/\"'\\]{1,256})@(?=[\w\[])")
+_CURL_USER = lazy(r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,64}+:([^\s\"'\\]++)")
+_KEY_BLOCK = lazy(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----[BE]))*+)")
+_KEY_LINE = lazy(r"(?:[^\n\\]++|\\(?![nr]))++|\\.")
+_KEY_HEADER = lazy(r"Proc-Type:|DEK-Info:|Version:|Comment:")
+_BASE64 = lazy(r"[A-Za-z0-9/=][A-Za-z0-9+/=]*+")
 
 # These two run on a lower-case copy.
-_HEADER = re.compile(
+_HEADER = lazy(
     r"(?:authorization\\?[\"']?\]?[ \t]{0,4}[:=,][ \t]{0,4}\\?[\"']?(?P<scheme>(?:bearer|basic|token|apikey|bot) )?"
     r"|bearer )(?P<value>[\w.~+/=:-]++)"
 )
-_NAMED = re.compile(
+_NAMED = lazy(
     r"(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth)"
     r"(?:_(?:base|value|prod|dev|\d{1,2}))?(?:\\?[\"']\]?)?"
     r"(?P<sign>(?:: ?&?str(?:ing)?| string)?[ \t]{0,32}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,32}+| (?=[^\s-]))"
 )
 _NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_SECRET_KEY = re.compile(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
-_QUOTED = re.compile(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
-_BARE = re.compile(
+_SECRET_KEY = lazy(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
+_QUOTED = lazy(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
+_BARE = lazy(
     r"(?:\x1b\[[\d;]{0,16}m)?(?P<open>[\"'])?(?P<value>"
     r"\w++[@#%^!][^\s\"'`\\,;&(\[\x1b]*+\([^\s\"'`\\\x1b]*+"  # brackets that are no call
     r"|[^\s\"'`\\,;&()\[\]{}<>\x1b]++)"
 )
-_LINE_PREFIX = re.compile(r"(?:^|\n)[\W\d]*+\Z")  # indentation, and the marks of a diff or a numbered listing
-_REFERENCE = re.compile(
-    r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$"
-)
-_EXPRESSION = re.compile(r"[*@:!]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
-_VARIABLE = re.compile(r"[A-Za-z_-]++[.:?]?|[a-z]{1,4}\d|[\w-]*?(?i:password|secret|key)\d")
-_KEYWORD = re.compile(
+_LINE_PREFIX = lazy(r"(?:^|\n)[\W\d]*+\Z")  # indentation, and the marks of a diff or a numbered listing
+_REFERENCE = lazy(r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$")
+_EXPRESSION = lazy(r"[*@:!]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
+_VARIABLE = lazy(r"[A-Za-z_-]++[.:?]?|[a-z]{1,4}\d|[\w-]*?(?i:password|secret|key)\d")
+_KEYWORD = lazy(
     r"(?i:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes|int|bool|boolean|number|any|unknown|text"
     r"|required|optional|await|lambda|value|inherit)"
 )

@@ -1,20 +1,21 @@
 """Unified diffs, parsed. Logs hold bare `@@` lines and hunks that are cut short, which other parsers refuse."""
 
 import os
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal
 
+from msgspec import Struct, field
+
+from supervisor.lazy_regex import lazy
+
 Versions = dict[str, tuple[bytes | None, bytes | None]]  # by path, before and after; None where there is no file
 
-_RANGES = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_RANGES = lazy(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _OLD_NAME = ("--- a/", '--- "a/', "--- /dev/null")
 
 
-@dataclass
-class Hunk:
+class Hunk(Struct, dict=True):
     """Its lines must not change once `before` or `after` has been read."""
 
     header: str = ""  # its `@@` line; empty for lines that come before any
@@ -47,8 +48,7 @@ class Hunk:
         return f"{self.heading}\n{text if lines else ''}" if self.header else text
 
 
-@dataclass(slots=True)
-class FilePatch:
+class FilePatch(Struct):
     path: str = ""  # empty for hunks that come before any file's header
     kind: Literal["add", "modify", "delete"] = "modify"
     remarks: list[str] = field(default_factory=list)  # such as a new mode, or that it is binary

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from supervisor.lazy_regex import lazy
+
 _SUFFIXES = {
     "python": "py pyi pyw",
     "javascript": "js jsx mjs cjs ts tsx mts cts",
@@ -12,16 +14,16 @@ _SUFFIXES = {
     "ruby": "rb rake",
 }
 _LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_OTHER_SOURCE = re.compile(r"c|cc|cpp|cxx|h|hpp|cs|kt|scala|swift|m|php|ex|erl|hs|lua|dart|zig|vue|svelte|sh|bash")
+_OTHER_SOURCE = lazy(r"c|cc|cpp|cxx|h|hpp|cs|kt|scala|swift|m|php|ex|erl|hs|lua|dart|zig|vue|svelte|sh|bash")
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "specs", "testdata", "e2e"}
-_TEST_NAME = re.compile(
+_TEST_NAME = lazy(
     r"^test_.*\.(?:py|rb|c|cpp|sh|lua)$|^(?:conftest\.py|tests\.(?:py|rs)|test\.[cm]?[jt]s)$"
     r"|_(?:tests?\.(?:py|rs)|test\.(?:go|rb|[jt]s|cc|cpp|dart|exs)|spec\.rb)$"
     r"|[.-](?:test|spec|cy|test-d)\.[cm]?[jt]sx?$"
     r"|(?:Tests?|[a-z]IT)\.(?:java|kt|scala|cs|swift|php)$"
 )
-_TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?<=[a-z])Tests?$")
-_TEST_SETTINGS = re.compile(
+_TEST_AFFIX = lazy(r"^test_|[._-](?:tests?|spec)$|(?<=[a-z])Tests?$")
+_TEST_SETTINGS = lazy(
     r"(?:pytest|tox)\.ini|(?:jest|vitest|playwright|karma|ava)\.conf.*|\.mocharc.*|\.rspec|phpunit\.xml.*|nextest\.toml"
 )
 _MANIFESTS = {"pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Gemfile", "pom.xml"}
@@ -33,12 +35,12 @@ _LOCK_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 _BUILD_FILES = {"Makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "setup.cfg", "tox.ini", "pytest.ini"}
 _PROSE_SUFFIXES = {"md", "markdown", "rst", "adoc"}
 _PROSE_FOLDERS = {"doc", "docs", "notes"}
-_PROSE_NAME = re.compile(
+_PROSE_NAME = lazy(
     r"(?:readme|licen[cs]e|copying|notice|authors|contribut(?:ors|ing)|change(?:s|log)|history|news|notes?|todo|plan"
     r"|progress|summary|llms)(?![a-z])",
     re.IGNORECASE,
 )
-_ARTEFACT = re.compile(
+_ARTEFACT = lazy(
     r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.turbo|htmlcov|coverage|test-results)/"
     r"|(?:^|/)(?:\.coverage[^/]{0,80}|coverage\.\w{1,8}|junit[^/]{0,80}\.xml|\.eslintcache)$|\.(?:pyc|log|tsbuildinfo|o)$"
 )

@@ -3,11 +3,11 @@
 import re
 from codecs import BOM_UTF8
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from supervisor.agents.coerce import JsonObject, digest, parse, table
 from supervisor.agents.lines import opened, signature, unreadable

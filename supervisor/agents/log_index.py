@@ -7,9 +7,10 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from supervisor.agents.folders import in_tree, modified
 from supervisor.agents.latest_folder import LatestFolder, latest_folder

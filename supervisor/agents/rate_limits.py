@@ -2,8 +2,10 @@
 
 import re
 
-_INNER = re.compile(r'"message": ?"([^"]{1,500})"')
-_LIMIT = re.compile(r"\b429\b|rate.?limit|usage.?limit|too many requests|resource.exhausted|quota", re.IGNORECASE)
+from supervisor.lazy_regex import lazy
+
+_INNER = lazy(r'"message": ?"([^"]{1,500})"')
+_LIMIT = lazy(r"\b429\b|rate.?limit|usage.?limit|too many requests|resource.exhausted|quota", re.IGNORECASE)
 
 
 def is_rate_limit(message: str) -> bool:

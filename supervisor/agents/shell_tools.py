@@ -1,11 +1,11 @@
 """Tools that run a shell command though they are not the agent's shell: a monitor, or an MCP server's terminal."""
 
-import re
 from typing import Any
 
 from supervisor.agents.coerce import shell_text, table
+from supervisor.lazy_regex import lazy
 
-_WORD = re.compile(r"[A-Z]?[a-z]+")
+_WORD = lazy(r"[A-Z]?[a-z]+")
 _SHELL_WORDS = frozenset(
     ("bash", "cmd", "command", "exec", "execute", "monitor", "process", "run", "sh", "shell", "terminal", "tmux", "zsh")
 )

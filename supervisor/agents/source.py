@@ -1,14 +1,14 @@
 """What the engine needs from any agent's log."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from supervisor.events import AnyEvent
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(Struct, frozen=True):
     """One log, or one session inside a store that holds many."""
 
     path: Path

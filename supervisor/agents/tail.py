@@ -3,10 +3,10 @@
 import os
 import zlib
 from codecs import BOM_UTF8
-from dataclasses import replace
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from supervisor.agents.lines import STRETCH, is_compressed, next_lines, opened, signature, unpacked
 from supervisor.agents.reader import Reader

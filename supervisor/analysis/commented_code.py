@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from supervisor.analysis.change import ChangedFile, finding
 from supervisor.analysis.lexing import Code
 from supervisor.events import Finding
+from supervisor.lazy_regex import lazy
 from supervisor.paths import is_foreign, language
 
 # Comments that a tool reads.
-DIRECTIVE = re.compile(
+DIRECTIVE = lazy(
     r"\b(?:noqa|nosec|nolint|type: ?ignore|pragma|eslint|prettier-ignore|biome-ignore|oxlint|istanbul|go:\w+|lint:"
     r"|(?:pyright|pylint|mypy|ruff|fmt|isort|rubocop|ty|coding|frozen_string_literal|Output):)|@ts-|\+build|^#!|<reference"
 )
 _DOCUMENTATION = ("/**", "/*!", "///", "//!", "//\t", "#:")
-_CODE = re.compile(
+_CODE = lazy(
     r"(?:(?:const|let|var|let mut|final) )?[\w.\[\]\"'@$]++(?:, \w++)*+ (?:[-+*/|:]?=) \S.*"
     r"|(?:await |return |defer |raise |throw new )?[\w.:$]++!?\(.*[(){,];?"
     r"|(?:if|elif|for|while|with|switch|match|\} else if) .*(?:[=<>(.\[].*:|\{)"
@@ -22,13 +23,11 @@ _CODE = re.compile(
     r"|import \w++(?:\.\w++)*+(?: as \w++)?;?|from [\w.]++ import .+|import .* from [\"'].*|use \w++::.*;"
     r"|return [\w.]++;|(?:assert|return) .*(?:[=!<>]=|[\])]$).*"
 )
-_FILLER = re.compile(r"[\])}]++[;,]?|\} else \{|else:?|try:|except.*:|end|pass|break;?|continue;?|return\b.*|.*[,;{(]")
-_PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z']++,? ){3}[a-z]++|\.\.\.|\) = |[^\x00-\x7f]")
-_STRING = re.compile(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
-_KEYWORD = re.compile(
-    r"\b(?:if|else|for|in|not|is|and|or|import|from|as|return|await|new|const|let|def|async|static)\b"
-)
-_INTRODUCES_EXAMPLE = re.compile(r"(?:e\.g\.|[a-z] \w++:|^(?:examples?|usage):?)$", re.IGNORECASE)
+_FILLER = lazy(r"[\])}]++[;,]?|\} else \{|else:?|try:|except.*:|end|pass|break;?|continue;?|return\b.*|.*[,;{(]")
+_PROSE = lazy(r"(?<![\w.])(?:[A-Za-z']++,? ){3}[a-z]++|\.\.\.|\) = |[^\x00-\x7f]")
+_STRING = lazy(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
+_KEYWORD = lazy(r"\b(?:if|else|for|in|not|is|and|or|import|from|as|return|await|new|const|let|def|async|static)\b")
+_INTRODUCES_EXAMPLE = lazy(r"(?:e\.g\.|[a-z] \w++:|^(?:examples?|usage):?)$", re.IGNORECASE)
 
 
 def judge(change: ChangedFile) -> list[Finding]:

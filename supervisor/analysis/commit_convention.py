@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from supervisor.analysis.commit_message import SUBJECT, TYPES, Convention, written_by_git
+from supervisor.lazy_regex import lazy
 
 HISTORY = 30  # commits that are looked at
 _MOST = 2 / 3
@@ -23,7 +24,7 @@ SETTINGS = {
     "package.json": r"@commitlint/config-(?:conventional|angular)|cz-conventional-changelog",
 }
 # The same tools can be set up for another format.
-_OTHER_FORMAT = re.compile(r"gitmoji|cz[-_](?:jira|customiz|emoji)|commit_parser *= *.(?:emoji|scipy|tag)")
+_OTHER_FORMAT = lazy(r"gitmoji|cz[-_](?:jira|customiz|emoji)|commit_parser *= *.(?:emoji|scipy|tag)")
 
 
 def convention(settings: Mapping[str, str], subjects: Sequence[str], wanted: bool | None = None) -> Convention | None:

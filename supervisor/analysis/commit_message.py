@@ -1,18 +1,16 @@
 """Judges a commit message against the conventional format: `type(scope): description`."""
 
-import re
 from typing import NamedTuple
 
+from supervisor.lazy_regex import lazy
 from supervisor.masking import mask
 from supervisor.text import one_line
 
 TYPES = ("fix", "feat", "docs", "refactor", "test", "chore", "perf", "security", "build", "ci", "style", "revert")
 
-SUBJECT = re.compile(r"(?P<type>\w++)(?:\((?P<scope>[^()]*+)\))?!?:(?P<description>.*)")
-_BY_GIT = re.compile(
-    r"Merge (?:(?:remote-tracking )?branch(?:es)? '|tags? '|commit '|pull request #|\S+ into |\S+[:/])"
-)
-_REVERT = re.compile(r'(?:Revert|Reapply) ".+"')
+SUBJECT = lazy(r"(?P<type>\w++)(?:\((?P<scope>[^()]*+)\))?!?:(?P<description>.*)")
+_BY_GIT = lazy(r"Merge (?:(?:remote-tracking )?branch(?:es)? '|tags? '|commit '|pull request #|\S+ into |\S+[:/])")
+_REVERT = lazy(r'(?:Revert|Reapply) ".+"')
 
 
 class Convention(NamedTuple):

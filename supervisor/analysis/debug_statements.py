@@ -6,6 +6,7 @@ from bisect import bisect_right
 from supervisor.analysis.change import ChangedFile, finding
 from supervisor.analysis.suite_spans import without_rust_tests
 from supervisor.events import Finding
+from supervisor.lazy_regex import lazy
 from supervisor.paths import is_product, language
 
 DEBUGGERS = {
@@ -31,24 +32,22 @@ LOGS = (
     r"|System\.err\.print\w*+\(|(?:sys|process)\.stderr\.write\(|traceback\.print_\w++\("
 )
 # What people write in a message that they mean to take out again.
-THROWAWAY = re.compile(
+THROWAWAY = lazy(
     r"""["'`](?:\\n)?[ \[#=*-]{0,8}(?:DEBUG|DBG|HERE|XXX|(?i:debug[:\]]|(?:got )?here\d?!*["'`]))|\{[\w.]++=\}"""
 )
 
-_PROGRAM_PATH = re.compile(
+_PROGRAM_PATH = lazy(
     r"(?:^|[/_.-])(?:cli|cmd|bin|scripts?|tools?|examples?|demos?|bench(?:marks?|es)?|commands?|main|console|logger"
     r"|logging|reporters?|setup|manage|build|tasks|rake|docs?)(?:[/_.-]|$)",
     re.IGNORECASE,
 )
-_PROGRAM_CODE = re.compile(
+_PROGRAM_CODE = lazy(
     r"\A#!|__name__ == .__main__|\b(?:import|from) (?:argparse|click|typer)\b|\b(?:sys|process)\.argv\b"
     r"|^package main\b|spf13/cobra|\bfn main\(|\bvoid main\(|\bARGV\b",
     re.MULTILINE,
 )
-_FUNCTION = re.compile(r"\b(?:def|function|fn|void|func(?: \([^()\n]*+\))?) (\w++)")
-_PRINTING_NAME = re.compile(
-    r"print|show|display|report|usage|help|dump|^_?(?:main|log|debug|echo|say|warn)", re.IGNORECASE
-)
+_FUNCTION = lazy(r"\b(?:def|function|fn|void|func(?: \([^()\n]*+\))?) (\w++)")
+_PRINTING_NAME = lazy(r"print|show|display|report|usage|help|dump|^_?(?:main|log|debug|echo|say|warn)", re.IGNORECASE)
 
 
 def opening_with(*patterns: str) -> re.Pattern[str]:

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from supervisor.lazy_regex import lazy
+
 # Each token runs to the end of its line or of the text when it is left open, so nothing is scanned twice.
 _SLASHES = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -30,9 +32,9 @@ _GRAMMARS = {
     "rust": (_SLASHES, _RAW, r'"(?:[^"\\]++|\\.)*+"?', r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"),
     "java": (_SLASHES, _TRIPLE, _DOUBLE, _SINGLE),
 }
-_WORD = re.compile(r"\w+|[^\s\w,;()]")
-_STOP = re.compile(r"[()\[\]{};]|\n(?![ \t]*+\.)")
-_ITEM = re.compile(r"[(\[{,]")
+_WORD = lazy(r"\w+|[^\s\w,;()]")
+_STOP = lazy(r"[()\[\]{};]|\n(?![ \t]*+\.)")
+_ITEM = lazy(r"[(\[{,]")
 _LONGEST_STATEMENT = 2000
 
 

@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterator
 
 from supervisor.analysis import setup_files
 from supervisor.analysis.manifests import GEM, INDIRECT, python_name, requirement
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name
 
 _VERSION = r"[\^~<>=]*+ ?\d++(?:\.[\dx*]++)*+[\w.+ <>=|^~,-]*+|\*"
-_NPM_ENTRY = re.compile(
+_NPM_ENTRY = lazy(
     rf'\s*+"([@\w./-]++)": *+"(?:{_VERSION}|latest|next|(?:workspace|catalog|npm|github|git\+\w+):[^"]*+)"'
 )
-_TOML_ENTRY = re.compile(
-    rf'([\w-]++)(?:\.workspace *+=| *+= *+(?:"(?:{_VERSION})"|\{{ *+(?:version|git|path|workspace)\b))'
-)
-_NOT_PACKAGES = re.compile(r"(?:.*[-_])?(?:version|python)|node|npm|pnpm|yarn|bun|vscode|edition|resolver|minversion")
-_VERSIONED = re.compile(r"[<>=~]=\d")
-_SETUP_TOKEN = re.compile(
+_TOML_ENTRY = lazy(rf'([\w-]++)(?:\.workspace *+=| *+= *+(?:"(?:{_VERSION})"|\{{ *+(?:version|git|path|workspace)\b))')
+_NOT_PACKAGES = lazy(r"(?:.*[-_])?(?:version|python)|node|npm|pnpm|yarn|bun|vscode|edition|resolver|minversion")
+_VERSIONED = lazy(r"[<>=~]=\d")
+_SETUP_TOKEN = lazy(
     r"""#.*|\b(?P<name>\w++) *+\+?=(?!=)|(["'])(?:(?P<key>[^"'\n]*+)\2 *+:|(?P<string>(?:(?!\2).)*+)\2)|[\[\]{}]"""
 )
-_PYTHON_LIST = re.compile(r"(?:dev-)?dependencies|requires")
+_PYTHON_LIST = lazy(r"(?:dev-)?dependencies|requires")
 
 
 def names(path: str, text: str) -> list[str]:

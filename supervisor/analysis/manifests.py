@@ -8,6 +8,7 @@ from supervisor.analysis import setup_files
 from supervisor.analysis.change import Unreadable, Version, cached
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_toml
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name
 
 Entries = Iterator[tuple[str, str]]  # a name, and what is asked of it
@@ -15,9 +16,9 @@ Entries = Iterator[tuple[str, str]]  # a name, and what is asked of it
 INDIRECT = "// indirect"
 COMPUTED = "(computed)"  # stands for the names that only a run of the manifest would show
 SETUP_FILES = {"setup.cfg": setup_files.in_config, "setup.py": setup_files.in_script}
-GEM = re.compile(r"""^[ \t]*+gem[ (]++["']([\w.-]++)["']([^\n]*+)""", re.MULTILINE)
-_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+((?:[\[(<>=!~;@]|--).*)?")
-_LOCATION = re.compile(r"(?:-e\s++|--editable[\s=]++)?((?:[\w+]++://|git\+|\.{0,2}/|\.|[\w-]++/)\S*+).*")
+GEM = lazy(r"""^[ \t]*+gem[ (]++["']([\w.-]++)["']([^\n]*+)""", re.MULTILINE)
+_REQUIREMENT = lazy(r"([A-Za-z0-9][\w.-]*+)\s*+((?:[\[(<>=!~;@]|--).*)?")
+_LOCATION = lazy(r"(?:-e\s++|--editable[\s=]++)?((?:[\w+]++://|git\+|\.{0,2}/|\.|[\w-]++/)\S*+).*")
 
 
 @cached

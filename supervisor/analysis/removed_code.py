@@ -4,17 +4,18 @@ import re
 
 from supervisor.analysis.change import ChangedFile, both_sides
 from supervisor.events import Finding
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name, is_product
 from supervisor.text import one_line
 
 MOST = 50
-_DEFINED = re.compile(
+_DEFINED = lazy(
     r"\b(?:def|class|function|fn|struct|enum|interface|trait|type|func(?: \([^()\n]{0,200}\))?)[ \t]+(\w+)"
     r"|^(?:export )?(?:const |var )?(\w+)(?:: [^=\n]{1,80})? = "
     r"|^[ \t]*(?:public|protected) [\w<>\[\], .]{0,120}?(\w+)\(",
     re.MULTILINE,
 )
-_NAME = re.compile(r"\w+")
+_NAME = lazy(r"\w+")
 
 
 def gone(path: str, before: str, after: str) -> list[Finding]:

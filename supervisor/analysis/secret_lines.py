@@ -4,10 +4,11 @@ import re
 
 from supervisor.analysis.change import ChangedFile, finding
 from supervisor.events import Finding
+from supervisor.lazy_regex import lazy
 from supervisor.masking import Secret, find_secrets, looks_random, mask
 from supervisor.paths import is_prose, is_source, is_test, suffix
 
-_STAND_IN = re.compile(
+_STAND_IN = lazy(
     r"example|sample|dummy|fake|placeholder|change[_-]?(?:me|this)|your[_-]|redacted|xxx|todo|replace|^test|^my[_-]?[psak]"
     r"|^(?:pass|password|passwd|pwd|secret|token|postgres|root|admin|user|guest)$",
     re.IGNORECASE,

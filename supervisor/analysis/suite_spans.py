@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from supervisor.analysis.lexing import Code
+from supervisor.lazy_regex import lazy
 
 
 class Span(NamedTuple):
@@ -17,27 +18,27 @@ class Span(NamedTuple):
 
 
 _NAME = r"""\s*+(?P<quote>["'`])(?P<name>(?:(?!(?P=quote))[^\\\n]|\\.){0,500}+)(?P=quote)"""
-_TITLE = re.compile(_NAME)
-_JS_CALL = re.compile(r"(?<![\w.$])(?:Deno\.|t\.(?=test))?[xf]?(it|test|specify|describe|context|suite)(?=[.(])")
-_JS_MODIFIER = re.compile(
+_TITLE = lazy(_NAME)
+_JS_CALL = lazy(r"(?<![\w.$])(?:Deno\.|t\.(?=test))?[xf]?(it|test|specify|describe|context|suite)(?=[.(])")
+_JS_MODIFIER = lazy(
     r"\.(only|skip|todo|fixme|fail|fails|failing|concurrent|sequential|serial|parallel|describe|ignore)\b"
     r"|\.(?:each|for|skipIf|runIf|todoIf|if)(?:<[^()\n]{0,200}>)?(?:\s*+\"[^\"]*+\"|(?P<arguments>\())"
 )
-_GO_TEST = re.compile(r"^func (?:\([^()\n]*+\) )?((?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\([^\n{]*+\{", re.MULTILINE)
-_GO_RUN = re.compile(r"\b(?:t|s|suite)\.Run(\()(?:\w++\.(?P<field>\w++),|(?P<key>\w++),)?")
-_GO_ROW = re.compile(r"""(?<![\w\]})])(?:(?P<key>"[ ]*+"):\s*+)?(?P<brace>\{)\s*+(?:(?P<field>\w++):\s*+)?(?=\S)""")
+_GO_TEST = lazy(r"^func (?:\([^()\n]*+\) )?((?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\([^\n{]*+\{", re.MULTILINE)
+_GO_RUN = lazy(r"\b(?:t|s|suite)\.Run(\()(?:\w++\.(?P<field>\w++),|(?P<key>\w++),)?")
+_GO_ROW = lazy(r"""(?<![\w\]})])(?:(?P<key>"[ ]*+"):\s*+)?(?P<brace>\{)\s*+(?:(?P<field>\w++):\s*+)?(?=\S)""")
 _GO_NAME_FIELDS = {"name", "desc", "description", "scenario", "testName"}
-_RUBY_TEST = re.compile(
+_RUBY_TEST = lazy(
     r"^[ \t]*+(?:def (?P<method>test_\w*+[?!]?)|class (?P<class>[\w:]++)|(?:RSpec\.)?[xf]?(?P<group>describe|context)\b"
     r"|[xf]?(?:it|specify|test|scenario|should)[ (](?=\s*+\"))",
     re.MULTILINE,
 )
-_ANNOTATION = re.compile(r"@[\w.]++(\()?|#(\[)")
-_SPACE = re.compile(r"\s*+")
-_RUST_ITEM = re.compile(r"(?:pub(?:\([\w ]++\))? )?(?:async |unsafe )*+(fn|mod) (\w++)[^{;]{0,2000}+\{")
-_JAVA_ITEM = re.compile(r"[\w<>\[\],.? \n]{0,200}?\b(?:(class) (\w++)|(\w++)\s*+(?=\())[^{;]{0,2000}+\{")
-_JAVA_TEST = re.compile(r"@(?:[\w.]*\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
-_PYTHON_ITEM = re.compile(r"^[ \t]*+((?:async )?def (test\w*+)|class (Test\w*+))", re.MULTILINE)
+_ANNOTATION = lazy(r"@[\w.]++(\()?|#(\[)")
+_SPACE = lazy(r"\s*+")
+_RUST_ITEM = lazy(r"(?:pub(?:\([\w ]++\))? )?(?:async |unsafe )*+(fn|mod) (\w++)[^{;]{0,2000}+\{")
+_JAVA_ITEM = lazy(r"[\w<>\[\],.? \n]{0,200}?\b(?:(class) (\w++)|(\w++)\s*+(?=\())[^{;]{0,2000}+\{")
+_JAVA_TEST = lazy(r"@(?:[\w.]*\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
+_PYTHON_ITEM = lazy(r"^[ \t]*+((?:async )?def (test\w*+)|class (Test\w*+))", re.MULTILINE)
 
 
 def python_spans(code: Code, tree: ast.Module) -> Iterator[Span]:

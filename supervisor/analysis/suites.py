@@ -8,6 +8,7 @@ from supervisor.analysis.change import Version, cached
 from supervisor.analysis.lexing import Code, words
 from supervisor.analysis.parsing import parse_python
 from supervisor.analysis.suite_spans import FINDERS, Span, python_spans
+from supervisor.lazy_regex import lazy
 from supervisor.paths import folders, is_foreign, is_source, is_test, language
 
 
@@ -37,7 +38,7 @@ class Suite(NamedTuple):
 
 _DEEPEST = 8  # each level reads its text again
 _MOST_NAMES = 60
-_NAME = re.compile(r"\b[A-Za-z_]\w{0,60}\b")
+_NAME = lazy(r"\b[A-Za-z_]\w{0,60}\b")
 _ASSERTIONS = {
     "python": r"\bassert\b|(?:\bself\.|\b|(?<=_))assert(?:[A-Z_]\w*+)?\("
     r"|\bpytest\.(?:raises|warns|fail)\(|\bself\.fail\(",
@@ -60,12 +61,12 @@ _SKIPS = {
     "ruby": r"^[ \t]*+(?:x(?:it|specify|describe|context|scenario)|skip|pending)\b(?! =)|, (?::skip\b|skip: )",
 }
 _WHOLE_FILE_SKIP = r"^(?:pytestmark\b|__test__|raise )|\bpytest\.skip\((?=[^()]{0,300}allow_module_level)"
-_GO_IGNORE = re.compile(r"//(?:go:build| \+build) ignore")
-_ONLY = re.compile(r"(?:\w++\.)++only\b|f(?:it|describe)\b")
-_RETURNS_AT_ONCE = re.compile(r"[^\n]{0,300}+\n\s*+(?:\"\s*+\"\s*+)?return;?[ \t]*+\n\s*+[^\s})]")
-_LOOP = re.compile(r"\bfor\b|\bparametrize\b|\.(?:each|forEach)\b|ParameterizedTest")
-_TABLE = re.compile(r'(?:parametrize\(\s*+(?:"[ ]*+"|[(\[][\s",]*+[)\]]),|\.each\()\s*+\[')
-_ALWAYS_TRUE = re.compile(r"(?:self \. )?assert(?:true| !| \. ok)? (?:true|1)|expect (true|1) \. to\w+ \1|.* or true")
+_GO_IGNORE = lazy(r"//(?:go:build| \+build) ignore")
+_ONLY = lazy(r"(?:\w++\.)++only\b|f(?:it|describe)\b")
+_RETURNS_AT_ONCE = lazy(r"[^\n]{0,300}+\n\s*+(?:\"\s*+\"\s*+)?return;?[ \t]*+\n\s*+[^\s})]")
+_LOOP = lazy(r"\bfor\b|\bparametrize\b|\.(?:each|forEach)\b|ParameterizedTest")
+_TABLE = lazy(r'(?:parametrize\(\s*+(?:"[ ]*+"|[(\[][\s",]*+[)\]]),|\.each\()\s*+\[')
+_ALWAYS_TRUE = lazy(r"(?:self \. )?assert(?:true| !| \. ok)? (?:true|1)|expect (true|1) \. to\w+ \1|.* or true")
 
 
 def holds_tests(path: str) -> bool:

@@ -7,14 +7,15 @@ from supervisor.analysis.change import ChangedFile, Unreadable, Version, cached,
 from supervisor.analysis.lexing import Code
 from supervisor.analysis.parsing import Malformed, parse_json, parse_python, parse_toml
 from supervisor.events import Finding
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name, folders, is_sample, language, suffix
 
-_COMMENTS_BY_NAME = re.compile(
+_COMMENTS_BY_NAME = lazy(
     r"\.?(?:[tj]sconfig|devcontainer|eslintrc|babelrc|jshintrc|deno|biome|turbo|nx|rush|tslint|typedoc|cspell|wrangler"
     r"|api-extractor|pyrightconfig|language-configuration|oxlintrc|markdownlint|appsettings|opencode)\b"
 )
 _COMMENTS_BY_FOLDER = {".vscode", ".devcontainer", ".zed", "tsconfig"}
-_TEMPLATE = re.compile(r"\{\{ ?[\w.]+ ?[|}]|\{%-? ?(?:if|for|raw|set)\b|<%=")
+_TEMPLATE = lazy(r"\{\{ ?[\w.]+ ?[|}]|\{%-? ?(?:if|for|raw|set)\b|<%=")
 # Lines that only a later Python can parse: type parameters, freer f-strings, t-strings and bare exception lists.
 _NEWER_PYTHON = {
     (

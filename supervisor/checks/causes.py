@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from supervisor.checks.lazy_regex import pattern, phrases
 from supervisor.checks.output import cleaned
+from supervisor.lazy_regex import pattern, phrases
 from supervisor.text import head_and_tail, one_line
 
 MAX_SEARCHED = 12_000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from supervisor.checks.arguments import has_letter, operands
-from supervisor.checks.lazy_regex import words
 from supervisor.checks.programs import Program
+from supervisor.lazy_regex import words
 
 _RELIABLE = words(
     ": cd pushd popd export set unset true sleep mkdir rm touch cp mv source . exit wait chmod "

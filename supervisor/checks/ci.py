@@ -9,12 +9,12 @@ from supervisor.checks.arguments import after_options, has
 from supervisor.checks.chain import Chain
 from supervisor.checks.ci_jobs import Job
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.programs import Program
 from supervisor.checks.readers import READERS, read
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, shortened, unnamed_failure
 from supervisor.checks.tools import asks_for_help
 from supervisor.events import Check, Failure, Scope
+from supervisor.lazy_regex import pattern
 from supervisor.text import count, one_line
 
 TOOL = "gh"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from supervisor.checks.json_output import documents, text_of
-from supervisor.checks.lazy_regex import pattern
+from supervisor.lazy_regex import pattern
 
 MAX_DEPTH = 4
 

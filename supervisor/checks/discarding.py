@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from supervisor.checks.arguments import after_options, has, has_letter, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program, programs
 from supervisor.checks.scripts import inline_code
+from supervisor.lazy_regex import pattern, words
 
 MAX_SPELLINGS = 200
 _REMOVERS = words("rm unlink shred trash trash-put rimraf del-cli")

@@ -4,7 +4,7 @@ import posixpath
 from functools import lru_cache
 from typing import NamedTuple
 
-from supervisor.checks.lazy_regex import pattern
+from supervisor.lazy_regex import pattern
 
 _HOME = pattern(r"/(?:home|Users)/[^/]+|/root(?=/|$)")
 _TEMPORARY = pattern(r"\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*|\$\(mktemp\b[^)]*\)")

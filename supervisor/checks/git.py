@@ -2,9 +2,9 @@
 
 from supervisor.checks.arguments import after_options, has, has_letter, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import words
 from supervisor.checks.programs import Program
 from supervisor.events import EffectKind
+from supervisor.lazy_regex import words
 
 Doing = tuple[EffectKind, list[str]]  # with its paths as they were written
 

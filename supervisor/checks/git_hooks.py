@@ -7,10 +7,10 @@ from supervisor.checks.chain import Chain
 from supervisor.checks.folder import Folder
 from supervisor.checks.hook_checks import hooks_verdict, readings_of
 from supervisor.checks.hook_runs import HookRun, hook_runs
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.programs import Program
 from supervisor.checks.readers import READERS, read
 from supervisor.events import Check, Kind, Scope
+from supervisor.lazy_regex import pattern
 
 _COMMITTED = pattern(r"^\[[^\]\n]+ [\da-f]{7,}\] .*")
 _FROM_GIT = pattern(r"^(?:\[[^\]\n]+ [\da-f]{7,}\] |[\da-f]{7,} |remote: |hint: ).*")

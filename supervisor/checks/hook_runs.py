@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 
 from supervisor.checks.causes import obstacle
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import blocks
+from supervisor.lazy_regex import pattern
 
 MAX_HOOKS = 200
 

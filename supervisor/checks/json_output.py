@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from supervisor.checks.lazy_regex import pattern
+from supervisor.lazy_regex import pattern
 from supervisor.text import plain
 
 MAX_DEPTH = 6

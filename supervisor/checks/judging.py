@@ -1,8 +1,9 @@
 """After a command ran: the outcome of each of its checks, from their output and the exit status together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import zip_longest
+
+from msgspec import Struct, field
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
@@ -22,8 +23,7 @@ from supervisor.events import Check, Effect, Step
 MAX_CHECKS = 40
 
 
-@dataclass(slots=True)
-class _Judged:
+class _Judged(Struct):
     at: int  # its program's place in the chain
     check: Check
     maybe: bool

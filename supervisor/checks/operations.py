@@ -4,10 +4,10 @@ from itertools import pairwise
 
 from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.git import Doing
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program
 from supervisor.checks.writes import HARMLESS
 from supervisor.events import EffectKind
+from supervisor.lazy_regex import pattern, words
 
 
 def _table(text: str) -> frozenset[str]:

@@ -9,7 +9,6 @@ from supervisor.checks.causes import cause_of, obstacle, telling_lines
 from supervisor.checks.chain import Chain
 from supervisor.checks.hook_checks import MENDED, hooks_verdict
 from supervisor.checks.hook_runs import hook_runs, mended
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers import READERS, general
 from supervisor.checks.readers.diagnostics import findings
 from supervisor.checks.readers.reading import MAX_FAILURES, MAX_NAMES, Reading, unnamed_failure
@@ -17,6 +16,7 @@ from supervisor.checks.runners import tasks_of
 from supervisor.checks.scripts import verifies
 from supervisor.checks.tools import HOOK_MANAGERS, TOOLS
 from supervisor.events import Check
+from supervisor.lazy_regex import pattern
 from supervisor.text import count
 
 _NOT_STARTED = (126, 127)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from supervisor.checks.lazy_regex import pattern
+from supervisor.lazy_regex import pattern
 from supervisor.text import head_and_tail, plain
 
 MAX_OUTPUT = 400_000

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 from supervisor.checks.arguments import operands
 from supervisor.checks.folder import Folder
 from supervisor.checks.git import Doing, git_effects
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.operations import operations, task_operation
 from supervisor.checks.programs import Program, fed_by, programs, unwrapped
 from supervisor.checks.runners import NODE_RUNNERS, RunnerTask, check_of_task, kind_of, possible_check, tasks_of
@@ -16,6 +15,7 @@ from supervisor.checks.shell import Simple
 from supervisor.checks.tools import check_of, named_like_a_check, syntax_check, tool_of
 from supervisor.checks.writes import HARMLESS, file_effects, fixes
 from supervisor.events import Check, Effect, Kind, Scope, Step
+from supervisor.lazy_regex import pattern
 
 MAX_PATHS = 200
 MAX_WRAPPER_WORDS = 20

@@ -1,13 +1,14 @@
 """The programs that a command really runs: without wrappers, and each with its folder."""
 
 import shlex
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from supervisor.checks.arguments import after_options, has, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.shell import MAX_COMMANDS, Simple, parse
+from supervisor.lazy_regex import pattern, words
 from supervisor.text import one_line
 
 MAX_NESTING = 4
@@ -49,8 +50,7 @@ _PIP = pattern(r"pip[\d.]+")
 _ALIASES = {"py.test": "pytest", "gradlew": "gradle", "mvnw": "mvn", "gmake": "make", "gsed": "sed", "nodejs": "node"}
 
 
-@dataclass(slots=True)
-class Program:
+class Program(Struct):
     name: str  # without its folder or version
     path: str  # as it was written
     args: list[str]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from supervisor.checks.arguments import after_options, operands
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.planning import Link, check_within
 from supervisor.checks.programs import Program
 from supervisor.checks.readers import READERS, read
@@ -13,6 +12,7 @@ from supervisor.checks.readers.reading import Reading
 from supervisor.checks.scripts import inline_code
 from supervisor.checks.writes import HARMLESS
 from supervisor.events import Check, Effect
+from supervisor.lazy_regex import pattern, words
 
 CLOSING_WORDS = 3000  # how far from the end they are sought
 

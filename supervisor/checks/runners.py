@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from supervisor.checks.arguments import after_options, has, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import SHELLS, Program
 from supervisor.checks.tools import Tool, asks_for_help, scope_of
 from supervisor.events import Check, Kind, Scope
+from supervisor.lazy_regex import pattern, words
 
 NODE_RUNNERS = words("npm pnpm yarn bun")
 _FOLDERS = words("-C --directory --dir --cwd --prefix --cd")

@@ -3,10 +3,10 @@
 import sys
 
 from supervisor.checks.arguments import after_options, values
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import SHELLS, Program
 from supervisor.checks.tools import asks_for_help
 from supervisor.events import Check, Scope
+from supervisor.lazy_regex import pattern, words
 
 _CODE_OPTIONS = {
     "python": ("-c",),

@@ -1,11 +1,12 @@
 """A shell command as a flat list of simple commands, in the order they run."""
 
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from supervisor.checks.lazy_regex import pattern, words
+from msgspec import Struct, field
+
+from supervisor.lazy_regex import pattern, words
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -37,8 +38,7 @@ _SUBSTITUTIONS = words("command_substitution process_substitution")
 _REDIRECTS = words("file_redirect heredoc_redirect herestring_redirect")
 
 
-@dataclass(slots=True)
-class Simple:
+class Simple(Struct):
     words: list[str]
     joint: str = ";"  # the operator before it
     writes: list[str] = field(default_factory=list)  # where its output is redirected

@@ -1,6 +1,6 @@
 """What is left of a message when its values, places and times are taken out."""
 
-from supervisor.checks.lazy_regex import pattern, words
+from supervisor.lazy_regex import pattern, words
 
 MAX_SIGNATURE = 160
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program
 from supervisor.events import Check, Kind, Scope
+from supervisor.lazy_regex import pattern, words
 
 MAX_SCOPE = 200
 _CHECKERS_NAME = pattern(r"([\w-]{1,30}(?:lint(?:er)?|check)(?:-cli\d?)?)|[\w-]{1,30}(?:unit|spec|[-_]tests?)")

@@ -2,11 +2,11 @@
 
 from supervisor.checks.arguments import has, has_letter, operands, values
 from supervisor.checks.git import Doing
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.programs import Program, unwrapped
 from supervisor.checks.scripts import inline_code
 from supervisor.checks.shell import Simple
 from supervisor.checks.tools import asks_for_help
+from supervisor.lazy_regex import pattern, words
 
 HARMLESS = words(
     ": [ [[ test true false cd pushd popd pwd echo printf ls tree grep egrep fgrep rg ag ack wc uniq cut tr diff cmp "

@@ -1,5 +1,6 @@
 """The entry point: finds the command, runs it, and turns errors into one line."""
 
+import gc
 import os
 import sys
 
@@ -26,6 +27,7 @@ def main() -> None:
 
         complain(crashed(error))
         status = 1
+    gc.freeze()  # or Python would spend longer on its last collection than a short command took
     sys.exit(status)
 
 

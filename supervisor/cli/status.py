@@ -1,6 +1,7 @@
 """`supervisor status`. Status lines run it every few seconds, so it imports as little as it can."""
 
 import argparse
+import gc
 from typing import Any
 
 from supervisor.cli.output import say, say_json
@@ -23,6 +24,7 @@ def status(arguments: argparse.Namespace) -> int:
     places = Places()
     record = status_cache.load(places)
     if record is None:
+        gc.disable()  # it ends in a moment, and all that the imports make stays
         from supervisor.service.connect import look
 
         record = look(places, lambda client: client.status())

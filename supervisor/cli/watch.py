@@ -7,6 +7,7 @@ from pathlib import Path
 
 from supervisor.errors import BadInput, SupervisorError
 from supervisor.places import Places
+from supervisor.service.first_look import FirstLook
 
 
 def theme_argument(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +58,7 @@ def watch(arguments: argparse.Namespace) -> int:
         load_config(Path(places.root) if places else None)  # a bad one is the better thing to hear of first
         require_terminal("use `supervisor watch --headless`")
     gc.disable()  # all that the imports make stays, so collecting meanwhile only delays the first paint
+    look = FirstLook(places, log, arguments.all)
     from supervisor.ui.live.launch import run_live
 
-    return run_live(places, log, arguments.theme, everywhere=arguments.all)
+    return run_live(places, log, arguments.theme, everywhere=arguments.all, frames=look.frames())

@@ -5,9 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from supervisor import checks
-from supervisor.analysis import dependencies
 from supervisor.analysis.change import MAX_BYTES
-from supervisor.analysis.edits import adds_dependency, inspect_edit
 from supervisor.checks.discarding import discarding
 from supervisor.checks.folder import Folder
 from supervisor.checks.programs import programs
@@ -20,6 +18,9 @@ _VITAL = ("objects/pack", "refs/heads", "HEAD", "supervisor")  # in a git folder
 
 
 def added_dependencies(edits: tuple[Edit, ...], cwd: str, root: str) -> tuple[str, ...]:
+    from supervisor.analysis import dependencies
+    from supervisor.analysis.edits import adds_dependency, inspect_edit
+
     names: list[str] = []
     for edit in edits:
         path = Folder(cwd or root, root).relative(edit.path)

@@ -3,13 +3,11 @@
 `session` says which task a command is for. Empty means the task that most needs attention.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from supervisor.bisect.case import Case, case_of
 from supervisor.engine import direct_checks
 from supervisor.engine.engine import Engine
 from supervisor.engine.status_json import stabilization_record, status_record, worktree_records
-from supervisor.engine.tests_item import tests_item
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Seen, Stabilized, Word
 from supervisor.outgoing import shareable, shareable_json
@@ -18,7 +16,6 @@ from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
 from supervisor.rules.standing import Standing
 from supervisor.rules.state import Task
 from supervisor.text import head, one_line
-from supervisor.verify import ChecklistItem
 from supervisor.workspace import documents, scopes
 from supervisor.workspace.discarded import what_went
 from supervisor.workspace.frame import Frame
@@ -36,6 +33,10 @@ from supervisor.workspace.results import (
 )
 from supervisor.workspace.review_marks import ReviewMarks
 from supervisor.workspace.steps import step_records
+
+if TYPE_CHECKING:
+    from supervisor.bisect.case import Case
+    from supervisor.verify import ChecklistItem
 
 
 class Commands:
@@ -143,7 +144,9 @@ class Commands:
         self._checkpointer.try_refresh()
         return step_records(self._workspace)
 
-    def bisect_case(self, session: str = "") -> Case:
+    def bisect_case(self, session: str = "") -> "Case":
+        from supervisor.bisect.case import case_of
+
         self._engine.catch_up()
         return case_of(self._workspace, self._checkpointer, self._task(session))
 
@@ -242,7 +245,9 @@ class Commands:
     def for_copying(self, kind: str, text: str, session: str = "") -> CommandResult:
         return self._save(self._task(session), kind, kind, text)
 
-    def tests_item(self) -> ChecklistItem:
+    def tests_item(self) -> "ChecklistItem":
+        from supervisor.engine.tests_item import tests_item
+
         self._workspace.require_git()
         self._engine.catch_up()
         self._checkpointer.try_refresh()

@@ -31,7 +31,8 @@ from supervisor.workspace import documents
 from supervisor.workspace.check_pairing import CheckPairing
 from supervisor.workspace.checkpointer import Checkpointer
 from supervisor.workspace.discarded import Discards
-from supervisor.workspace.frame import Frame, FrameMaker
+from supervisor.workspace.frame import Frame
+from supervisor.workspace.frame_maker import FrameMaker
 from supervisor.workspace.inspector import Inspector
 from supervisor.workspace.retention import Retention
 from supervisor.workspace.rollback import Rollback
@@ -39,7 +40,7 @@ from supervisor.workspace.safeguard import Safeguard
 from supervisor.workspace.workspace import Workspace
 
 FIRST_EVENTS = 3
-BACKLOG = 100_000  # bytes
+BACKLOG, LONG_HISTORY = 100_000, 1_000_000  # bytes
 AUTO_EXECUTE = "auto_execute is set and has no effect: no file changes without your confirmation"
 
 
@@ -229,12 +230,21 @@ class Engine:
     def version(self) -> object:
         """Differs whenever the frame would."""
         tree = self.workspace.current, self.workspace.interrupted
-        return self.state.step, tree, self.ready, self.questions.open, self._progress(), self.warnings()
+        return (
+            self.state.step,
+            tree,
+            self.ready,
+            bool(self.follower.behind),
+            self.questions.open,
+            self._progress(),
+            self.warnings(),
+        )
 
     def frame(self, session: str = "") -> Frame:
         return replace(
             self._frames.frame(session),
             ready=self.ready,
+            catching_up=0 < self.follower.behind <= LONG_HISTORY,
             progress=self._progress(),
             waiting=() if self.state.sessions or not self.ready else tuple(self.follower.places()),
             problems=tuple(self.warnings()),
@@ -288,7 +298,7 @@ class Engine:
         workspace.record(Proposed(session=task.session, alert=alert.key, note=note))
 
     def _progress(self) -> str:
-        if (behind := self.follower.behind) > 1_000_000:
+        if (behind := self.follower.behind) > LONG_HISTORY:
             return f"Reading history: {behind / 1e6:,.0f} MB to go"
         if self.ready or not self.places.in_git:
             return ""

@@ -6,11 +6,10 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from msgspec import convert
+from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from supervisor.agents.hooks.dialect import TIMEOUT, Dialect, HookPayload, HookReply
@@ -33,8 +32,7 @@ from supervisor.workspace.frame import Question
 MARGIN = 30.0  # a hold ends this long before the agent's timeout, or a fifth of it if that is less
 
 
-@dataclass(eq=False)
-class Caller:
+class Caller(Struct, eq=False):
     dialect: Dialect
     payload: HookPayload
     connection: HookConnection
@@ -44,8 +42,7 @@ class Caller:
     late: bool = False  # that was before its checkpoint could be taken
 
 
-@dataclass
-class Hold:
+class Hold(Struct):
     caller: Caller
     pending: PendingCall
     question: Question | None = None

@@ -1,7 +1,6 @@
 """From what a log says to what the rules need: checks, effects, findings, batch markers and cost."""
 
 import posixpath
-import re
 import zlib
 from collections.abc import Iterable
 from typing import TypeVar
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 
 from supervisor import checks
 from supervisor.agents.table import HOME_FOLDERS, TEST_TOOLS
-from supervisor.analysis.edits import context_of, inspect_edit
 from supervisor.bounded import remember
 from supervisor.config import Config, price_for
 from supervisor.events import (
@@ -32,13 +30,14 @@ from supervisor.events import (
 )
 from supervisor.ingest import prices
 from supervisor.ingest.writes import Writes
+from supervisor.lazy_regex import lazy
 from supervisor.rules.steady import steady
 from supervisor.text import head_and_tail
 
 C = TypeVar("C", bound=Call)
 WRITES = ("write", "revert", "stash", "unstash", "add-dependency")
-_BATCH = re.compile(r"REFACTOR_BATCH_([\w.-]{1,80}?)_COMPLETE\b")
-_PRINTS = re.compile(r"\b(?:echo|printf|print)\b")
+_BATCH = lazy(r"REFACTOR_BATCH_([\w.-]{1,80}?)_COMPLETE\b")
+_PRINTS = lazy(r"\b(?:echo|printf|print)\b")
 _TEMPORARY = ("/tmp/", "/var/folders/")
 
 
@@ -135,6 +134,8 @@ class Enricher:
 
 
 def _findings(edit: Edit) -> list[Finding]:
+    from supervisor.analysis.edits import context_of, inspect_edit
+
     found = inspect_edit(edit)
     return found + context_of(edit, found)
 

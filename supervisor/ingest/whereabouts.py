@@ -1,7 +1,6 @@
 """A session belongs to the tree where it works now. This picks from one log what happened in one tree."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
@@ -10,10 +9,11 @@ from msgspec.structs import replace
 from supervisor.agents.folders import in_tree
 from supervisor.agents.source import Source
 from supervisor.events import AnyEvent, Call, CallStarted, Moved, Prompted, SessionStarted
+from supervisor.lazy_regex import lazy
 from supervisor.places import find_root, same_repository
 from supervisor.text import head
 
-_LEADING_CD = re.compile(r"""\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s;&|$`'"]+))\s*(?:&&|;|\n|$)""")
+_LEADING_CD = lazy(r"""\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s;&|$`'"]+))\s*(?:&&|;|\n|$)""")
 _PROMPT_KEPT = 2000
 
 

@@ -1,17 +1,17 @@
 """What the rules need to know of a call's writes, and can only be told from its text."""
 
-import re
 from collections import deque
 
 from msgspec.structs import replace
 
 from supervisor.events import CallFinished, Edit, Effect, Step
+from supervisor.lazy_regex import lazy
 from supervisor.patches import changing_hunks
 
 REMEMBERED = 20
 LONGEST_DIFF = 4000
 # The command spells out its own edit: a script, an expression, a patch, or a switch that rewrites files.
-_SPELLED_OUT = re.compile(r"\n| -(?:[ce]|\w?i)\b| --(?:fix|write|in-place)\b|\b(?:apply|patch)\b")
+_SPELLED_OUT = lazy(r"\n| -(?:[ce]|\w?i)\b| --(?:fix|write|in-place)\b|\b(?:apply|patch)\b")
 _COPIES = ("cp ", "mv ")
 
 

@@ -1,11 +1,11 @@
 """The cases of one parametrized test, and the repeats of one finding in a file, are one error to remember."""
 
-import re
 from collections.abc import Iterable
 
 from supervisor.events import Failure
+from supervisor.lazy_regex import lazy
 
-_CASE = re.compile(
+_CASE = lazy(
     r"(?P<name>[^\s\[]*\w)\[.*\]"  # pytest, and unittest's subtests
     r"|(?P<route>\S+\.py::[^\s\[]+)\[.*\]"  # the same, with a bracket in the file's name
     r"|(?P<table>(?:Test\w*/)*Test\w*)/(?!Test).*"  # Go; a suite's `TestX/TestY` is a test of its own

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import time
 from collections import Counter
 from fnmatch import fnmatchcase
@@ -12,6 +11,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from supervisor.lazy_regex import lazy
 from supervisor.masking import mask
 from supervisor.patches import Versions
 from supervisor.paths import within
@@ -21,7 +21,7 @@ from supervisor.text import one_line, show_path
 REGISTRY = ".guardrails/failure-registry.jsonl"
 MAX_BYTES, MAX_PATTERN, MAX_REPEATS = 2**20, 1000, 20_000
 PER_PATTERN = 0.1  # seconds
-_REPEAT = re.compile(r"\{([^,{}]*)")
+_REPEAT = lazy(r"\{([^,{}]*)")
 
 
 class Registered(Struct, frozen=True):

@@ -8,7 +8,6 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from supervisor.analysis.inspection import inspect
 from supervisor.checks import ci
 from supervisor.errors import SupervisorError
 from supervisor.events import (
@@ -168,6 +167,8 @@ class FixEvidence:
         return bool(about) and about[-1].rule == "test-removed"
 
     def _tree_removals(self, before: str, after: str, own: str) -> list[Finding] | None:
+        from supervisor.analysis.inspection import inspect
+
         if (before, after) not in self._removals:
             if not (snapshots := self._snapshots(before, after)):
                 return None

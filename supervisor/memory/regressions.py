@@ -1,7 +1,6 @@
 """Whether a change takes out the lines of a verified fix. Spacing, quotes and wrapping do not count."""
 
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from itertools import accumulate, groupby
 
 from msgspec import Struct
 
+from supervisor.lazy_regex import lazy
 from supervisor.masking import MASK
 from supervisor.memory.model import Pattern, Solution
 from supervisor.memory.store import Memory
@@ -21,10 +21,10 @@ from supervisor.tree.repo import Repo
 
 UNCOMMITTED_FOR = 30 * 86400.0
 _LAYOUT = str.maketrans("'", '"', " \t,;")
-_COMMENT = re.compile(r"#(?![\[a-z])|//|/\*|\* |-- ")
-_TRAILING_COMMENT = re.compile(r"\s(?:#|//) ")
-_TRAILING_HASH = re.compile(r"\s# ")  # in Python, `//` divides
-_WORD = re.compile(r"\w")
+_COMMENT = lazy(r"#(?![\[a-z])|//|/\*|\* |-- ")
+_TRAILING_COMMENT = lazy(r"\s(?:#|//) ")
+_TRAILING_HASH = lazy(r"\s# ")  # in Python, `//` divides
+_WORD = lazy(r"\w")
 
 
 class Undone(Struct, frozen=True):

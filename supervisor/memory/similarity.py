@@ -1,14 +1,14 @@
 """Near matches: the terms that index a pattern, and how alike two patterns are."""
 
-import re
 import zlib
 
+from supervisor.lazy_regex import lazy
 from supervisor.memory.model import Pattern
 
 THRESHOLD = 82.0
 MIN_WORDS, MAX_WORDS = 3, 20
 RUNS = (1, 2, 5)
-_WORD = re.compile(r"\w+")
+_WORD = lazy(r"\w+")
 
 
 def gist(pattern: Pattern) -> str:

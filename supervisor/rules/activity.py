@@ -1,6 +1,5 @@
 """The activity: a row for each event that a person would want to see go by."""
 
-import re
 from collections import deque
 from collections.abc import Container, Iterable
 from typing import Literal
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from supervisor import events
 from supervisor.events import CallFinished, Effect, Event
+from supervisor.lazy_regex import lazy
 from supervisor.rules.decisions import LABELS
 from supervisor.rules.marks import WORDS
 from supervisor.rules.reasons import REASONS
@@ -20,7 +20,7 @@ Tone = Literal["text", "muted", "accent", "pass", "warn", "fail"]
 RowKind = Literal["prompt", "said", "call", "edit", "check", "checkpoint", "commit", "alert", "notice", "decision"]
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "?", "bent": "≈"}
 TONES: dict[str, Tone] = {"pass": "pass", "fail": "fail", "blocked": "warn", "unknown": "muted", "bent": "warn"}
-_MESSAGE = re.compile(
+_MESSAGE = lazy(
     r"""\bcommit\b[^\n;&|]{0,200}?(?:<<-? ?['"]?\w+['"]?\n\s{0,20}([^\n]+)"""
     r"""|\s(?:-[a-z]{0,4}m|--message)[ =]?(?:"(?!\$\()([^"\n]+)|'([^'\n]+)|([^\s'"]+)))"""
 )

@@ -1,8 +1,7 @@
 """A pass must be earned. It is *bent* when all that changed is the test, its data, or what selects it."""
 
-import re
-
 from supervisor.events import CallFinished, Check, Failure
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name, is_sample, is_test, is_test_file, is_test_settings, may_select_tests
 from supervisor.rules import aim, alerts, fixes
 from supervisor.rules.covers import chosen, covers, is_diagnostic, tests_run
@@ -10,7 +9,7 @@ from supervisor.rules.queries import is_back, reported_by, short_name
 from supervisor.rules.state import State, Task, Track, Verdict
 from supervisor.text import show_path
 
-_NEGATED = re.compile(r"\bnot \(?([\w.:-]+)")  # as in `pytest -k "not total"`
+_NEGATED = lazy(r"\bnot \(?([\w.:-]+)")  # as in `pytest -k "not total"`
 MOST_NAMED = 3
 
 

@@ -1,12 +1,12 @@
 """Whether a check ran a given test or file, and whether two reports are of one failure."""
 
-import re
 from functools import lru_cache
 
 from supervisor.events import Check, Failure, Kind
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name, is_test_file, within
 
-_RAN = re.compile(r"(?<!\d)(\d{1,9}) (?:pass|fail|error)")
+_RAN = lazy(r"(?<!\d)(\d{1,9}) (?:pass|fail|error)")
 
 
 def same_failure(one: Failure, other: Failure) -> bool:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from supervisor.events import OUR_PREFIX, Prompted
+from supervisor.lazy_regex import lazy
 from supervisor.rules import fixes
 from supervisor.rules.signs.phrases import only_says_go_on
 from supervisor.rules.state import Session, Task, Track
@@ -13,7 +14,7 @@ Effect = Literal["nothing", "new-round", "new-task"]
 MAX_PROMPT = 4000
 LEFT_AFTER = 3  # prompts in which no check showed a failure, until it no longer holds the task
 NOD = 20  # bytes: one word in any script
-_TRY_AGAIN = re.compile(r"(?:\w+ ){0,9}(?:try (?:it |that )?again|retry)(?: \w+){0,9}")
+_TRY_AGAIN = lazy(r"(?:\w+ ){0,9}(?:try (?:it |that )?again|retry)(?: \w+){0,9}")
 
 
 def effect_of(session: Session, task: Task, prompt: Prompted) -> Effect:

@@ -1,11 +1,11 @@
 """What becomes of a call that a hook asks about, and which messages are due to its session."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
 
 from supervisor.events import OUR_PREFIX, Call, CallFinished, CallStarted, Effect
+from supervisor.lazy_regex import lazy
 from supervisor.rules import retry_cap, tool_health
 from supervisor.rules.agent_messages import quote
 from supervisor.rules.queries import task_of
@@ -18,7 +18,7 @@ _OVERTAKING = {
     "line": "the user has sent instructions",
     "brief": "the user has escalated",
 }
-_WORD = re.compile(r"[A-Z]?[a-z]+")
+_WORD = lazy(r"[A-Z]?[a-z]+")
 _WRITING = frozenset(
     "write edit create delete remove move rename replace patch insert apply exec execute run commit".split()  # noqa: SIM905
 )

@@ -4,6 +4,7 @@ import re
 
 from supervisor.bounded import remember
 from supervisor.events import CallFinished, Effect, Noticed, Said
+from supervisor.lazy_regex import lazy
 from supervisor.rules import alerts
 from supervisor.rules.authorship import changed_outside
 from supervisor.rules.queries import is_stale, session_of, task_of
@@ -11,8 +12,8 @@ from supervisor.rules.rule import Rule
 from supervisor.rules.state import State, Task
 from supervisor.text import one_line, show_path
 
-_CLAIM = re.compile(r"\b(?:all|the) (?:\d+ )?tests (?:are )?(?:now |still )?(?:pass|passing|passed|green)\b", re.I)
-_HEDGE = re.compile(
+_CLAIM = lazy(r"\b(?:all|the) (?:\d+ )?tests (?:are )?(?:now |still )?(?:pass|passing|passed|green)\b", re.I)
+_HEDGE = lazy(
     r"\b(?:if|whether|that|sure|ensure|verify|check|confirm|see|until|once|when|before|not|should|will|would|make|get)\b",
     re.I,
 )

@@ -45,7 +45,9 @@ def trouble(state: State, task: Task) -> Trouble | None:
         return Trouble("HALTED", "The last attempt failed", "Escalate. A fresh session is recommended.")
     if broken := next((f for f in task.findings if f.rule == "syntax" and f.certain), None):
         return Trouble(
-            "FAILED", f"Syntax error in {broken.path}:{broken.line}: {broken.detail.removeprefix(f'line {broken.line}: ')}", "Roll back and report."
+            "FAILED",
+            f"Syntax error in {broken.path}:{broken.line}: {broken.detail.removeprefix(f'line {broken.line}: ')}",
+            "Roll back and report.",
         )
     if task.trouble:
         return task.trouble

@@ -1,10 +1,10 @@
 """Why a failure was no attempt. An attempt is a fix that failed: a sighting to which none of these reasons applies."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from supervisor.events import CallFinished, Check, Effect, Failure
+from supervisor.lazy_regex import lazy
 from supervisor.paths import is_foreign, is_test
 from supervisor.rules import aim, fixes
 from supervisor.rules.covers import counts_tests, is_diagnostic, is_hosted, is_unnamed, names_test
@@ -14,7 +14,7 @@ from supervisor.rules.relation import moved_on, shrank
 from supervisor.rules.state import Relation, Run, State, Task, Track
 from supervisor.rules.steady import steady
 
-_NUMBER = re.compile(r"\d{1,9}")
+_NUMBER = lazy(r"\d{1,9}")
 
 
 class Sighting(NamedTuple):

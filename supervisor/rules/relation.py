@@ -1,12 +1,11 @@
 """How a check relates to the failing check of its kind before it."""
 
-import re
-
 from supervisor.events import Check, Failure
+from supervisor.lazy_regex import lazy
 from supervisor.rules.covers import covers, is_unnamed, same_failure
 from supervisor.rules.state import Relation
 
-_COUNTED = re.compile(r"(?<!\d)(\d{1,9}) (?:fail|error|issue|previous error)")
+_COUNTED = lazy(r"(?<!\d)(\d{1,9}) (?:fail|error|issue|previous error)")
 
 
 def relate(check: Check, before: Check | None, changed: bool) -> Relation:

@@ -13,6 +13,7 @@ from supervisor.events import (
     Prompted,
     Stabilized,
 )
+from supervisor.lazy_regex import lazy
 from supervisor.rules import alerts
 from supervisor.rules.queries import focus, is_stale, task_of
 from supervisor.rules.rule import Rule
@@ -21,7 +22,7 @@ from supervisor.text import count
 
 RULES = ("new-dependency", "new-feature", "architecture", "weakened-tests")
 PILE_UP = 3
-_ASKED = re.compile(
+_ASKED = lazy(
     r"\bno (?:more |further )?new features\b|\b(?:enter(?:ing)?|start|switch to|go into) stabili[sz]ation\b"
     r"|\b(?:don'?t|do not) add (?:any )?new features\b|^(?:code|feature) freeze\b",
     re.IGNORECASE,

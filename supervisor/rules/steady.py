@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from supervisor.lazy_regex import lazy
+
 LONGEST_KEPT = 300  # characters
-_PASSING = re.compile(
+_PASSING = lazy(
     r"(?=[\d/]|\b[a-fp])(?:"  # only so that most places are passed over at once
     r"\d\d:\d\d[:\d.]*+|\d{4}-\d\d-\d\d\w*+"  # times and dates
     r"|(?<![\d.])\d[\d.]*+ ?(?:[mµn]?s|secs?|seconds?)\b"  # durations

@@ -1,16 +1,15 @@
 """Tool health: what keeps failing for reasons of environment is marked down for a while, never for good."""
 
-import re
-
 from supervisor.bounded import remember
 from supervisor.events import Call, CallFinished, Effect
+from supervisor.lazy_regex import lazy
 from supervisor.rules import alerts
 from supervisor.rules.retry_cap import backoff
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Health, State, Task
 
 DOWN_AFTER = 3
-_PROGRAM = re.compile(r"(?:cd [^;&|]{1,500}(?:&&|;) *)?(?:\w{1,80}=\S{0,500} +){0,9}([\w./+-]{1,200})")
+_PROGRAM = lazy(r"(?:cd [^;&|]{1,500}(?:&&|;) *)?(?:\w{1,80}=\S{0,500} +){0,9}([\w./+-]{1,200})")
 
 
 def tool_name(call: Call) -> str:

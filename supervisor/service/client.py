@@ -205,7 +205,7 @@ class Client:
         return str(self._send("after_check", tree=tree, session=session, **ran))
 
     def _send(self, command: str, /, **arguments: object) -> object:
-        raise NotImplementedError
+        raise NotRunning("this tree's supervisor has not started yet", "try again in a moment")
 
     def _typed(self, kind: type[T], sent: object) -> T:
         """In one process, what was sent has its type already."""

@@ -10,6 +10,8 @@ from supervisor.engine.commands import Commands
 from supervisor.engine.engine import Engine
 from supervisor.ingest import sightings
 from supervisor.places import Places
+from supervisor.rules.queries import open_tracks
+from supervisor.rules.state import State
 from supervisor.service import status_cache
 from supervisor.service.client import Client
 
@@ -18,8 +20,10 @@ class OneShotClient(Client):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine.places)
         self._engine, self._commands = engine, Commands(engine)
+        self.has_acted = False
 
     def _send(self, command: str, /, **arguments: object) -> object:
+        self.has_acted |= command not in ("status", "sessions")
         if command != "status":
             status_cache.forget(self.places)
             return getattr(self._commands, command)(**arguments)
@@ -41,7 +45,15 @@ def one_shot(places: Places, directory: LogDirectory | None = None) -> Iterator[
     engine = Engine(places, None, directory, resident=False)
     try:
         engine.start()
-        yield OneShotClient(engine)
-        engine.inspect(wait=False)
+        before = _to_inspect(engine.state)
+        yield (client := OneShotClient(engine))
+        if client.has_acted or _to_inspect(engine.state) != before:
+            engine.inspect(wait=False)
     finally:
         engine.close()
+
+
+def _to_inspect(state: State) -> object:
+    """What the analysis finds stays the same while this does."""
+    failing = {number: [track.first_tree for track in open_tracks(task)] for number, task in state.tasks.items()}
+    return state.tree, failing, state.stabilization and state.stabilization.base

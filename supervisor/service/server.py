@@ -8,7 +8,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Callable
-from typing import Any, get_type_hints
+from typing import Any
 
 import msgspec
 
@@ -163,7 +163,7 @@ def _job(command: str, arguments: dict[str, Any]) -> Callable[[Commands], Any]:
     """Only a public method of `Commands`, and only with arguments of the types that it declares."""
     try:
         method = vars(Commands)["" if command.startswith("_") else command]
-        types = get_type_hints(method)
+        types = method.__annotations__
         given = {name: msgspec.convert(value, types[name]) for name, value in arguments.items()}
         inspect.signature(method).bind(None, **given)
     except (KeyError, TypeError, msgspec.ValidationError):

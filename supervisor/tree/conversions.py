@@ -2,15 +2,15 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from supervisor.tree.git import Git
 
 _OPAQUE = ("filter", "ident", "working-tree-encoding")
 
 
-@dataclass(frozen=True)
-class Conversion:
+class Conversion(Struct, frozen=True):
     opaque: str  # the attribute that names a conversion which we do not reproduce
     text: bool  # line endings are converted
     guess: bool  # but only if the file looks like text

@@ -3,7 +3,8 @@
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from supervisor.tree.disk import LINK
 from supervisor.tree.objects import Writer
@@ -21,8 +22,7 @@ def usual_mode(mode: int, umask: int) -> int:
     return LINK if mode == LINK else stat.S_IFREG | (0o777 if mode & stat.S_IXUSR else 0o666) & ~umask
 
 
-@dataclass(slots=True)
-class Folder:
+class Folder(Struct):
     entries: dict[str, "SavedFile | Folder"] = field(default_factory=dict)
     oid: str = ""  # once written
 
@@ -66,8 +66,7 @@ class Folder:
                 yield prefix + name, item
 
 
-@dataclass(frozen=True)
-class SavedFiles:
+class SavedFiles(Struct, frozen=True):
     umask: int
     root: Folder = field(default_factory=Folder)
     modes: dict[str, int] = field(default_factory=dict)  # the permissions that git's two modes cannot say

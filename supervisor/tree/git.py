@@ -16,6 +16,9 @@ _INHERITED = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CO
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _SETTINGS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false")
 _SLOWEST = 10.0  # seconds that git may take before it counts as hung
+# To import GitPython takes a third of all the time that `status` may, so what it needs of git goes without.
+_ON_EVERY_LOOK = ("cat-file", "check-ignore", "config", "ls-files", "rev-parse")
+Started = tuple["subprocess.Popen[bytes]", object]  # with what must be kept for as long as it runs
 _TREE = 0o40000
 OLDEST = (2, 25)
 SUBMODULE = 0o160000
@@ -34,23 +37,10 @@ class Git:
     @contextmanager
     def start(self, *words: str, locks: Sequence[int] = ()) -> Iterator["subprocess.Popen[bytes]"]:
         """Git inherits the descriptors in `locks`, so that they stay held if it outlives us."""
-        try:
-            import git
-        except ImportError:
-            raise Refused("git was not found", "install it, or add it to PATH") from None
-
         command = ["git", "-C", self.folder, *_SETTINGS, *_trusted_folders(), *words]
-        # GitPython can add variables but not remove them.
         leaked = [n for n in os.environ if n.startswith("GIT_") and n not in _INHERITED and n not in self._environment]
-        if leaked:
-            command = ["env", *(word for name in leaked for word in ("-u", name)), *command]
-        try:
-            running = git.Git("/").execute(
-                command, as_process=True, istream=subprocess.PIPE, env=self._environment, pass_fds=locks
-            )
-        except git.GitCommandNotFound as error:
-            raise Refused(f"cannot start git: {one_line(str(error))}", "check that it is on PATH") from None
-        process = running.proc
+        start = self._start_plainly if words and words[0] in _ON_EVERY_LOOK else self._start_with_gitpython
+        process, _owner = start(command, leaked, locks)
         progress(_SLOWEST)
         assert process and process.stdin and process.stdout and process.stderr
         try:
@@ -63,6 +53,36 @@ class Git:
                     pipe.close()
             process.wait()
             progress()
+
+    def _start_plainly(self, command: list[str], leaked: list[str], locks: Sequence[int]) -> Started:
+        kept = {name: value for name, value in os.environ.items() if name not in leaked}
+        pipe, environment = subprocess.PIPE, {**kept, "LANGUAGE": "C", "LC_ALL": "C", **self._environment}
+        try:
+            return subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, cwd="/", env=environment, pass_fds=locks
+            ), None
+        except FileNotFoundError:
+            raise Refused("git was not found", "install it, or add it to PATH") from None
+        except OSError as error:
+            raise Refused(f"cannot start git: {error.strerror}", "check that it is on PATH") from None
+
+    def _start_with_gitpython(self, command: list[str], leaked: list[str], locks: Sequence[int]) -> Started:
+        try:
+            import git
+        except ImportError:
+            raise Refused("git was not found", "install it, or add it to PATH") from None
+
+        # GitPython can add variables but not remove them.
+        if leaked:
+            command = ["env", *(word for name in leaked for word in ("-u", name)), *command]
+        try:
+            running = git.Git("/").execute(
+                command, as_process=True, istream=subprocess.PIPE, env=self._environment, pass_fds=locks
+            )
+        except git.GitCommandNotFound as error:
+            raise Refused(f"cannot start git: {one_line(str(error))}", "check that it is on PATH") from None
+        assert running.proc
+        return running.proc, running
 
     def run(
         self,

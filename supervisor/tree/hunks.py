@@ -6,8 +6,9 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from supervisor.tree import line_matching
 
@@ -21,8 +22,7 @@ class Content(NamedTuple):
     data: bytes  # of a symlink, where it points
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(Struct, frozen=True):
     """A run of changed lines with no context, or a change to a whole file."""
 
     id: str  # from the path, the place in the old file and the bytes, so other hunks do not bear on it
@@ -41,8 +41,7 @@ class Hunk:
         return {"id": self.id, "path": self.path, "line": self.line}
 
 
-@dataclass(frozen=True)
-class FileHunks:
+class FileHunks(Struct, frozen=True):
     path: str
     before: Content | None  # None where there is no file
     after: Content | None

@@ -4,7 +4,8 @@ import os
 import stat
 import sys
 import time
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from supervisor.errors import Refused
 from supervisor.places import git_folders
@@ -18,8 +19,7 @@ _DEEPEST = 200
 _TRIES = 5  # git fails if a folder is removed, or turns into a link, while it is asked about it
 
 
-@dataclass(slots=True)
-class FolderListing:
+class FolderListing(Struct):
     """One folder."""
 
     rules: IgnoreRules

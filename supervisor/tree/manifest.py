@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from supervisor.errors import Refused
 from supervisor.text import one_line
@@ -16,8 +18,7 @@ from supervisor.tree.types import Head, SavedFile, Snapshot
 _MOST_CACHED = 16
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Struct, frozen=True):
     """What was there and is not among the saved files. A path stands for all that is below it too."""
 
     head: Head
@@ -26,8 +27,7 @@ class Notes:
     folders: dict[str, int] = field(default_factory=dict)  # permissions of those that are empty or unusual
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(Struct, frozen=True):
     id: str
     files: str
     modes: dict[str, int]

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from supervisor.errors import BadInput
 from supervisor.text import show_path
@@ -13,8 +14,7 @@ from supervisor.tree.objects import Writer
 from supervisor.tree.types import FileStep, SavedFile
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     files: SavedFiles  # as they are now, with the ignored files that the steps overwrite
     steps: list[FileStep]
     untouched: dict[str, str]

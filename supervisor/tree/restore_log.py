@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import time
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from supervisor.tree.disk import flush_path, names_in, write_whole
 from supervisor.tree.files import Folder
@@ -15,8 +16,7 @@ KEPT_RESTORES = 20
 KEPT_DAYS = 14
 
 
-@dataclass
-class RestoreRecord:
+class RestoreRecord(Struct):
     id: str
     label: str
     before: str  # snapshots

@@ -9,7 +9,8 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from supervisor.errors import Refused
 from supervisor.progress import progress

@@ -5,7 +5,8 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from supervisor.progress import progress
 from supervisor.tree.disk import Unsaved, mode_of, read_file, settled_stamp, stamp, stamp_at, write_whole

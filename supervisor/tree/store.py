@@ -9,8 +9,9 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.places import Places

@@ -1,7 +1,8 @@
 """What the tree hands to the engine. Paths are relative to the root, decoded as `os.fsdecode` does."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 SIZE_CAP = 20 * 2**20  # a larger file is listed as not saved, and never touched
 
@@ -21,23 +22,20 @@ class FileStep(NamedTuple):
     after: SavedFile | None
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True):
     commit: str = ""  # empty before the first commit
     branch: str = ""  # empty when detached
     operation: str = ""  # "merge", "rebase", "cherry-pick" and the like, while one is under way
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     id: str  # names the files and all that is known about them; what the store's methods take
     tree: str  # equal for two snapshots exactly when their files are
     head: Head = Head()
     skipped: dict[str, str] = field(default_factory=dict)  # path to why it is not saved
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(Struct, frozen=True):
     path: str
     status: Literal["A", "M", "D"]
     added: int = 0
@@ -45,15 +43,13 @@ class FileChange:
     note: str = ""  # "binary", "line endings", "mode", "symlink"
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True):
     id: str
     subject: str
     pushed: bool
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """Exactly what a restore will do."""
 
     current: Snapshot
@@ -68,11 +64,10 @@ class Plan:
     restore: str = ""  # the id of the restore that is undone or finished
     label: str = ""  # of that restore
     result: str = ""  # the snapshot that the tree will equal: `patch(current.id, result)` is the exact diff
-    steps: tuple[FileStep, ...] = field(default=(), repr=False)
+    steps: tuple[FileStep, ...] = field(default=())
 
 
-@dataclass(frozen=True)
-class Restore:
+class Restore(Struct, frozen=True):
     """A restore that was carried out, or interrupted."""
 
     id: str

@@ -1,8 +1,9 @@
 """Which call made which change to the files. It goes by what each call can reach, and by when each file changed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from supervisor.paths import bears_on_checks, is_artefact, is_code, within
 from supervisor.rules.authorship import BEFORE
@@ -13,8 +14,7 @@ TICK = 0.012  # seconds by which a file's time may trail the clock
 LATEST_LOG = 60.0  # seconds after an edit, for the time that a log gives it
 
 
-@dataclass(eq=False)
-class Change:
+class Change(Struct, eq=False):
     """From one look at the tree to the next."""
 
     number: int
@@ -36,8 +36,7 @@ class Write(NamedTuple):
         return self.change.touched[self.path]
 
 
-@dataclass
-class Share:
+class Share(Struct):
     """The writes of one call, or of several that cannot be told apart."""
 
     calls: list[WritingCall]

@@ -12,7 +12,6 @@ from concurrent.futures import Future
 
 import msgspec
 
-from supervisor.analysis.inspection import inspect
 from supervisor.errors import Refused, SupervisorError
 from supervisor.events import Finding
 from supervisor.paths import is_code
@@ -40,6 +39,8 @@ class InspectionJob(msgspec.Struct, frozen=True):
     size: int  # in bytes
 
     def run(self, store: Store) -> Findings:
+        from supervisor.analysis.inspection import inspect
+
         found = {finding.id: finding for finding in self.unread}
         for one in self.comparisons:
             files = read_versions(store, one.base, self.current, one.paths)

@@ -25,7 +25,6 @@ from supervisor.workspace.hiding import hide_from_git
 from supervisor.workspace.state_cache import Folded, StateCache
 
 MAX_ROWS = 2000
-CACHE_AFTER = 1000
 REMOVAL = 30.0  # seconds that it may take to remove a worktree
 Listener = Callable[[AnyEvent, list[Emitted]], None]
 
@@ -82,7 +81,7 @@ class Recorder:
         self.loaded = True
 
     def close(self, *, moved: bool = False) -> None:
-        if self.loaded and not moved and self.state.step - self._kept_step >= CACHE_AFTER:
+        if self.loaded and not moved and self.state.step > self._kept_step:
             self._cache.save(Folded(self._last_key, self.state, list(self.rows)))
         self.journal.close()
 

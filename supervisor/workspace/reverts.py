@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from supervisor.errors import BadInput, Refused, TreeMoved
 from supervisor.outgoing import shareable

@@ -3,8 +3,9 @@
 import time
 import uuid
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from supervisor.bounded import remember
 from supervisor.errors import Refused, TreeMoved

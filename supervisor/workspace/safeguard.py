@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import stat
 from itertools import islice
 
@@ -10,6 +9,7 @@ from supervisor.bounded import remember
 from supervisor.checks.discarding import Discarding, discarding
 from supervisor.errors import Refused
 from supervisor.events import CallStarted, Copied
+from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name, is_artefact
 from supervisor.rules.agent_steps import reach_of
 from supervisor.rules.discards import MAX_COPIES
@@ -23,7 +23,7 @@ from supervisor.workspace.workspace import Workspace
 
 SMALL = 2**20  # bytes; a larger ignored file is not copied
 MOST_COPIED = 50
-_WORD = re.compile(r"[\w.@+-]+")
+_WORD = lazy(r"[\w.@+-]+")
 
 
 class Safeguard:

@@ -1,7 +1,10 @@
 """The journal as it was last folded, so that a start does not grow slower by the month. It can always be deleted."""
 
 import contextlib
+import glob
+import os
 import zlib
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -14,7 +17,9 @@ from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 
 _FOLDED_BY = (
-    "rules/**/*.py",
+    "rules/*.py",
+    "rules/signs/*.py",
+    "rules/signs/languages/*.py",
     "agents/*/__init__.py",
     "bounded.py",
     "config.py",
@@ -34,9 +39,7 @@ class Folded(msgspec.Struct):
 class StateCache:
     def __init__(self, places: Places) -> None:
         self._path = Path(places.own, "folded")
-        # Other rules would fold the same events to another state.
-        files = [file for pattern in _FOLDED_BY for file in sorted(Path(supervisor.__file__).parent.glob(pattern))]
-        self._rules = b"%08x" % zlib.crc32(b"".join(file.read_bytes() for file in files))
+        self._rules = _rules_stamp()
 
     def load(self, journal: Journal) -> Folded | None:
         try:
@@ -51,3 +54,12 @@ class StateCache:
     def save(self, folded: Folded) -> None:
         with contextlib.suppress(OSError):
             self._path.write_bytes(self._rules + encode(folded))
+
+
+@cache
+def _rules_stamp() -> bytes:
+    """Other rules would fold the same events to another state. Python trusts its bytecode by the same two facts."""
+    package = os.path.dirname(supervisor.__file__)
+    paths = [path for pattern in _FOLDED_BY for path in sorted(glob.glob(pattern, root_dir=package))]
+    infos = [os.stat(f"{package}/{path}") for path in paths]
+    return b"%08x" % zlib.crc32(repr([(info.st_mtime_ns, info.st_size) for info in infos]).encode())

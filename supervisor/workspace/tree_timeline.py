@@ -3,14 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from supervisor.paths import bears_on_checks, invalidates_a_run
 from supervisor.tree.types import Snapshot
 
 
-@dataclass
-class SeenTree:
+class SeenTree(Struct):
     snapshot: Snapshot
     touched: dict[str, float]  # what differs from the moment before, and when each changed
     until: float  # the last time that the tree was seen like this

@@ -1,6 +1,8 @@
 """One process for many trees, as they come and go; and several processes for one tree."""
 
 import os
+import subprocess
+import sys
 
 from supervisor.tree import watcher
 from tests.support.agent import SHOP, Agent
@@ -118,3 +120,17 @@ def test_a_named_log_cannot_join_nor_go_with_all(shop):
     with Headless(shop.root):
         assert "already supervised" in supervisor(shop.root, "--headless", "--log", os.devnull, status=1).stderr
     assert "give one of them" in supervisor(shop.root, "--all", "--log", "x", status=2).stderr
+
+
+def test_the_first_look_has_every_tree_and_writes_nothing(shop, home):
+    side = worktree(shop.root, "../side")
+    shop.agent.prompt("Here")
+    Agent(side, home).prompt("There").attempt().attempt()
+    code = (
+        "from supervisor.places import Places; from supervisor.service import first_look as f; f.PATIENCE = 60;"
+        "frames = f.FirstLook(Places(), None, False).frames().values();"
+        "print([(row.task, row.state, row.dialog) for frame in frames for row in frame.board])"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=shop.root, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == str([("Here", "working", ""), ("There", "stuck", "")])
+    assert not (shop.root / ".git/supervisor").exists() and not (side / ".kiro").exists()

@@ -48,7 +48,6 @@ def test_a_database_that_cannot_be_used_is_left_as_it_is(shop, cause):
 
 
 def test_the_cache_gives_the_state_of_the_whole_journal(shop, monkeypatch):
-    monkeypatch.setattr(recorder, "CACHE_AFTER", 1)
     shop.start().agent.prompt("Half an emoji \ud83d").passes().attempt().attempt().attempt()
     shop.roll_back()
     shop.stop()

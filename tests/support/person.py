@@ -8,7 +8,7 @@ from supervisor.places import Places
 from supervisor.service.host import Host
 from supervisor.service.socket_client import SocketClient
 from supervisor.service.trees import Trees
-from supervisor.ui.live.app import LiveApp
+from supervisor.ui.live.app import LiveApp, Start
 
 PATIENCE = 60
 OVER_THE_SOCKET = False  # how the pane reaches its engine; tests/ui/conftest.py tries both
@@ -84,7 +84,7 @@ async def watching_all(root, size=(50, 30), everywhere=False):
     """The live view as `supervisor` opens it: on every worktree, or with `everywhere` on every repository."""
     trees = Trees(root and Places(root), "a test", everywhere=everywhere)
     try:
-        async with at(LiveApp(trees), size) as person:
+        async with at(LiveApp(Start(root and Places(root), lambda: trees, everywhere)), size) as person:
             yield person
     finally:
         trees.stop()
@@ -95,7 +95,7 @@ async def watching_demo(stage, size=(50, 30)):
     trees = Trees(stage.places, "a test", everywhere=True, env=stage.env)
     try:
         stage.attach(trees.home)
-        async with at(LiveApp(trees), size) as person:
+        async with at(LiveApp(Start(stage.places, lambda: trees, True)), size) as person:
             yield person
     finally:
         trees.stop()

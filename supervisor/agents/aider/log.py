@@ -1,7 +1,6 @@
 """aider's chat history: Markdown in which `#### ` starts the person's lines and `> ` starts aider's own."""
 
 import os
-import re
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,15 +12,16 @@ from supervisor.agents import edit_formats
 from supervisor.agents.coerce import JsonObject, absolute, dollars, string
 from supervisor.agents.reader import Reader
 from supervisor.events import Edit
+from supervisor.lazy_regex import lazy
 from supervisor.text import show_path
 
 HISTORY = ".aider.chat.history.md"
 TEST_TOOL = "aider-test"
 _STARTED = "# aider chat started at "
 _NUMBER = r"(\d[\d,]{0,14}(?:\.\d{1,9})?)"
-_TOKENS = re.compile(rf"{_NUMBER}([kM]?) (sent|received|cache hit|cache write|prompt tokens|completion tokens)")
-_COST = re.compile(rf"\${_NUMBER} (?:message|cost)")
-_OUTPUT_ADDED = re.compile(r"Added \d+ lines? of output to the chat")
+_TOKENS = lazy(rf"{_NUMBER}([kM]?) (sent|received|cache hit|cache write|prompt tokens|completion tokens)")
+_COST = lazy(rf"\${_NUMBER} (?:message|cost)")
+_OUTPUT_ADDED = lazy(r"Added \d+ lines? of output to the chat")
 _MOST_LINES, _MOST_FILES = 2000, 32
 
 

@@ -27,6 +27,7 @@ from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.bounded import remember
 from supervisor.events import INTERRUPTED, Action, CallStatus, Edit, Used
+from supervisor.lazy_regex import lazy
 from supervisor.text import head_and_tail, show_path
 
 _ACTIONS: dict[str, Action] = {
@@ -58,19 +59,19 @@ _DENIED = (
 )
 _STOPPED = ("[Request interrupted", "Cancelled", "Sibling tool call", "Command timed out", "Command was aborted")
 # A slash command that goes to the model. The built-in ones, such as /clear, start with their name instead.
-_OWN_COMMAND = re.compile(
+_OWN_COMMAND = lazy(
     r"<command-message>[^<]{0,200}</command-message>\s"
     r"<command-name>([^<]{1,200})</command-name>(?:\s<command-args>)?"
 )
-_OBJECTION = re.compile(
+_OBJECTION = lazy(
     r"The user doesn't want to [^\n]{0,300}?the user said:\n(?!The user wants to clarify)(.*?)"
     r"(?:\n\nNote: The user's next message|\s{0,4}<system-reminder>|\Z)",
     re.S,
 )
-_EXIT = re.compile(r"Exit code (-?\d{1,10})(?:\n|$)")
-_ENDED_WITH = re.compile(r"exit code (-?\d{1,10})\)?$")
-_BACKGROUND = re.compile(r"Command (?:running in|did not complete|was manually)[^\n]{0,200}?\bID: ([\w-]{1,64})")
-_CUT = re.compile(r"\.\.\. \[\d{1,12} (?:lines|characters) truncated\] \.\.\.")
+_EXIT = lazy(r"Exit code (-?\d{1,10})(?:\n|$)")
+_ENDED_WITH = lazy(r"exit code (-?\d{1,10})\)?$")
+_BACKGROUND = lazy(r"Command (?:running in|did not complete|was manually)[^\n]{0,200}?\bID: ([\w-]{1,64})")
+_CUT = lazy(r"\.\.\. \[\d{1,12} (?:lines|characters) truncated\] \.\.\.")
 
 
 class _Details(TypedDict, total=False):

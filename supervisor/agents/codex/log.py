@@ -30,6 +30,7 @@ from supervisor.agents.rate_limits import is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader
 from supervisor.bounded import remember
 from supervisor.events import INTERRUPTED, Action
+from supervisor.lazy_regex import lazy
 from supervisor.text import head_and_tail, show_path
 
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
@@ -47,12 +48,12 @@ _SILENT = frozenset(
     world_state collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end
     collab_resume_end""".split()  # noqa: SIM905
 )
-_HARNESS = re.compile(
+_HARNESS = lazy(
     r"<(?:environment_context|user_instructions|turn_aborted|hook_prompt|subagent_notification|user_shell_command"
     r"|user_action|skill|recommended_plugins)\b|# AGENTS\.md instructions"
 )
-_IMAGE_TAG = re.compile(r"<image\b[^<>]{0,500}>\s?</image>")
-_FAILING = re.compile(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
+_IMAGE_TAG = lazy(r"<image\b[^<>]{0,500}>\s?</image>")
+_FAILING = lazy(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _PERSON_SHELL = "<user_shell_command>\n<command>\n"
 _KEPT = 32_000  # characters of a running command's output
 

@@ -7,18 +7,17 @@ from supervisor.agents import edit_formats
 from supervisor.agents.coerce import JsonObject, absolute, integer, parse, string, table
 from supervisor.agents.reader import status_of
 from supervisor.events import CallStatus, Edit
+from supervisor.lazy_regex import lazy
 
 _HEADERS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Process ")
-_STATE = re.compile(
-    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})|Process running with session ID (\d+))$", re.M
-)
+_STATE = lazy(r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})|Process running with session ID (\d+))$", re.M)
 _DENIED = ("Command blocked by", "Tool call blocked by", "exec command rejected", "patch rejected", "rejected by user")
 _FAILED = ("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error", "failed ")
-_TRUNCATED = re.compile(r"(?:Warning: truncated output[^\n]{0,80}\n)?Total output lines: \d+\n\n")
+_TRUNCATED = lazy(r"(?:Warning: truncated output[^\n]{0,80}\n)?Total output lines: \d+\n\n")
 _CUT = (" tokens truncated…", " chars truncated…", "... command output truncated", "[... omitted ")
 _SHORTEST_CUT = 200
-_SANDBOXED = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
-_ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
+_SANDBOXED = lazy(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
+_ESCAPE = lazy(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from supervisor.agents.codex.output import CommandOutput, exited, result_of, unescape
 from supervisor.agents.coerce import JsonObject, integer, parse, string, tables
+from supervisor.lazy_regex import lazy
 
 # A string that never closes runs to the end, so that no text is scanned twice.
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r""" "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | `(?:[^`\\]++|\\.)*+`? | //[^\n]*+ | [\w$.]++ | \S """,
     re.S | re.X,
 )

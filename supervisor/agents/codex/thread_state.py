@@ -11,6 +11,7 @@ from contextlib import suppress
 from supervisor import tmux
 from supervisor.agents.probe import Probe, Sighting, Subject
 from supervisor.bounded import remember
+from supervisor.lazy_regex import lazy
 from supervisor.processes import descendants, processes
 
 _WAITING = "Action Required"
@@ -18,7 +19,7 @@ _SETTLED = 1.0  # seconds: most calls end sooner, and are not worth a look
 _LOOK_EVERY = 1.0
 _SEEK_EVERY = 30.0
 _LONG_SILENT = 600.0
-_FLOCK = re.compile(r"FLOCK +\w+ +WRITE +(\d+) +\w+:\w+:(\d+) ")
+_FLOCK = lazy(r"FLOCK +\w+ +WRITE +(\d+) +\w+:\w+:(\d+) ")
 
 
 class ThreadState(Probe):

@@ -1,7 +1,6 @@
 """GitHub Copilot CLI: plain events, with a sub-agent's in the same file."""
 
 import os
-import re
 from pathlib import Path
 from typing import Self
 
@@ -13,12 +12,13 @@ from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
 from supervisor.bounded import remember
+from supervisor.lazy_regex import lazy
 from supervisor.text import head_and_tail, show_path
 
 _SILENT = ("session.", "assistant.", "hook.", "permission.", "subagent.", "system.", "skill.", "tool.", "model.")
 _OBJECTION = "The user rejected this tool call. User feedback: "
-_EXITED = re.compile(r"<(?:shellId: ([\w-]+) completed|exited) with exit code (-?\d{1,10})>")
-_RUNNING = re.compile(r"<command (?:with|started in [\w ]{1,30} with) (?:shellId|sessionId|id): ([\w-]+)")
+_EXITED = lazy(r"<(?:shellId: ([\w-]+) completed|exited) with exit code (-?\d{1,10})>")
+_RUNNING = lazy(r"<command (?:with|started in [\w ]{1,30} with) (?:shellId|sessionId|id): ([\w-]+)")
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")  # input includes the cached ones
 
 

@@ -1,6 +1,5 @@
 """Gemini CLI: a message is written again, whole, each time that it grows."""
 
-import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,13 +10,14 @@ from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
 from supervisor.bounded import remember
+from supervisor.lazy_regex import lazy
 from supervisor.text import show_path
 
 _HARNESS = ("<session_context>", "<hook_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
-_FOOTER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (.{0,200})")
+_FOOTER = lazy(r"(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (.{0,200})")
 _PERSON_SHELL = "I ran the following shell command:\n```sh\n"
-_PERSON_FAILED = re.compile(r"Command exited with code (\d{1,10})\.\n")
-_SLASH_COMMAND = re.compile(r"/[a-z-]+(?: |$)")
+_PERSON_FAILED = lazy(r"Command exited with code (\d{1,10})\.\n")
+_SLASH_COMMAND = lazy(r"/[a-z-]+(?: |$)")
 
 
 class _Given(Struct, omit_defaults=True):

@@ -1,16 +1,16 @@
 """Our command, and how it goes into a JSON settings file beside the user's own hooks."""
 
 import json
-import re
 import shlex
 import sys
 from typing import Any
 
 from supervisor.agents.coerce import JsonObject, parse, string, table, tables
+from supervisor.lazy_regex import lazy
 
 # Every release must run this, and knows its own handlers by it.
 CODE = "from supervisor.hook import main; main()"
-_INDENT = re.compile(r'\n([ \t]{1,16})"')
+_INDENT = lazy(r'\n([ \t]{1,16})"')
 
 
 def words(agent: str) -> list[str]:

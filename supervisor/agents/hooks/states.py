@@ -5,8 +5,9 @@ from typing import Any
 
 from supervisor.agents.coerce import JsonObject, shell_text, string, table, tables
 from supervisor.events import AgentState
+from supervisor.lazy_regex import lazy
 
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_PATCHED = lazy(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _SUBJECTS = ("file_path", "filePath", "filepath", "notebook_path", "path", "url", "query", "prompt")
 _NOTIFICATIONS: dict[str, AgentState] = {
     "permission_prompt": "waiting",

@@ -1,6 +1,5 @@
 """Kiro CLI 2.x: prompts, messages and results, with the session's folder in a file beside them."""
 
-import re
 from pathlib import Path
 from typing import Self
 
@@ -8,11 +7,12 @@ from supervisor.agents.coerce import JsonObject, parse, seconds, string, table, 
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call
+from supervisor.lazy_regex import lazy
 from supervisor.text import show_path
 
 _KINDS = ("Prompt", "AssistantMessage", "ToolResults", "Compaction", "Clear")
-_EXIT = re.compile(r"(?:exit (?:status|code): )?(-?\d{1,10})")
-_CWD = re.compile(r'"cwd"\s{0,8}:\s{0,8}("(?:[^"\\]|\\.){0,4096}")')
+_EXIT = lazy(r"(?:exit (?:status|code): )?(-?\d{1,10})")
+_CWD = lazy(r'"cwd"\s{0,8}:\s{0,8}("(?:[^"\\]|\\.){0,4096}")')
 
 
 class KiroCli(Reader, kw_only=True):

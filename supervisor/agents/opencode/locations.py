@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from supervisor.agents.folders import in_tree
 from supervisor.agents.log_index import Describe, LogIndex

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from supervisor.agents.coerce import parse, seconds, string, table
 from supervisor.agents.lines import STRETCH, signature, unreadable

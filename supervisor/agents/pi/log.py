@@ -1,7 +1,6 @@
 """pi: a header, and then one entry for each message."""
 
 import os
-import re
 from pathlib import Path
 from typing import Self
 
@@ -10,11 +9,12 @@ from supervisor.agents.rate_limits import in_words, is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.side_files import read_side_file
 from supervisor.agents.tool_calls import open_call, take_diff
+from supervisor.lazy_regex import lazy
 
 _SILENT = ("model_change", "thinking_level_change", "custom", "custom_message", "label", "session_info", "context_edit")
 _PAID = ("usage", "compaction", "branch_summary")
 _SILENT_ROLES = ("system", "custom", "hookMessage", "branchSummary", "compactionSummary")
-_EXITED = re.compile(r"Command exited with code (\d{1,10})")
+_EXITED = lazy(r"Command exited with code (\d{1,10})")
 _STOPPED = ("Command aborted", "Command timed out after ", "Command terminated without ", "Operation aborted")
 
 

@@ -1,6 +1,5 @@
 """Qwen Code: one record for each message, made of parts."""
 
-import re
 from pathlib import Path
 from typing import Self
 
@@ -8,9 +7,10 @@ from supervisor.agents.coerce import JsonObject, amount, integer, seconds, strin
 from supervisor.agents.rate_limits import in_words, is_rate_limit
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.tool_calls import open_call, take_diff
+from supervisor.lazy_regex import lazy
 
 _HARNESS = ("<qwen:", "<system-reminder>", "<task-notification>")
-_FOOTER = re.compile(r"\nError: .*\nExit Code: (\S{1,10})\nSignal: (\S{1,20})\nProcess Group PGID: ")
+_FOOTER = lazy(r"\nError: .*\nExit Code: (\S{1,10})\nSignal: (\S{1,20})\nProcess Group PGID: ")
 _CUT = "Tool output was too large"
 _IN_BACKGROUND = ("Background shell started", "Background command started", "Foreground command ")
 _STOPPED = ("Command was cancelled", "Command timed out")

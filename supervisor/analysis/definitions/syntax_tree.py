@@ -1,6 +1,5 @@
 """What the languages that tree-sitter parses have in common."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 
@@ -8,10 +7,11 @@ from tree_sitter import Language, Node, Parser
 
 from supervisor.analysis.change import Unreadable, Version
 from supervisor.analysis.definitions.model import Definition
+from supervisor.lazy_regex import lazy
 
 _PATIENCE = 3.0  # seconds of processor time; recovering from errors is not linear
 _PIECE = 1024
-_LAYOUT = re.compile(r"\s|,(?=\s*+[)>\]])")
+_LAYOUT = lazy(r"\s|,(?=\s*+[)>\]])")
 
 
 def parse(version: Version, grammar: object) -> Node:

@@ -1,8 +1,8 @@
 """gcc, clang and their linkers."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.signatures import symbol
+from supervisor.lazy_regex import pattern
 
 _ERROR = pattern(r"^([^\s:]+\.(?:c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|swift|zig|S)):(\d+(?::\d+)?): (?:fatal )?error: (.*)")
 _FLAG = pattern(r" \[(-W[^\]\n]+)\]$")

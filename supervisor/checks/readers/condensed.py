@@ -1,11 +1,11 @@
 """Output that rtk has condensed for the agent. A test or a finding keeps the id that its own tool gives it."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.go import go, gotest
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.readers.rust import libtest
 from supervisor.checks.readers.stacks import failed_test
 from supervisor.checks.signatures import exception
+from supervisor.lazy_regex import pattern
 
 _CROSS = r"(?:❌|\[FAIL\])"
 _TESTS = pattern(

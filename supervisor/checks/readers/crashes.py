@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
 from supervisor.checks.readers.rust import PANIC
 from supervisor.checks.readers.stacks import ERROR, SCRIPT
 from supervisor.checks.signatures import assertion, exception
+from supervisor.lazy_regex import pattern
 
 Crash = tuple[str, str, list[tuple[str, str]]]  # the message, how it failed, and each frame's file and function
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.signatures import symbol, without_numbers, without_values
+from supervisor.lazy_regex import pattern
 
 _FILE = r"(?:file://)?[\w./@+-]+\.[A-Za-z]\w{0,9}|Dockerfile"
 _LOCATED = pattern(

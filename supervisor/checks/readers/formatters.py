@@ -1,7 +1,7 @@
 """Formatters asked only to check: ruff format, black, isort, prettier and rustfmt."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading
+from supervisor.lazy_regex import pattern
 
 _UNTIDY = pattern(
     r"^[Ww]ould reformat:? (\S+)$|^unformatted: .*\n *--> ([^\s:]+)|^\[warn\] (\S+\.\w+)$"

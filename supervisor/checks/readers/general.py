@@ -1,11 +1,11 @@
 """Any other tool: the shapes that most tools share, and at worst the lines that sound most like the cause."""
 
 from supervisor.checks.causes import last_words, telling_lines
-from supervisor.checks.lazy_regex import pattern, words
 from supervisor.checks.readers.diagnostics import findings
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
 from supervisor.checks.signatures import without_numbers, without_values
 from supervisor.events import Kind
+from supervisor.lazy_regex import pattern, words
 from supervisor.text import head_and_tail
 
 MAX_LINES = 20

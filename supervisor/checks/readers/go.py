@@ -6,9 +6,9 @@ from collections import defaultdict
 from functools import lru_cache
 
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import MAX_NAMES, Reading
 from supervisor.checks.signatures import assertion, symbol, without_numbers
+from supervisor.lazy_regex import pattern
 
 _DIAGNOSTIC = pattern(r"^(?:vet: |[\w/.-]{1,80}: )?([^\s:]+\.go):(\d+(?::\d+)?): (.*)")
 _LINTER = pattern(r" \(([a-z][a-z\d_]+|[A-Z]{1,2}\d{4})\)$")

@@ -1,8 +1,8 @@
 """javac and kotlinc, and the tests that Maven and Gradle run."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.signatures import without_numbers
+from supervisor.lazy_regex import pattern
 
 _ERROR = pattern(
     r"^ *(\S+\.java):(\d+): error: (.*)|^\[ERROR\] (\S+\.java):\[(\d+),\d+\] (?:error: )?(.*)"

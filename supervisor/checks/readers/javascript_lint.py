@@ -1,8 +1,8 @@
 """tsc, eslint and biome."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.readers.stacks import SCRIPT
+from supervisor.lazy_regex import pattern
 
 _TSC = pattern(r"^(?:(\S[^\n:]*?)(?:\((\d+,\d+)\): |:(\d+:\d+) - ))?error (TS\d+): (.*)")
 _TSC_END = pattern(r"^Found (\d+) errors?(?: in (?:\d+ files|the same file|\S+:\d+).*|\. Watching.*)")

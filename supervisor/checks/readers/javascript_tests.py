@@ -1,8 +1,8 @@
 """mocha, bun test and playwright."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import MAX_NAMES, Reading, blocks
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test, in_file
+from supervisor.lazy_regex import pattern
 
 _MOCHA_TOTALS = pattern(r"^ {0,2}(\d+) passing(?: \(\w+\))?$|^ {0,2}(\d+) failing$")
 _MOCHA_CASE = pattern(r"^  \d+\) (.*(?:\n {5,}\S.*){0,12}?):$")

@@ -1,8 +1,8 @@
 """jest and vitest."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, tally
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test, files_in, in_file
+from supervisor.lazy_regex import pattern
 
 _FILE = pattern(rf"^ ?(FAIL|PASS) {{1,2}}(?:[\w-]+ {{1,2}})?(\S+{SCRIPT})(?: \(.*\))?$")
 _CASE = pattern(r"^ {0,2}● (.+)$|^Test Suites: ")

@@ -1,8 +1,8 @@
 """node --test, with its TAP and spec reporters. The TAP half reads other tools that speak it, such as bats."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line
 from supervisor.checks.readers.stacks import ERROR, SCRIPT, failed_test
+from supervisor.lazy_regex import pattern
 
 _TAP = pattern(r"^ *(not ok|ok) \d+ (?:- )?(.*?)(?: # (?i:(SKIP|TODO)).*| # time=.*)?$")
 _FIELD = pattern(r"^ +(name|error|location|failureType): (?:\|-\n +)?(.*)")

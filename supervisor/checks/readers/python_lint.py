@@ -1,7 +1,7 @@
 """mypy, pyright, and ruff with the linters that share its format."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
+from supervisor.lazy_regex import pattern
 
 _MYPY = pattern(r"^([^\s:]+\.pyi?):(?:(\d+(?::\d+){0,3}):)? (error|note|warning): ?")
 _MYPY_CODE = pattern(r"\s\[([a-z-]+)\]$")

@@ -1,8 +1,8 @@
 """pytest, unittest, and Python's tracebacks and syntax errors."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, tally
 from supervisor.checks.signatures import exception, without_numbers
+from supervisor.lazy_regex import pattern
 
 _CLOSING = pattern(r"^=* ?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+|no tests ran) in [\d.]+ ?s")
 _LISTED = pattern(

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from re import Match, Pattern
 
+from msgspec import Struct, field
+
 from supervisor.checks.folder import Folder
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.signatures import symbol
 from supervisor.events import Failure, Outcome
+from supervisor.lazy_regex import pattern
 from supervisor.text import head_and_tail, one_line
 
 MAX_FAILURES = 200
@@ -22,8 +23,7 @@ MAX_ID = 300
 _NO_NAME = pattern(r"(?:^|::| > |/)(?:\W?REDACTED\W?|\[masked\]|\(unnamed\)|<anonymous>|\*{3,})$")
 
 
-@dataclass(slots=True)
-class Reading:
+class Reading(Struct):
     folder: Folder
     reader: str = ""
     failures: dict[str, Failure] = field(default_factory=dict)

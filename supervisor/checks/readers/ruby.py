@@ -1,8 +1,8 @@
 """rspec."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.signatures import exception
+from supervisor.lazy_regex import pattern
 
 _CASE = pattern(r"^  \d+\) (.+)$")
 _RERUN = pattern(r"^rspec '?([^\s:\[']+)\S* # (.*)")

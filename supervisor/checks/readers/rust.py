@@ -1,8 +1,8 @@
 """rustc and clippy, cargo test and nextest."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks, first_line, tally
 from supervisor.checks.signatures import assertion, symbol, without_numbers
+from supervisor.lazy_regex import pattern
 
 _LONG = pattern(r"^error(?:\[(E\d+)\])?: (.*)\n(?:(?: {2,}[^\s-].*\n){0,4}) *--> (\S+\.rs):(\d+:\d+)")
 _SHORT = pattern(r"^(\S+\.rs):(\d+:\d+): error(?:\[(E\d+)\])?: (.*)")

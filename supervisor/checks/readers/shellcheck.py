@@ -1,8 +1,8 @@
 """shellcheck, in its default and gcc formats. It fails on a finding of any severity."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, blocks
 from supervisor.checks.signatures import without_numbers
+from supervisor.lazy_regex import pattern
 
 _PLACE = pattern(r"^In (.+) line (\d+):$")
 _FINDING = pattern(r"^([ \t]*)\^[-^]* (SC\d+)(?: \(\w+\))?: (.*)")

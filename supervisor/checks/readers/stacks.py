@@ -1,8 +1,8 @@
 """JavaScript errors and their stacks, which every runner prints in much the same way."""
 
-from supervisor.checks.lazy_regex import pattern
 from supervisor.checks.readers.reading import Reading, first_line
 from supervisor.checks.signatures import exception
+from supervisor.lazy_regex import pattern
 
 SCRIPT = r"\.(?:[cm]?[jt]sx?|vue|svelte)"
 ERROR = pattern(r"^[ \t]*((?:\w*(?:Error|Exception)|error)(?: \[\w+\])?: .*)")

@@ -1,25 +1,25 @@
 """The live view: shows the board or one session's pane, and opens the dialog when a frame asks for it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual import events
 from textual.message import Message
 from textual.widgets import Input
 
+from supervisor.errors import SupervisorError
 from supervisor.outgoing import shareable
-from supervisor.places import Places
+from supervisor.places import Places, places_of
 from supervisor.rules.standing import Standing
 from supervisor.service.client import Client
-from supervisor.service.trees import Trees
 from supervisor.ui import terminal
 from supervisor.ui.base import BaseApp
 from supervisor.ui.box import ConfirmBox
 from supervisor.ui.live import attention
-from supervisor.ui.live.actions import Actions
 from supervisor.ui.live.board import BoardScreen
-from supervisor.ui.live.dialog import RollbackDialog
 from supervisor.ui.live.link import EngineLink, in_background
 from supervisor.ui.live.requests import (
     Answered,
@@ -36,9 +36,21 @@ from supervisor.ui.messages import act
 from supervisor.ui.summary import tree_name
 from supervisor.workspace.frame import Frame
 
+if TYPE_CHECKING:
+    from supervisor.service.trees import Trees
+    from supervisor.ui.live.actions import Actions
+    from supervisor.ui.live.dialog import RollbackDialog
+
 STILL_NEWS = 3600.0
 SETTLED = 1.0  # seconds that an agent must have waited, since another hook may answer for the person
 PAUSE = 0.6  # seconds without a key before a question may appear
+
+
+class Start(NamedTuple):
+    home: Places | None
+    open_trees: Callable[[], "Trees"]
+    everywhere: bool = False
+    frames: Mapping[str, Frame] = {}  # by root, for until the engines have their own
 
 
 class LiveApp(BaseApp):
@@ -48,19 +60,25 @@ class LiveApp(BaseApp):
     class Failed(Message):
         pass
 
-    def __init__(self, source: Trees | Client, theme: str = "", on_painted: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, source: Start | Client, theme: str = "", on_painted: Callable[[], None] = lambda: None) -> None:
         """No engine of this process starts before the first paint. For a lone client, `on_painted` may start one."""
         super().__init__(theme)
         self._source, self._on_painted = source, on_painted
+        self._trees: Trees | None = None
         self._roster = Roster(self._new_link, lambda: self.post_message(self.Published()))
-        home = source.home if isinstance(source, Trees) else source
-        self._home = self._roster.link_to(home) if home else None
+        home, frames = (source.home, dict(source.frames)) if isinstance(source, Start) else (source.places, {})
+        self._home = self._roster.expect(home, frames.pop(home.root, None)) if home else None
+        for root, frame in frames.items():
+            with suppress(SupervisorError):
+                self._roster.expect(places_of(root), frame)
         self.link = self._home or self._new_link(Client(Places("/", only_read=True)))
+        if isinstance(source, Client):
+            self.link.client = source
         self._main = LiveScreen(self.frame, self.link.client)
         self._board: BoardScreen | None = None
         self._rows: list[Standing] = []
         self._chosen: tuple[str, str] | None = None  # the root and the session that the person opened
-        self._wants_board = False
+        self._wants_board = self._painted = False
         self._unsubscribe: Callable[[], None] = lambda: None
         self._dialog: RollbackDialog | None = None
         self._put_off: set[str] = set()  # the keys of alerts that wait behind the banner
@@ -78,10 +96,18 @@ class LiveApp(BaseApp):
     def get_default_screen(self) -> LiveScreen:
         return self._main
 
+    def on_mount(self) -> None:
+        self._settle()
+
     def on_ready(self) -> None:
         self.send(terminal.SAVE_TITLE)
-        if isinstance(self._source, Trees):
-            self._source.start(self._roster, self._on_failure)
+        self._painted = True
+        self.screen.call_after_refresh(self._go_live)
+
+    def _go_live(self) -> None:
+        if isinstance(self._source, Start):
+            self._trees = self._source.open_trees()
+            self._trees.start(self._roster, self._on_failure)
         else:
             subscriber = self._roster.tree_came(self._source)
             subscriber.on_end = self._on_failure
@@ -95,9 +121,12 @@ class LiveApp(BaseApp):
         self.send((terminal.title("") if self._title else "") + terminal.RESTORE_TITLE)
 
     def _new_link(self, client: Client) -> EngineLink:
-        return EngineLink(client, lambda: self._show() if self.link.client is client else None)
+        link: EngineLink = EngineLink(client, lambda: self._show() if self.link is link else None)
+        return link
 
-    def _actions(self) -> Actions:
+    def _actions(self) -> "Actions":
+        from supervisor.ui.live.actions import Actions
+
         return Actions(self, self.link, self._ticks)
 
     def on_do(self, message: Do) -> None:
@@ -177,6 +206,8 @@ class LiveApp(BaseApp):
         self._rows = self._roster.rows()
         if self.screen_stack[-1] in (self._main, self._board) and not self._answering:
             self._choose_screen()
+        if self._trees:
+            self._trees.show(None if self._board else self.link.client)
         if self._board:
             self._board.show_rows(self._rows, self._problems())
         else:
@@ -195,7 +226,12 @@ class LiveApp(BaseApp):
         if here in due:
             return
         many = len(rows if self._board else current) > 1 or self._roster.problems.keys() - {""}
-        home = self._home if self._home in self._roster.links else None
+        links = self._roster.links
+        if self._home and self._home not in links:  # it was broken, and may have come again
+            self._home = next(
+                (link for link in links if link.client.places.root == self._home.client.places.root), self._home
+            )
+        home = self._home if self._home in links else None
         to_board = not (due or chosen) and (self._wants_board or many or not (current or home))
         row = next(iter(due or chosen or current), None)
         stays = bool(self._board) if to_board else not self._board and (row is here if row else self.link is home)
@@ -216,7 +252,6 @@ class LiveApp(BaseApp):
             return
         self.link, link.chosen_session = link, row.session if row else ""
         self._main.use(link.client)
-        self._keep_in_front(link.client)
         if self._board:
             self._board = None
             self.pop_screen()
@@ -228,9 +263,8 @@ class LiveApp(BaseApp):
 
     def _open_board(self) -> None:
         if self._board is None:
-            self._board = BoardScreen(isinstance(self._source, Trees) and self._source.everywhere)
+            self._board = BoardScreen(isinstance(self._source, Start) and self._source.everywhere)
             self._board.show_rows(self._rows, self._problems())
-            self._keep_in_front(None)
             self.push_screen(self._board)
             self._set_title()
 
@@ -238,10 +272,6 @@ class LiveApp(BaseApp):
         """One that many trees share, such as a lack of watches, is said once."""
         found = {text: link.client.places.root for link in self._roster.links for text in link.published.problems}
         return {root: text for text, root in found.items()} | self._roster.problems
-
-    def _keep_in_front(self, client: Client | None) -> None:
-        if isinstance(self._source, Trees):
-            self._source.show(client)
 
     def _refresh_link(self) -> None:
         if not self.link.try_refresh():
@@ -294,6 +324,8 @@ class LiveApp(BaseApp):
         if wanted and self._dialog is None and not self._board:
             if not self._may_interrupt(self._settle_dialog):
                 return
+            from supervisor.ui.live.dialog import RollbackDialog
+
             self.link.chosen_session = self.link.chosen_session or self.link.session
             self._dialog = RollbackDialog(self.frame)
             self.push_screen(self._dialog)
@@ -346,7 +378,7 @@ class LiveApp(BaseApp):
     def _set_title(self) -> None:
         wanted = self.frame.view.config.notify.title
         title = attention.title(self.frame, self._rows, bool(self._board)) if wanted else ""
-        if title != self._title:
+        if title != self._title and self._painted:
             self._title = title
             self.send(terminal.title(title))
 

@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from supervisor.places import Places
 from supervisor.service.client import Client
-from supervisor.service.trees import Trees
 from supervisor.ui.launch import run_app
-from supervisor.ui.live.app import LiveApp
+from supervisor.ui.live.app import LiveApp, Start
+from supervisor.workspace.frame import Frame
+
+if TYPE_CHECKING:
+    from supervisor.service.trees import Trees
 
 
 def run_live(
@@ -19,12 +24,17 @@ def run_live(
     *,
     everywhere: bool = False,
     env: Mapping[str, str] = os.environ,
+    frames: Mapping[str, Frame] = {},
 ) -> int:
-    trees = Trees(places, "a live view", log, everywhere=everywhere, env=env)
-    try:
-        app = LiveApp(trees, theme)
-        if trees.home:
-            attach(trees.home)
-        return run_app(app)
-    finally:
-        trees.stop()
+    with ExitStack() as opened:
+
+        def open_trees() -> "Trees":
+            from supervisor.service.trees import Trees
+
+            trees = Trees(places, "a live view", log, everywhere=everywhere, env=env)
+            opened.callback(trees.stop)
+            if trees.home:
+                attach(trees.home)
+            return trees
+
+        return run_app(LiveApp(Start(places, open_trees, everywhere, frames), theme))

@@ -24,7 +24,6 @@ from supervisor.ui.live.requests import (
 from supervisor.ui.messages import OpenInEditor, say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.pane import Pane
-from supervisor.ui.preview import PreviewScreen, patch_or_why
 from supervisor.ui.widgets import Lines, look_of
 from supervisor.workspace.frame import Frame
 
@@ -67,7 +66,7 @@ class LiveScreen(Screen[None]):
         self.use(client)
 
     def use(self, client: Client) -> None:
-        self._client, self._patch = client, patch_or_why(client)
+        self._client = client
 
     def show_others(self, others: Sequence[Standing]) -> None:
         before, self.pane.others = self._offered(), others
@@ -97,8 +96,10 @@ class LiveScreen(Screen[None]):
 
     @work(exclusive=True, group="patch")
     async def _load_patch(self) -> None:
-        changes = self.pane.frame.changes
-        self.pane.show_patch(await asyncio.to_thread(self._patch, *changes.snapshots, ()) if changes.files else "")
+        from supervisor.ui.preview import patch_or_why
+
+        changes, patch = self.pane.frame.changes, patch_or_why(self._client)
+        self.pane.show_patch(await asyncio.to_thread(patch, *changes.snapshots, ()) if changes.files else "")
 
     def _offered(self) -> dict[str, bool]:
         frame = self.pane.frame
@@ -168,6 +169,7 @@ class LiveScreen(Screen[None]):
         from supervisor.ui.live.dialog import RollbackDialog
         from supervisor.ui.live.review import ReviewScreen
         from supervisor.ui.live.stabilization import StabilizationScreen
+        from supervisor.ui.preview import PreviewScreen
 
         sections = {"Pane": LiveScreen, "Lists": Lines, "Dialog": RollbackDialog, "Preview": PreviewScreen}
         sections |= {"Stabilization": StabilizationScreen, "Diff": DiffScreen, "Review": ReviewScreen}

@@ -14,9 +14,13 @@ class _Lazy:
         return value
 
 
+def lazy(source: str, flags: int = 0) -> re.Pattern[str]:
+    return cast("re.Pattern[str]", _Lazy(source, flags))
+
+
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     """`^` and `$` match at every line."""
-    return cast("re.Pattern[str]", _Lazy(source, flags | re.MULTILINE))
+    return lazy(source, flags | re.MULTILINE)
 
 
 def words(text: str) -> frozenset[str]:
