@@ -39,10 +39,10 @@ def change_line(change: FileChange, largest: int, width: int) -> Line:
 
 
 def spent(view: View) -> str:
-    """Cost is an estimate, and a model with no known price shows tokens instead."""
+    """A model with no price of its own makes the cost a guess. One with none at all shows tokens instead."""
     parts = [count(view.calls, "call")] if view.calls else []
     if view.cost >= 0.005:
-        parts.append(f"≈${view.cost:,.2f}")
+        parts.append(f"≈${view.cost:,.2f}{' guessed' if view.estimated else ''}")
     if view.unpriced:
         parts.append(f"{view.unpriced / 1e6:.1f}M tok" if view.unpriced >= 1e6 else f"{view.unpriced / 1e3:.1f}k tok")
     return " · ".join(parts)

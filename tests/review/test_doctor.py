@@ -20,7 +20,8 @@ def test_it_lists_what_it_found_and_where_it_looked_and_writes_nothing(shop, tmp
         f"{shop.agent.session} 2 calls",
         "Record types not understood ? claude-code brand-new ×1 ? claude-code (broken) ×1",
         "nothing supervised yet",
-        "off: supervisor hooks install codex",
+        "off: supervisor hooks install claude-code",
+        "off, and with no session here: codex",
         "No problem found.",
     ):
         assert words in text

@@ -197,7 +197,7 @@ class LiveApp(BaseApp):
 
     def _tick(self) -> None:
         """Ages count on."""
-        if self._rows and self.screen_stack:
+        if self._rows or self.frame.view.down:
             self._settle()
 
     def _settle(self) -> None:

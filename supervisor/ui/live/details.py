@@ -38,6 +38,8 @@ class DetailsScreen(Page[None]):
         sections["Budget"] += [gauge_line(gauge, width) for gauge in view.gauges]
         limits = "" if view.gauges else " No limit is set: see `budget` in config.json."
         sections["Budget"] += wrapped(f"{spent(view) or 'Nothing spent'}. Cost is an estimate.{limits}", width, "muted")
+        for model, other in view.estimated.items():
+            sections["Budget"] += wrapped(f"{model} has no known price, so it is priced as {other}.", width, "warn")
         for name, until in view.down:
             when = f"probe in {duration(until - now)}" if until > now else "its next call is a probe"
             sections["Tools"] += wrapped(f"{name} is down: {when}", width, "warn", " ! ")

@@ -78,9 +78,6 @@ class LiveScreen(Screen[None]):
         yield self.pane
         yield KeyBar(rows=1)
 
-    def on_mount(self) -> None:
-        self._countdown = self.set_interval(1, lambda: self.show(self.pane.frame), pause=True)
-
     def on_resize(self) -> None:
         self.show(self.pane.frame)
 
@@ -89,8 +86,7 @@ class LiveScreen(Screen[None]):
         self.pane.show(frame)
         if before != self._offered():
             self.refresh_bindings()
-        (self._countdown.resume if frame.view.down else self._countdown.pause)()
-        if self.pane.wide and self._patched != frame.changes.snapshots:
+        if self.pane.is_mounted and self.pane.wide and self._patched != frame.changes.snapshots:
             self._patched = frame.changes.snapshots
             self._load_patch()
 
