@@ -21,8 +21,9 @@ $(READY): requirements.lock pyproject.toml | $(BIN)/uv
 demo: $(READY)
 	$(BIN)/supervisor demo
 
+# Most tests wait for a process or a screen, so more workers than cores finish sooner.
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n 4
 
 # The pane and the MCP server, on the lowest version of each dependency that pyproject.toml admits.
 test-lowest: $(BIN)/uv

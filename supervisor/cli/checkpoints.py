@@ -7,7 +7,7 @@ from supervisor.cli.status import MARKS
 from supervisor.errors import DONE
 from supervisor.places import Places
 from supervisor.service.connect import connect
-from supervisor.text import count, show_path
+from supervisor.text import count, one_line, show_path
 
 
 def checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,8 @@ def checkpoint(arguments: argparse.Namespace) -> int:
     if arguments.json:
         say_json(saved)
         return DONE
-    say(f"Saved {saved['id']}")
+    named = arguments.name and arguments.name not in saved["id"]
+    say(f"Saved {saved['id']}" + (f", named {one_line(arguments.name)}" if named else ""))
     for path, why in saved["why_skipped"].items():
         say(f"  not saved: {show_path(path)} ({why})")
     return DONE

@@ -88,7 +88,11 @@ def _uninstall(places: Places | None, dialects: list[Dialect], yes: bool) -> Non
     changed = _change(places, installers, yes, install=False)
     left = [status for status in _statuses(places).values() if status.installed and DIALECTS[status.agent] in dialects]
     if changed or not left:
-        say(f"Removed the hooks of {', '.join(d.agent for d in changed)}." if changed else "No hooks are installed.")
+        say(
+            f"Removed the hooks of {', '.join(d.agent for d in changed)}."
+            if changed
+            else f"No hooks are installed{'' if places else ' for the user'}."
+        )
     for status in left:
         advice = " `supervisor hooks uninstall --user` removes those." if status.scope == "user" else ""
         say(f"{status.agent} still has hooks in {show_path(status.file)}.{advice}")

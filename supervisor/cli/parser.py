@@ -1,6 +1,7 @@
 """The table of commands. Each module has `<name>_arguments` (optional) and `<name>`, and is imported only when used."""
 
 import argparse
+import copy
 import importlib
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -42,6 +43,19 @@ TAKE_REST = ("split", "rollback", "loop", "run")
 
 
 class Parser(argparse.ArgumentParser):
+    _mixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """argparse alone refuses an option between two operands, as in `hooks install --user codex`."""
+        found, left = super().parse_known_args(args, copy.copy(namespace))
+        if left and not (self._subparsers or self._mixing):
+            self._mixing = True  # what follows calls this method again
+            try:
+                return self.parse_known_intermixed_args(args, namespace)
+            finally:
+                self._mixing = False
+        return found, left
+
     def error(self, message: str) -> NoReturn:
         raise BadInput(message, f"see `{self.prog} --help`")
 

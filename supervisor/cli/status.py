@@ -55,8 +55,13 @@ def summary(record: dict[str, Any]) -> str:
     if record["task"]:
         lines.append(f"Task: {record['task']}")
     for failure in record["failures"][:10]:
-        lines.append(f"✗ {one_line(failure['id'])} ×{failure['occurrences']}  {one_line(failure['message'], 100)}")
-    lines.append("   ".join(f"{kind} {MARKS[outcome]}" for kind, outcome in record["gates"].items()))
+        times = f" ×{failure['occurrences']}" if failure["occurrences"] else ""
+        lines.append(f"✗ {one_line(failure['id'])}{times}  {one_line(failure['message'], 100)}")
+    lines.append(
+        "   ".join(
+            f"{'you' if kind == 'person' else kind} {MARKS[outcome]}" for kind, outcome in record["gates"].items()
+        )
+    )
     lines += [f"△ {one_line(notice['text'], 200)}" for notice in record["notices"][-MOST_NOTICES:]]
     if limit := record["budget"].get("cost"):
         guesses = "".join(

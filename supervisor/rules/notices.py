@@ -47,7 +47,7 @@ def on_effect(state: State, task: Task, call: CallFinished, effect: Effect) -> N
             kind for kind, gate in state.gates.items() if gate.outcome == "fail" and gate.change >= state.code_change
         ]
         if failing:
-            alerts.notify(state, task, "red-commit", f"Commit with a failing gate: {', '.join(failing)}", call)
+            alerts.notify(state, task, "red-commit", f"Commit with a failing check: {', '.join(failing)}", call)
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:

@@ -6,6 +6,7 @@ import shutil
 import time
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from supervisor.tree.disk import flush_path, names_in, write_whole
 from supervisor.tree.files import Folder
@@ -81,7 +82,7 @@ class RestoreLog:
         oid = root.write(writer)
         writer.flush()
         self._shadow.hold(f"restores/{record.id}", oid)
-        text = json.dumps(vars(record)).encode()
+        text = json.dumps(asdict(record)).encode()
         write_whole(os.path.join(self._folder, record.id), text, self._shadow.scratch, sync=True)
         if not record.done:
             flush_path(self._folder)

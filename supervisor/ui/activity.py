@@ -11,13 +11,13 @@ PAUSE = 300.0  # seconds between two rows, after which the later one shows its t
 AWAY = 600.0  # seconds with no key and no prompt
 
 
-def row_line(row: Row, before: Row | None, width: int) -> Line:
+def row_line(row: Row, before: Row | None, width: int, now: float | None = None) -> Line:
     is_prompt, quiet = row.kind == "prompt", row.kind in ("said", "call", "checkpoint")
     words = row.tone if quiet or row.kind in ("alert", "notice", "decision") else "bold" if is_prompt else ""
     text = keep_end(row.text, width - 10) if row.kind == "edit" else row.text
     timed = is_prompt or row.kind in ("alert", "decision") or before is None or row.at - before.at > PAUSE
     right = [(f"{row.detail} ", row.tone if row.tone in ("fail", "warn") else "muted")] if row.detail else []
-    right += [(f"{when} ", "muted")] if timed and (when := moment(row.at)) else []
+    right += [(f"{when} ", "muted")] if timed and (when := moment(row.at, now)) else []
     left = [(" " if is_prompt else "   ", ""), (f"{row.mark} ", row.tone), (text, words)]
     return Line(left, right, "on-surface" if is_prompt else "")
 

@@ -148,7 +148,7 @@ class Pane(Vertical):
     def _activity(self, width: int) -> Sequence[Line]:
         if not self.frame.waiting:
             rows = self.frame.rows
-            return Lazy(range(len(rows)), lambda n: row_line(rows[n], rows[n - 1] if n else None, width))
+            return Lazy(range(len(rows)), lambda n: row_line(rows[n], rows[n - 1] if n else None, width, self.now))
         home = os.path.expanduser("~")
         lines = [*wrapped("Waiting for an agent. Start one in this folder, and it shows up here.", width), Line()]
         lines.append(text_line(" Looking in", "muted"))

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from supervisor.cli.parser import parse
 from supervisor.config import user_folder
 from supervisor.places import Places
 from tests.support.agent import GOOD, SHOP, Agent, bad
@@ -232,3 +233,11 @@ def test_headless_tells_of_what_happened_before_it_started(shop):
     with Headless(shop.root) as engine:
         engine.wait_for("check", attempt=1)
     assert engine.seen[1]["text"].startswith("line one\nline two")
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "value"),
+    [("hooks install --user codex", "agent", "codex"), ("revert step-001 --yes step-002", "yes", True)],
+)
+def test_an_option_may_stand_between_two_operands(words, name, value):
+    assert getattr(parse(words.split())[1], name) == value

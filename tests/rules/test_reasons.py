@@ -40,7 +40,7 @@ class TestAnAttempt:
         story.happens(events.Said, text="Now the tests").edit(TESTS).tree("b").fails(tree="b", command="pytest -q")
         verdict = story.verdicts[-1]
         (tried,) = verdict.struck[0].history
-        assert tried == Attempt(verdict.key, story.clock, "pytest -q", "discount is wrong", tried.approach, "a", "b")
+        assert tried == Attempt(verdict.key, story.clock, "pytest -q", "discount is wrong", tried.approach, "a", "b", 1)
         assert (tried.approach.words, tried.approach.paths) == ("Round it", [CODE, TESTS])
         assert (verdict.call_id, verdict.tree, verdict.at) == (f"c{story.clock - 2}", "b", story.clock)
         (_, second) = story.edit("shop/tax.py").tree("c").fails(tree="c").verdicts[-1].struck[0].history

@@ -6,6 +6,7 @@ import pytest
 
 from supervisor.places import Places
 from supervisor.service.host import Host
+from supervisor.ui import summary
 from supervisor.ui.live.app import LiveApp
 from supervisor.workspace import rollback
 from tests.support.person import Person
@@ -25,6 +26,7 @@ def test_screen(snap_compare, shop, monkeypatch, name, size):
     attempts, keys, text = SCREENS[name]
     monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(50_520))
     monkeypatch.setattr(rollback, "duration", lambda _: "4 min")
+    monkeypatch.setattr(summary, "age", lambda _: "4s")
     shop.start().agent.prompt().passes()
     for _ in range(attempts):
         shop.agent.attempt()
