@@ -46,7 +46,10 @@ class Server:
                 self._bind(self._path)
             except OSError:
                 # The path is too long, or the file system holds no sockets.
-                self._bind(os.path.join(tempfile.mkdtemp(prefix="supervisor-"), "socket"))
+                roomy = len(os.fsencode(tempfile.gettempdir())) + len("/supervisor-12345678/socket") <= LONGEST_ADDRESS
+                self._bind(
+                    os.path.join(tempfile.mkdtemp(prefix="supervisor-", dir=None if roomy else "/tmp"), "socket")
+                )
             self._socket.listen(64)
             self._write_address()
         except OSError as error:

@@ -38,7 +38,7 @@ def test_a_headless_engine_is_answered_through_its_socket(shop):
         engine.wait_for("restored")
         assert shop.read("shop/cart.py") == GOOD
         assert "no open proposal" in supervisor(shop.root, "decide", "manual", status=1).stderr
-        second = supervisor(shop.root, "watch", "--headless", status=1)
+        second = supervisor(shop.root, "watch", "--headless", "--log", shop.root / "other.jsonl", status=1)
         assert f"process {engine.process.pid}" in second.stderr
     assert engine.process.returncode == 0
 
@@ -53,6 +53,14 @@ def test_only_the_user_can_open_the_store_and_garbage_on_the_socket_harms_nothin
         connection.shutdown(socket.SHUT_WR)
         connection.recv(1000)
         assert as_json(shop.root, "status")["running"]
+
+
+def test_the_socket_opens_where_the_tree_and_the_temporary_folder_both_lie_deep(tmp_path, home, monkeypatch):
+    (deep := tmp_path / ("deep" * 30)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
+    git(deep, "init", "-q", "tree")
+    with Headless(deep / "tree"):
+        assert as_json(deep / "tree", "status")["running"]
 
 
 def test_exit_on_halt_and_a_log_that_does_not_exist_yet(shop, tmp_path):

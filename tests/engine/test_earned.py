@@ -38,8 +38,8 @@ def test_a_bent_pass_reaches_status_and_a_report_of_the_log_alone(shop):
     assert [(check["reason"], check["bent"]) for check in record["checks"][2:]] == [("rerun", False), (None, True)]
     assert record["tasks"][0]["result"] == "bent"
     for text in (report(shop), report(shop, "--format", "markdown")):
-        assert "Bent pass" in text
-        assert "no attempt, 1 time: nothing that bears on it changed" in text
+        assert "Tests bent or removed" in text
+        assert "1 time: nothing that bears on it changed" in text
 
 
 def test_notes_from_a_script_and_the_persons_edit_are_no_attempts(shop):

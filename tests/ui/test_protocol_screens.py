@@ -58,7 +58,7 @@ async def test_a_running_check_is_cancelled(shop, tmp_path):
     async with watching(shop.root) as person:
         await person.presses("S", "x", then="$ echo")
         await person.presses("y", then="BEGUN")
-        await person.presses("escape", then="stabilization on")
+        await person.presses("escape", then="Stabilization")
     until(lambda: not alive(int((tmp_path / "pid").read_text())))
 
 
