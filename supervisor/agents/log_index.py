@@ -16,6 +16,7 @@ from supervisor.agents.folders import in_tree, modified
 from supervisor.agents.latest_folder import LatestFolder, latest_folder
 from supervisor.agents.reader import Reader
 from supervisor.agents.source import Described, Log
+from supervisor.places import git_folders, worktrees_of
 
 Describe = Callable[[Path], Described | None]
 
@@ -23,6 +24,7 @@ _SLICE = 400
 _RECENT = 86400.0
 _SETTLED = 2.0  # seconds; on a coarse clock, a folder can change again without its time changing
 _UNSETTLED = -1.0
+_WORKTREES_HOLD = 5.0  # seconds; one that is moved, unlike one that is added, changes the time of no folder
 
 
 class LogIndex:
@@ -48,6 +50,7 @@ class LogIndex:
         self._walked: set[str] = set()
         self._since = float("inf")  # every file since then has been examined
         self._prompted: float | None = _UNSETTLED
+        self._worktrees: tuple[object, list[str]] = None, []
 
     def locate(self) -> str:
         """The folder or file to look in; empty when the environment gives none."""
@@ -69,6 +72,14 @@ class LogIndex:
 
     def folders(self) -> list[str]:
         return [self.place]
+
+    def worktrees(self) -> list[str]:
+        """Those of the repository around `near`. They are kept, since finding many takes long."""
+        stamp = modified(f"{git_folders(self.near)[1]}/worktrees"), time.monotonic() // _WORKTREES_HOLD
+        if stamp != self._worktrees[0]:
+            unsettled = stamp[0] is not None and abs(time.time() - stamp[0]) < _SETTLED
+            self._worktrees = None if unsettled else stamp, worktrees_of(self.near)
+        return self._worktrees[1]
 
     def home(self, variable: str, default: str, inside: str) -> str:
         home = self.env.get("HOME", "")

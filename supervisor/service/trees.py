@@ -109,18 +109,23 @@ class Trees:
         return client
 
     def _run(self) -> None:
-        folders: object = None
+        watched: object = None
+        logged_in: list[Path] = []
+        listed_at = -SEARCH_EVERY
         try:
             while not self._stopping.is_set():
                 self._due.clear()
                 self._directory.search(now=True)
                 self._look(trees := self._directory.trees())
                 with_logs = sorted({log.path.parent for logs in trees.values() for log in logs if log.folders})
-                if folders != (wanted := [*self._directory.folders(), *with_logs]):
-                    self._watcher.also(wanted, self._due.set, with_logs)
-                    if folders is None:
-                        self._watcher.start()
-                    folders = wanted
+                # Every line that an agent logs comes by here, and few of them change what there is to watch.
+                if with_logs != logged_in or time.monotonic() - listed_at >= SEARCH_EVERY / 2:
+                    logged_in, listed_at = with_logs, time.monotonic()
+                    if watched != (wanted := [*self._directory.folders(), *with_logs]):
+                        self._watcher.also(wanted, self._due.set, with_logs)
+                        if watched is None:
+                            self._watcher.start()
+                        watched = wanted
                 self._due.wait(SEARCH_EVERY)
         except Exception as error:
             self._fatal(error)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, Protocol, TypeVar, cast, overload
 
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -69,8 +69,10 @@ class Block(Widget):
     def show(self, build: Build | None = None) -> None:
         before, self._built, self._build = self._built, None, build or self._build
         lines = self.lines(before[0]) if before else ()
-        if before is None or lines != before[1]:
-            self.refresh(layout=before is None or len(lines) != len(before[1]))
+        if before is None or len(lines) != len(before[1]):
+            self.refresh(layout=True)
+        elif changed := [Region(0, y, before[0], 1) for y, line in enumerate(lines) if line != before[1][y]]:
+            self.refresh(*changed)
 
     def lines(self, width: int) -> Sequence[Line]:
         if self._built is None or self._built[0] != width:

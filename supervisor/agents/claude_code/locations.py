@@ -9,7 +9,7 @@ from supervisor.agents.claude_code.log import ClaudeCode
 from supervisor.agents.folders import ANYWHERE, composed
 from supervisor.agents.log_index import LogIndex
 from supervisor.agents.source import Log
-from supervisor.places import find_root, same_repository, worktrees_of
+from supervisor.places import find_root, same_repository
 
 _LONGEST_NAME = 200
 
@@ -42,7 +42,7 @@ class ClaudeCodeLogs(LogIndex):
         """A session that works in one worktree may keep its log in the folder of another."""
         if self.near == ANYWHERE:
             return self.listing(self.place)
-        names = [_project_name(spelled) for root in worktrees_of(self.near) for spelled in (root, composed(root))]
+        names = [_project_name(spelled) for root in self.worktrees() for spelled in (root, composed(root))]
         named = self.env.get("CLAUDE_CODE_PROJECT_DIR_NAME")
         starts = tuple(f"{self.place}/{name}-" for name in filter(None, (*names, named)))
         return [path for path in self.listing(self.place) if f"{path}-".startswith(starts)]

@@ -9,7 +9,6 @@ from supervisor.agents.folders import in_tree
 from supervisor.agents.gemini_cli.log import project_of
 from supervisor.agents.log_index import LogIndex, ending
 from supervisor.agents.source import Described, Log
-from supervisor.places import worktrees_of
 
 
 class GeminiCliLogs(LogIndex):
@@ -39,7 +38,7 @@ class GeminiCliLogs(LogIndex):
 
     def _hashed(self) -> dict[str, str]:
         """Roots, by the name of their folder in older versions."""
-        roots = [self.root] if self.root else worktrees_of(self.near) if self.near else []
+        roots = [self.root] if self.root else self.worktrees() if self.near else []
         return {hashlib.sha256(os.fsencode(root)).hexdigest(): root for root in roots}
 
 
