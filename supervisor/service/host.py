@@ -116,9 +116,10 @@ class Host:
         self._server.start()
         self._thread.start()
 
-    def wake(self) -> None:
+    def wake(self, *, new_logs: bool = False) -> None:
         """One of its logs has changed. From any thread."""
-        self._engine.follower.expect_news()
+        if new_logs:
+            self._engine.follower.expect_news()
         self._jobs.put(None)
 
     def wind_down(self) -> None:

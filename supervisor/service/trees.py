@@ -142,8 +142,8 @@ class Trees:
             if client in ended or now - self._wanted_at[root] > LINGER:
                 self._drop(client, ended.get(client))
             elif (logs != self._logs.get(root) or any(log.path.suffix == ".db" for log in logs)) and client.host:
-                self._logs[root] = logs
-                client.host.wake()
+                known, self._logs[root] = {log.id for log in self._logs.get(root, ())}, logs
+                client.host.wake(new_logs=any(log.id not in known for log in logs))
         for root in sorted(trees.keys() - clients.keys(), key=lambda root: -trees[root][-1].modified):
             self._add(root)
         for root in self._problems.keys() - trees.keys() - {""}:
