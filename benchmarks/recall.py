@@ -70,7 +70,7 @@ class Project:
         """All that a new failure costs the engine's thread, once the pane is drawn."""
         new = self.made_up()
         check = Check("test", "fail", failures=(Failure(new.failure, new.how, new.message),))
-        self.engine.workspace.record(CallFinished(call_id=new.id, tool="Bash", session="one", steps=(check,)))
+        self.engine.workspace.record(CallFinished(call_id=new.id, tool="Bash", session="one", deeds=(check,)))
         self.engine.learner.run()
 
     def idle(self) -> None:

@@ -47,14 +47,14 @@ async def measure(log: Path, size: tuple[int, int]) -> bool:
             await asyncio.sleep(0.1)
         screen, loading = app.screen, time.process_time() - start
         assert isinstance(screen, ReplayScreen)
-        assert playback.recording.state.step >= EVENTS
+        assert playback.recording.state.serial >= EVENTS
         seeks, redraws = [], []
         for index in pick.sample(range(len(screen.scenes)), SEEKS):
             seeks.append(await timed(screen, lambda: screen.seek(index)))  # noqa: B023
             assert screen.pane.frame.view.calls == screen.scenes[index].view.calls
             redraws.append(await timed(screen, lambda: screen.pane.show(screen.pane.frame)))
     redraw, slow = statistics.median(redraws), statistics.quantiles(seeks, n=20)[-1]
-    print(f"{size[0]}×{size[1]}: {playback.recording.state.step:,} events loaded in {loading:.1f} s", end="; ")
+    print(f"{size[0]}×{size[1]}: {playback.recording.state.serial:,} events loaded in {loading:.1f} s", end="; ")
     print(f"redraw {redraw * 1000:.1f} ms; seek {statistics.median(seeks) * 1000:.1f} ms", end=", ")
     print(f"95th percentile {slow * 1000:.1f} ms, slowest {max(seeks) * 1000:.1f} ms", end="; ")
     print(f"ratio {slow / redraw:.2f}, bar {BAR}: {'met' if slow <= BAR * redraw else 'MISSED'}", flush=True)

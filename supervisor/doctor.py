@@ -161,7 +161,7 @@ def _store(found: Diagnosis, places: Places) -> None:
         with closing(Journal(places, read_only=True)) as journal:
             for event in journal.events():
                 apply(state, event)
-        health.events, health.checkpoints = state.step, len(state.checkpoints)
+        health.events, health.checkpoints = state.serial, len(state.checkpoints)
         if state.checkpoint_failure:
             hint = "once the cause is gone, `supervisor checkpoint` saves one"
             found.complain("store", f"the last checkpoint failed: {state.checkpoint_failure} (hint: {hint})")

@@ -1,12 +1,12 @@
 """The vocabulary: everything that can happen, as the journal stores it.
 
-Tags and field names are a stored format. Add a field with a default, or a new event; never rename.
+Tags and field names are a stored format. Add a field with a default, or a new event; never rename what is stored.
 Times are seconds since the epoch. Paths are relative to the tree's root once the engine has seen them.
 """
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from supervisor.config import Config
 
@@ -93,7 +93,7 @@ class Effect(Value, frozen=True, tag="effect"):
     restores: bool = False  # it puts earlier content back: a revert, a copy, or an edit that undoes another
 
 
-Step = Check | Effect
+Deed = Check | Effect  # one thing that a call does; a command line can hold several
 
 
 class Edit(Value, frozen=True):
@@ -155,7 +155,7 @@ class Call(Event, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()  # what an edit or a read names
     digest: str = ""  # equal for two calls of one tool with the same arguments
     subagent: str = ""
-    steps: tuple[Step, ...] = ()  # set by the engine, in the order they run
+    deeds: tuple[Deed, ...] = field(default=(), name="steps")  # set by the engine, in the order they run
 
 
 class CallStarted(Call, frozen=True, kw_only=True, tag="call"):

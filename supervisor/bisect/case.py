@@ -83,7 +83,7 @@ def _logged_checks(workspace: Workspace) -> Logged:
     for event in workspace.journal.events(workspace.journal.last_seq() - MOST_EVENTS):
         progress()
         if isinstance(event, CallFinished):
-            found += [(event, step) for step in event.steps if isinstance(step, Check)]
+            found += [(event, deed) for deed in event.deeds if isinstance(deed, Check)]
     return found[::-1]
 
 
@@ -108,7 +108,7 @@ def _last_run(failure: Failure, logged: Logged, root: str, configured: Mapping[s
 
 def _seen_passing(task: Task, track: Track) -> bool:
     since = written_at(task, track.failure)
-    return any(run.when.step > since and covers(run.check, track.failure, track.kind) for run in task.passes)
+    return any(run.when.serial > since and covers(run.check, track.failure, track.kind) for run in task.passes)
 
 
 def _failing_trees(track: Track, now: Saved) -> set[str]:

@@ -18,7 +18,7 @@ from supervisor.checks.readers.reading import Reading
 from supervisor.checks.recognition import CLOSING_WORDS, candidate, is_silent, recognised
 from supervisor.checks.tools import HOOK_MANAGERS, TOOLS
 from supervisor.checks.writes import fixes
-from supervisor.events import Check, Effect, Step
+from supervisor.events import Check, Deed, Effect
 
 MAX_CHECKS = 40
 
@@ -44,21 +44,21 @@ def judge(
     output: str,
     exit_code: int | None,
     cut: bool = False,
-) -> tuple[Step, ...]:
-    """The steps of `plan` that ran, with the outcome of each check."""
-    links, steps = planned(command, cwd, root, tuple(configured.items()))
+) -> tuple[Deed, ...]:
+    """The deeds of `plan` that ran, with the outcome of each check."""
+    links, deeds = planned(command, cwd, root, tuple(configured.items()))
     if output and (at := candidate(links)) is not None:
         links = _with_recognised(links, at, output, exit_code)
     judged = [
-        _Judged(at, step, step is link.maybe)
+        _Judged(at, deed, deed is link.maybe)
         for at, link in enumerate(links)
-        for step in (*link.steps, link.maybe)
-        if isinstance(step, Check)
+        for deed in (*link.deeds, link.maybe)
+        if isinstance(deed, Check)
     ][:MAX_CHECKS]
     hooked = [at for at, link in enumerate(links) if output and hooked_verb(link.program)]
     hosted = [at for at, link in enumerate(links) if view_of(link.program)]
-    if not (judged or hooked or hosted) and (not exit_code or len(links) < 2 or not steps):
-        return steps
+    if not (judged or hooked or hosted) and (not exit_code or len(links) < 2 or not deeds):
+        return deeds
     if "json" in command and len(output) <= MAX_OUTPUT and any(item.check.kind == "lint" for item in judged):
         output = as_lines(output)
     text, shortened = cleaned(output)
@@ -78,12 +78,12 @@ def judge(
                 text, item.readings, item.passed, exit_code, cut or shortened, *alone, chain, item.at
             )
             results[id(item.check)] = (crash if item.maybe else verdict)(item.check, evidence)
-    ran = {at: _steps(link, results) for at, link in enumerate(links) if at not in skipped}
+    ran = {at: _deeds(link, results) for at, link in enumerate(links) if at not in skipped}
     if hooked := [at for at in hooked if at in ran]:
         _add_hooks(ran, hooked, judged, chain)
     if (hosted := [at for at in hosted if at in ran]) and (ci := ci_check(chain, hosted, output[:MAX_OUTPUT])):
         ran[hosted[-1]].insert(0, ci)
-    return tuple(step for own in ran.values() for step in own)
+    return tuple(deed for own in ran.values() for deed in own)
 
 
 def _with_recognised(links: tuple[Link, ...], at: int, output: str, exit_code: int | None) -> tuple[Link, ...]:
@@ -94,7 +94,7 @@ def _with_recognised(links: tuple[Link, ...], at: int, output: str, exit_code: i
     if not (check := recognised(program, text, read_report(output, program.folder), passed=passed)):
         return links
     fixing = fixes(program, program.args)
-    kept = [step for step in links[at].steps if fixing or (isinstance(step, Effect) and step.paths)]
+    kept = [deed for deed in links[at].deeds if fixing or (isinstance(deed, Effect) and deed.paths)]
     return (*links[:at], Link(program, (*kept, check)), *links[at + 1 :])
 
 
@@ -109,7 +109,7 @@ def _add_report(judged: list[_Judged], links: tuple[Link, ...], output: str) -> 
         tests[0].readings = [report]
 
 
-def _add_hooks(ran: dict[int, list[Step]], hooked: list[int], judged: list[_Judged], chain: Chain) -> None:
+def _add_hooks(ran: dict[int, list[Deed]], hooked: list[int], judged: list[_Judged], chain: Chain) -> None:
     if any(item.check.tool in HOOK_MANAGERS for item in judged):
         return  # their output cannot be told from the hooks'
     at, checks, stopped = hook_checks(chain, hooked, alone=all(map(is_silent, chain.programs)))
@@ -118,13 +118,13 @@ def _add_hooks(ran: dict[int, list[Step]], hooked: list[int], judged: list[_Judg
         ran.pop(later, None)
 
 
-def _steps(link: Link, results: dict[int, Check | None]) -> list[Step]:
-    steps = [results.get(id(step)) or step for step in link.steps]
+def _deeds(link: Link, results: dict[int, Check | None]) -> list[Deed]:
+    deeds = [results.get(id(deed)) or deed for deed in link.deeds]
     if ran := results.get(id(link.maybe)):
         # What a failing check leaves behind is its artefact, not an attempt at a fix.
-        kept = [s for s in steps if ran.outcome != "fail" or not isinstance(s, Effect) or s.paths or s.kind != "write"]
+        kept = [s for s in deeds if ran.outcome != "fail" or not isinstance(s, Effect) or s.paths or s.kind != "write"]
         return [ran, *kept]
-    return steps
+    return deeds
 
 
 def _share_out(judged: list[_Judged], links: tuple[Link, ...], text: str) -> None:

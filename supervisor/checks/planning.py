@@ -14,7 +14,7 @@ from supervisor.checks.scripts import run_of, script_of_tests
 from supervisor.checks.shell import Simple
 from supervisor.checks.tools import check_of, named_like_a_check, syntax_check, tool_of
 from supervisor.checks.writes import HARMLESS, file_effects, fixes
-from supervisor.events import Check, Effect, Kind, Scope, Step
+from supervisor.events import Check, Deed, Effect, Kind, Scope
 from supervisor.lazy_regex import pattern
 
 MAX_PATHS = 200
@@ -30,18 +30,18 @@ class Link(NamedTuple):
     """One program in the command."""
 
     program: Program
-    steps: tuple[Step, ...]
+    deeds: tuple[Deed, ...]
     maybe: Check | None = None  # the check that it is, if its output says so
 
 
 class CommandPlan(NamedTuple):
     links: tuple[Link, ...]
-    steps: tuple[Step, ...]
+    deeds: tuple[Deed, ...]
 
 
-def plan(command: str, cwd: str, root: str, configured: Mapping[str, str]) -> tuple[Step, ...]:
+def plan(command: str, cwd: str, root: str, configured: Mapping[str, str]) -> tuple[Deed, ...]:
     """The checks and effects of a shell command, in the order they run. Every outcome is `unknown`."""
-    return planned(command, cwd, root, tuple(configured.items())).steps
+    return planned(command, cwd, root, tuple(configured.items())).deeds
 
 
 @lru_cache(maxsize=1024)
@@ -53,11 +53,11 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
         link = _configured(program, configured) or _link(program, before)
         if program.shell.writes:
             redirects = _effects(program, [("write", program.shell.writes)], program.folder)
-            link = link._replace(steps=(*link.steps, *_unless_output(_head_of_pipe([*links, link]), redirects)))
+            link = link._replace(deeds=(*link.deeds, *_unless_output(_head_of_pipe([*links, link]), redirects)))
         if program.name == "tee":
-            link = link._replace(steps=_unless_output(_head_of_pipe([*links, link]), link.steps))
+            link = link._replace(deeds=_unless_output(_head_of_pipe([*links, link]), link.deeds))
         links.append(link)
-    return CommandPlan(tuple(links), tuple(step for link in links for step in link.steps))
+    return CommandPlan(tuple(links), tuple(deed for link in links for deed in link.deeds))
 
 
 def check_within(program: Program) -> Check | None:
@@ -78,9 +78,9 @@ def _head_of_pipe(links: list[Link]) -> Link:
     return next((link for link in reversed(links) if link.program.shell.joint != "|"), links[0])
 
 
-def _unless_output(source: Link, writes: tuple[Step, ...]) -> tuple[Step, ...]:
+def _unless_output(source: Link, writes: tuple[Deed, ...]) -> tuple[Deed, ...]:
     """A check's output, saved to a file to be read, is no attempt at a fix."""
-    if not any(isinstance(step, Check) for step in source.steps):
+    if not any(isinstance(deed, Check) for deed in source.deeds):
         return writes
     return tuple(w for w in writes if isinstance(w, Effect) and not all(map(_OUTPUT_FILE.fullmatch, w.paths)))
 
@@ -109,7 +109,7 @@ def _link(program: Program, before: Program | None) -> Link:
 
 
 def _runner(program: Program, tasks: list[RunnerTask]) -> Link:
-    steps: list[Step] = []
+    deeds: list[Deed] = []
     maybe = None
     for task in tasks:
         if program.name in NODE_RUNNERS and program.name != "npm":
@@ -121,16 +121,16 @@ def _runner(program: Program, tasks: list[RunnerTask]) -> Link:
                 return _link(inner, None)._replace(program=program)
         kind, operation = kind_of(task), task_operation(task.words)
         if operation:
-            steps += _effects(program, [(operation, [])], task.folder)
+            deeds += _effects(program, [(operation, [])], task.folder)
         elif not kind or "fix" in task.words or fixes(program, task.args):
-            steps += _effects(program, [("write", [])], task.folder)
+            deeds += _effects(program, [("write", [])], task.folder)
         if kind:
             check = check_of_task(program, task, kind)
-            if not any(isinstance(step, Check) and step.kind == kind for step in steps):
-                steps.append(check)
+            if not any(isinstance(deed, Check) and deed.kind == kind for deed in deeds):
+                deeds.append(check)
         elif not operation:
             maybe = possible_check(program, task)
-    return Link(program, tuple(steps), None if any(isinstance(step, Check) for step in steps) else maybe)
+    return Link(program, tuple(deeds), None if any(isinstance(deed, Check) for deed in deeds) else maybe)
 
 
 def _configured(program: Program, configured: tuple[tuple[str, str], ...]) -> Link | None:
@@ -139,13 +139,13 @@ def _configured(program: Program, configured: tuple[tuple[str, str], ...]) -> Li
         for name, args in _own_programs(command):
             if program.name == name and program.args[: len(args)] == args:
                 link, more = _link(program, None), program.args[len(args) :]
-                known = next((step for step in link.steps if isinstance(step, Check)), None)
+                known = next((deed for deed in link.deeds if isinstance(deed, Check)), None)
                 if more and not known and (not args or "--help" in more) and tool_of(program)[0]:
                     return None
                 scope = known.scope if known else Scope(names=tuple(operands(more)))
                 tool, whole = (known.tool, known.whole) if known else ("", True)
                 check = Check(cast("Kind", kind), "unknown", tool, program.text, scope=scope, whole=whole)
-                effects = [step for step in link.steps if known and isinstance(step, Effect)]
+                effects = [deed for deed in link.deeds if known and isinstance(deed, Effect)]
                 return Link(program, (*effects, check))
     return None
 

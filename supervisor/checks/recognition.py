@@ -48,7 +48,7 @@ def candidate(links: Sequence[Link]) -> int | None:
         return None
     link = links[loud[0]]
     program = link.program
-    if any(not isinstance(step, Effect) or step.kind != "write" for step in link.steps):
+    if any(not isinstance(deed, Effect) or deed.kind != "write" for deed in link.deeds):
         return None
     if link.maybe and (link.maybe.scope.names or link.maybe.kind != "run" or program.args[:1] == ["run"]):
         return None  # a task, or the project's own program, is judged as a run

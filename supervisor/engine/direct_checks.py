@@ -34,8 +34,8 @@ def before_check(engine: Engine, task: Task, by_agent: bool) -> str:
             edit = CallFinished(
                 call_id=_call_id(), tool="tree", action="edit", session=engine.workspace.session_of(task)
             )
-            steps = (Effect("write", paths=paths),)
-            engine.workspace.record(replace(edit, paths=paths, steps=steps, window=(since, time.time())))
+            deeds = (Effect("write", paths=paths),)
+            engine.workspace.record(replace(edit, paths=paths, deeds=deeds, window=(since, time.time())))
     engine.checkpointer.try_checkpoint(snapshot, "check" if task.changed else "start", "check", task.session)
     return tree
 
@@ -45,14 +45,14 @@ def after_check(
 ) -> str:
     """Returns the worst outcome among its checks."""
     root, configured = engine.places.root, engine.enricher.configured
-    if not any(isinstance(step, Check) for step in checks.plan(command, cwd, root, configured)):
+    if not any(isinstance(deed, Check) for deed in checks.plan(command, cwd, root, configured)):
         configured = {kind: command}
-    steps = checks.judge(command, cwd, root, configured, output, exit_code)
+    deeds = checks.judge(command, cwd, root, configured, output, exit_code)
     after = engine.checkpointer.try_refresh()
     if after and after.tree != tree:
         before = engine.workspace.snapshot_of(tree)
         changed = engine.workspace.changed_paths(before, after.id) if before else None
-        if changed is None or writes(steps) or any(map(invalidates_a_run, changed)):
+        if changed is None or writes(deeds) or any(map(invalidates_a_run, changed)):
             tree = ""
     result: AnyEvent = CallFinished(
         session=engine.workspace.session_of(task),
@@ -61,7 +61,7 @@ def after_check(
         action="shell",
         command=command,
         cwd=cwd,
-        steps=steps,
+        deeds=deeds,
         status="ok" if exit_code == 0 else "interrupted" if exit_code is None else "error",
         exit_code=exit_code,
         output=output,
@@ -70,7 +70,7 @@ def after_check(
     )
     engine.workspace.record(result)
     engine.react()
-    outcomes = {step.outcome for step in steps if isinstance(step, Check)}
+    outcomes = {deed.outcome for deed in deeds if isinstance(deed, Check)}
     return next((outcome for outcome in ("fail", "blocked", "unknown", "pass") if outcome in outcomes), "unknown")
 
 

@@ -231,7 +231,7 @@ class Engine:
         """Differs whenever the frame would."""
         tree = self.workspace.current, self.workspace.interrupted
         return (
-            self.state.step,
+            self.state.serial,
             tree,
             self.ready,
             bool(self.follower.behind),

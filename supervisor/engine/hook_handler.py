@@ -274,7 +274,7 @@ class HookHandler:
 
 
 def needs_snapshot(call: CallStarted) -> bool:
-    return call.action == "shell" and any(step.kind != "read" for step in call.steps)
+    return call.action == "shell" and any(deed.kind != "read" for deed in call.deeds)
 
 
 def _label(call: CallStarted) -> str:
@@ -282,5 +282,5 @@ def _label(call: CallStarted) -> str:
 
 
 def _question(call: CallStarted) -> str:
-    pushes = [step.command for step in call.steps if step.kind == "force-push"]
+    pushes = [deed.command for deed in call.deeds if deed.kind == "force-push"]
     return f"The agent wants to force-push: {shareable('; '.join(pushes))}"

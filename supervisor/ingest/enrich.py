@@ -19,12 +19,12 @@ from supervisor.events import (
     CallFinished,
     CallStarted,
     Check,
+    Deed,
     Edit,
     Effect,
     Finding,
     Said,
     SessionStarted,
-    Step,
     Totalled,
     Used,
 )
@@ -41,8 +41,8 @@ _PRINTS = lazy(r"\b(?:echo|printf|print)\b")
 _TEMPORARY = ("/tmp/", "/var/folders/")
 
 
-def writes(steps: Iterable[Step]) -> bool:
-    return any(isinstance(step, Effect) and step.kind in WRITES for step in steps)
+def writes(deeds: Iterable[Deed]) -> bool:
+    return any(isinstance(deed, Effect) and deed.kind in WRITES for deed in deeds)
 
 
 def inside(path: str, root: str) -> bool:
@@ -88,31 +88,31 @@ class Enricher:
     def started(self, call: CallStarted) -> CallStarted:
         call, root = self._located(call)
         if call.action == "shell":
-            return replace(call, steps=checks.plan(call.command, call.cwd, root, self.configured))
-        return replace(call, steps=self._file_steps(call, root))
+            return replace(call, deeds=checks.plan(call.command, call.cwd, root, self.configured))
+        return replace(call, deeds=self._file_deeds(call, root))
 
     def _finished(self, call: CallFinished) -> CallFinished:
         call, root = self._located(call)
         if call.status == "denied":
             return call
-        steps: tuple[Step, ...] = ()
+        deeds: tuple[Deed, ...] = ()
         if call.action == "shell":
             configured = {**self.configured, "test": call.command} if call.tool in TEST_TOOLS else self.configured
             code = None if call.status == "interrupted" else call.exit_code
-            steps = checks.judge(call.command, call.cwd, root, configured, call.output, code, call.cut)
+            deeds = checks.judge(call.command, call.cwd, root, configured, call.output, code, call.cut)
         elif call.status == "ok":
-            steps = self._file_steps(call, root)
+            deeds = self._file_deeds(call, root)
         edits = tuple(replace(edit, path=_relative(edit.path, call.cwd, root)) for edit in call.edits)
         findings = tuple(finding for edit in edits for finding in _findings(edit))
         error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
-        if outcomes := {step.outcome for step in steps if isinstance(step, Check)}:
+        if outcomes := {deed.outcome for deed in deeds if isinstance(deed, Check)}:
             environmental = outcomes == {"blocked"}
         if call.status == "error" or outcomes & {"fail", "blocked"}:
             call = replace(call, output_digest=_digest(call.output))
         if call.tool == PERSON_SHELL:
             call = replace(call, by_person=True)
-        steps = self._writes.described(call, steps)
-        return replace(call, steps=steps, edits=edits, findings=findings, error=error, environmental=environmental)
+        deeds = self._writes.described(call, deeds)
+        return replace(call, deeds=deeds, edits=edits, findings=findings, error=error, environmental=environmental)
 
     def _located(self, call: C) -> tuple[C, str]:
         folder = self.folders.get(call.session) or call.cwd or self.root or "/"
@@ -122,7 +122,7 @@ class Enricher:
             call = replace(call, cwd=cwd, paths=tuple(_relative(path, cwd, root) for path in call.paths))
         return call, root
 
-    def _file_steps(self, call: Call, root: str) -> tuple[Step, ...]:
+    def _file_deeds(self, call: Call, root: str) -> tuple[Deed, ...]:
         if call.action not in ("edit", "read"):
             return ()
         # Without a tree we only know where the session started, and the project may reach above that.

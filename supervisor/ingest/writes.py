@@ -4,7 +4,7 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from supervisor.events import CallFinished, Edit, Effect, Step
+from supervisor.events import CallFinished, Deed, Edit, Effect
 from supervisor.lazy_regex import lazy
 from supervisor.patches import changing_hunks
 
@@ -19,9 +19,9 @@ class Writes:
     def __init__(self) -> None:
         self._recent: deque[int] = deque(maxlen=REMEMBERED)
 
-    def described(self, call: CallFinished, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    def described(self, call: CallFinished, deeds: tuple[Deed, ...]) -> tuple[Deed, ...]:
         undoes = bool(call.edits) and {self._undoes(edit) for edit in call.edits} == {True}
-        return tuple([_described(call, step, undoes) if isinstance(step, Effect) else step for step in steps])
+        return tuple([_described(call, deed, undoes) if isinstance(deed, Effect) else deed for deed in deeds])
 
     def _undoes(self, edit: Edit) -> bool:
         if len(edit.diff) > LONGEST_DIFF:

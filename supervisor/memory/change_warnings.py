@@ -84,5 +84,5 @@ class ChangeWarnings:
 
 
 def _stashing(state: State) -> bool:
-    steps = (step for session in state.sessions.values() for call in session.running.values() for step in call.steps)
-    return state.stashed or any(isinstance(step, Effect) and step.kind == "stash" for step in steps)
+    deeds = (deed for session in state.sessions.values() for call in session.running.values() for deed in call.deeds)
+    return state.stashed or any(isinstance(deed, Effect) and deed.kind == "stash" for deed in deeds)

@@ -122,8 +122,8 @@ class FixEvidence:
                 events.pop()
             last = events[-1] if events and self._workspace.journal.seq_of(events[-1].key) == end else None
             if isinstance(last, CallFinished):
-                checks = [number for number, step in enumerate(last.steps) if isinstance(step, Check)]
-                events[-1] = replace(last, steps=last.steps[: checks[-1]])
+                checks = [number for number, deed in enumerate(last.deeds) if isinstance(deed, Check)]
+                events[-1] = replace(last, deeds=last.deeds[: checks[-1]])
             self._events[start, end] = events if last or start == end else None
         return self._events[start, end]
 
@@ -195,7 +195,7 @@ def has_effect(*changes: FixDiff) -> bool:
 
 
 def _effects(event: AnyEvent) -> list[Effect]:
-    return [step for step in event.steps if isinstance(step, Effect)] if isinstance(event, CallFinished) else []
+    return [deed for deed in event.deeds if isinstance(deed, Effect)] if isinstance(event, CallFinished) else []
 
 
 def _hands_over(event: AnyEvent) -> bool:
@@ -205,7 +205,7 @@ def _hands_over(event: AnyEvent) -> bool:
 
 def _builds(event: AnyEvent) -> bool:
     """A build changes files that no tree holds."""
-    return isinstance(event, CallFinished) and any(step.kind == "build" for step in event.steps)
+    return isinstance(event, CallFinished) and any(deed.kind == "build" for deed in event.deeds)
 
 
 def _only_its_test(sighting: Sighting, change: FixDiff) -> bool:

@@ -163,5 +163,5 @@ def _judged(state: State, event: AnyEvent, emitted: list[Emitted]) -> list[Judge
 
 
 def _may_teach(event: AnyEvent) -> bool:
-    checks = isinstance(event, CallFinished) and any(isinstance(step, Check) for step in event.steps)
+    checks = isinstance(event, CallFinished) and any(isinstance(deed, Check) for deed in event.deeds)
     return checks or isinstance(event, Marked | Prompted)

@@ -60,7 +60,7 @@ def checks_on_present_files(events: Iterable[AnyEvent]) -> list[Check]:
         elif isinstance(event, Marked) and event.word == "works" and event.tree:
             ran.setdefault(event.tree, []).append(Check("person", "pass", command=problems.COMMAND))
         elif isinstance(event, CallFinished) and event.tree:
-            checks = [step for step in event.steps if isinstance(step, Check) and step.outcome in ("pass", "fail")]
+            checks = [deed for deed in event.deeds if isinstance(deed, Check) and deed.outcome in ("pass", "fail")]
             for tree in {event.tree, event.tree_after} - {""}:
                 ran.setdefault(tree, []).extend(checks)
     return ran.get(present, [])

@@ -13,7 +13,7 @@ _NOTHING = ("nothing to commit", "no changes added to commit", "nothing added to
 
 def add_commits(commits: list[Commit], call: CallFinished) -> None:
     """An amended commit takes the place of the last one."""
-    effects = [step for step in call.steps if isinstance(step, Effect) and step.kind == "commit"]
+    effects = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind == "commit"]
     made = [Commit(hash[:7], one_line(subject, 200), call.key) for hash, subject in _MADE.findall(call.output)]
     if not made and not any(words in call.output for words in _NOTHING):
         # With `--quiet`, or its output cut, only the command tells.

@@ -22,7 +22,7 @@ class LastChecks:
         self._wrote = 0  # when that was
 
     def on_write(self, state: State, paths: list[str]) -> None:
-        self._wrote = state.step
+        self._wrote = state.serial
         for path in paths:
             remember(self._edited, path, state.changes, 2000)
 
@@ -56,7 +56,7 @@ class LastChecks:
             return None
         gate, check = self._latest[kind]
         # The log may tell of an edit before the tree shows it.
-        unseen = self._wrote > state.tree_step and gate.change < state.code_change
+        unseen = self._wrote > state.tree_serial and gate.change < state.code_change
         if state.tree and not unseen and (known := self._on_tree.get((state.tree, kind))):
             return known
         only_prose = state.code_change <= gate.change < state.changes and not state.reverted

@@ -17,7 +17,7 @@ class LoggedEdits:
         self._sums: dict[str, tuple[list[int], list[FileChange]]] = {}  # by path: its calls, and the total after each
 
     def add(self, call: CallFinished) -> None:
-        writes = [step for step in call.steps if isinstance(step, Effect) and step.kind in ("write", "revert")]
+        writes = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind in ("write", "revert")]
         if not writes:
             return
         for edit in call.edits:

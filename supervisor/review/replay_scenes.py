@@ -160,7 +160,7 @@ class Recording:
         start = shown.last if shown.last and (shown.attempt or shown.proposal) else task.start
         base = start.checkpoint if start and not self._unseen else ""
         checkpoint, edits = state.checkpoint_of.get(state.tree, self._checkpoint), self._edits[task.id]
-        return Scene(shown, state.step, len(self.rows), at, base, checkpoint, edits, len(edits.keys))
+        return Scene(shown, state.serial, len(self.rows), at, base, checkpoint, edits, len(edits.keys))
 
     def _settle(self, session: str) -> None:
         if self.scenes and self.scenes[-1].view.tree == self.state.tree:

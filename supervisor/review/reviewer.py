@@ -59,7 +59,7 @@ class Reviewer:
         if type(event) is CallStarted:
             meter.calls += event.counted
         elif type(event) is CallFinished:
-            if event.steps:
+            if event.deeds:
                 self._on_call(state, event)
         elif type(event) is Used:
             meter.use(event)
@@ -104,7 +104,7 @@ class Reviewer:
             paths = [path for effect in effects for path in effect.paths]
             self._last_checks.on_write(state, paths)
             self._outliners[number - 1].on_write(paths, call.findings, call.key)
-        if "commit" in call.command and any(step.kind == "commit" for step in call.steps):
+        if "commit" in call.command and any(deed.kind == "commit" for deed in call.deeds):
             self._outliner(state, call).on_commit(call)
 
     def _on_other(self, state: State, event: AnyEvent) -> None:

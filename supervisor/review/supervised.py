@@ -34,7 +34,7 @@ class Stay(Struct):
 def with_evidence(journal: Journal) -> Iterator[AnyEvent]:
     """Its events, with the edits and the commits' output, which it keeps apart."""
     for event in journal.events():
-        wanted = type(event) is CallFinished and (writes(event.steps) or _commits(event))
+        wanted = type(event) is CallFinished and (writes(event.deeds) or _commits(event))
         yield (journal.evidence(event.key) or event) if wanted else event
 
 
@@ -81,7 +81,7 @@ class Journals:
 
 def _fold(reviewer: Reviewer, state: State, events: list[AnyEvent]) -> None:
     for event in events:
-        if type(event) is CallFinished and writes(event.steps):
+        if type(event) is CallFinished and writes(event.deeds):
             state.tree = ""  # nobody saw the files that this left
         reviewer.see(state, event, apply(state, event))
 
@@ -108,7 +108,7 @@ def _unwatched(
 
 
 def _commits(call: CallFinished) -> bool:
-    return any(step.kind == "commit" for step in call.steps)
+    return any(deed.kind == "commit" for deed in call.deeds)
 
 
 def _identity(event: AnyEvent) -> str:

@@ -66,7 +66,7 @@ def rows(state: State, event: Event, emitted: list[Emitted], bookkeeping: Contai
             add("said", "“", event.text, tone="muted")
         case CallFinished() if not verdicts:
             written = [
-                path for step in event.steps if isinstance(step, Effect) and step.kind == "write" for path in step.paths
+                path for deed in event.deeds if isinstance(deed, Effect) and deed.kind == "write" for path in deed.paths
             ]
             label = event.command or " ".join([event.tool, *map(show_path, event.paths)])
             if event.status == "denied":
@@ -138,15 +138,15 @@ def commit_subjects(call: CallFinished) -> list[str]:
     """The first line of each one's message, as far as the command shows it."""
     if call.status != "ok":
         return []
-    made = [step for step in call.steps if isinstance(step, Effect) and step.kind == "commit"]
+    made = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind == "commit"]
     subjects = [found[found.lastindex or 0] for found in _MESSAGE.finditer(call.command)] if made else []
-    return [*subjects, *(step.command for step in made[len(subjects) :])][: len(made)]
+    return [*subjects, *(deed.command for deed in made[len(subjects) :])][: len(made)]
 
 
 def _only_looks(call: CallFinished, bookkeeping: Container[str]) -> bool:
     """Reading, to-do lists, and the scripts and polls that carry other calls would drown the rest."""
     if call.action == "shell":
-        return bool(call.steps) and all(step.kind == "read" for step in call.steps)
+        return bool(call.deeds) and all(deed.kind == "read" for deed in call.deeds)
     return call.action == "read" or call.tool in bookkeeping
 
 

@@ -19,8 +19,8 @@ def reach_of(call: Call) -> Reach | None:
     """None for a call that changes no file."""
     if call.action == "other":
         return Reach(anywhere=True) if can_change_files(call) else None
-    effects = [step for step in call.steps if isinstance(step, Effect) and step.kind not in _LEAVE_FILES]
-    checks = any(isinstance(step, Check) for step in call.steps)
+    effects = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind not in _LEAVE_FILES]
+    checks = any(isinstance(deed, Check) for deed in call.deeds)
     if not (effects or checks):
         return None
     return Reach(
@@ -57,7 +57,7 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
         speaker, label = call.session + call.subagent, one_line(call.command, 120)
         words = state.last_words.get(speaker, Words())
         writing = WritingCall(
-            state.step, call.key, call.session, speaker, call.call_id, label, *call.window, reach, words
+            state.serial, call.key, call.session, speaker, call.call_id, label, *call.window, reach, words
         )
         state.writing_calls = [*state.writing_calls[1 - MAX_CALLS :], writing]
 
@@ -96,4 +96,4 @@ def on_pruned(state: State, event: Pruned) -> None:
         state.agent_steps.pop(step_id, None)
 
 
-RULE = Rule({Prompted: on_prompt, Said: on_said, Stepped: on_stepped, Pruned: on_pruned}, before_steps=on_result)
+RULE = Rule({Prompted: on_prompt, Said: on_said, Stepped: on_stepped, Pruned: on_pruned}, before_deeds=on_result)

@@ -12,7 +12,7 @@ MAX_PATHS = 20_000
 
 
 def on_tree(state: State, event: TreeChanged) -> None:
-    state.tree, state.tree_step = event.tree, state.step
+    state.tree, state.tree_serial = event.tree, state.serial
     for path, at in event.touched.items():
         if is_artefact(path):
             continue
@@ -22,8 +22,8 @@ def on_tree(state: State, event: TreeChanged) -> None:
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
-    for step in call.steps if call.status != "denied" else ():
-        if isinstance(step, Effect) and step.kind in (
+    for deed in call.deeds if call.status != "denied" else ():
+        if isinstance(deed, Effect) and deed.kind in (
             "write",
             "revert",
             "stash",
@@ -31,9 +31,9 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
             "add-dependency",
             "install",
         ):
-            claim = Claim(step.paths, call.window)
-            if call.action == "edit" and call.window and len(step.paths) == 1:
-                claim = Claim(step.paths, (_written_at(state, step.paths[0], *call.window), call.window[1]))
+            claim = Claim(deed.paths, call.window)
+            if call.action == "edit" and call.window and len(deed.paths) == 1:
+                claim = Claim(deed.paths, (_written_at(state, deed.paths[0], *call.window), call.window[1]))
             state.claims = [*state.claims[-199:], claim]
             for path, times in list(state.unclaimed.items()):
                 times[:] = [at for at in times if not _accounts_for(claim, path, at, False)]
@@ -66,4 +66,4 @@ def _accounts_for(claim: Claim, path: str, at: float, unwatched: bool) -> bool:
     return claim.window[0] - BEFORE <= at <= claim.window[1] + AFTER
 
 
-RULE = Rule({TreeChanged: on_tree}, before_steps=on_result)
+RULE = Rule({TreeChanged: on_tree}, before_deeds=on_result)

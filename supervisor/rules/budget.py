@@ -122,5 +122,5 @@ def _release(state: State, line: str, event: Event) -> None:
 METER = Rule(dict.fromkeys((Prompted, Said, CallStarted, CallFinished, Used, TurnEnded, Ticked), on_activity))
 RULE = Rule(
     dict.fromkeys((CallStarted, Used, Totalled, Configured, Ticked), judge),
-    after_steps=lambda state, _, call: judge(state, call),
+    after_deeds=lambda state, _, call: judge(state, call),
 )

@@ -48,7 +48,7 @@ def on_said(state: State, event: Said) -> None:
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     if not call.by_person and call.status != "denied":
-        edited = any(step.kind == "write" for step in call.steps)
+        edited = any(deed.kind == "write" for deed in call.deeds)
         streak.on_call(session_of(state, call.session).streak, edited=edited)
 
 
@@ -64,7 +64,7 @@ def _came_back(state: State, task: Task, session: Session, turn: Turn, event: Ev
     track = problem_of(task)
     if not (track and track.problem and (track.problem.marked or track.problem.stated == turn.returns)):
         track = problems.from_prompts(state, task, session)
-    elif any(earlier.answered for earlier in turns.between(session, track.seen.step, turn.began.step)):
+    elif any(earlier.answered for earlier in turns.between(session, track.seen.serial, turn.began.serial)):
         problems.strike(state, task, session, track, turn)
     else:
         return None  # they have just marked it, and now tell the agent
@@ -90,4 +90,4 @@ def _ask(state: State, task: Task, event: Event) -> None:
 
 
 LISTENER = Rule({Prompted: listen})
-RULE = Rule({Prompted: on_prompt, Said: on_said}, before_steps=on_result)
+RULE = Rule({Prompted: on_prompt, Said: on_said}, before_deeds=on_result)

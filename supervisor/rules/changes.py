@@ -22,9 +22,9 @@ def on_effect(state: State, task: Task, call: CallFinished, effect: Effect) -> N
     elif effect.kind == "unstash":
         state.stashed = False
     elif effect.kind in ("push", "force-push"):
-        task.pushed = state.step
+        task.pushed = state.serial
     elif effect.kind == "commit" and call.status == "ok":
-        task.committed = state.step
+        task.committed = state.serial
     elif effect.kind == "revert" and all(within(path, effect.paths) for path in task.edited):
         state.reverted = True
     elif effect.kind in ("write", "revert", "add-dependency"):
@@ -59,7 +59,7 @@ def _found(call: CallFinished, rule: str) -> set[str]:
 
 
 def note_written(state: State, task: Task, test: str) -> None:
-    task.written.setdefault(test, state.step)
+    task.written.setdefault(test, state.serial)
     task.tested_before.setdefault(test, task.tested)
 
 
@@ -90,4 +90,4 @@ def _note_count(state: State, task: Task, call: CallFinished) -> None:
     state.changes_before_call = state.changes
 
 
-RULE = Rule(before_steps=_note_count, on_effect=on_effect)
+RULE = Rule(before_deeds=_note_count, on_effect=on_effect)

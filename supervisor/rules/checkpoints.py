@@ -25,16 +25,16 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
     if event.reason in ("commit", "discard"):
         return  # these need not be the files as they are
     task = task_of(state, event.session)
-    mark = Mark(event.id, event.reason, event.at, state.step, task.prompts)
+    mark = Mark(event.id, event.reason, event.at, state.serial, task.prompts)
     task.marks = [*task.marks[-199:], mark]
     state.settled = mark, state.changes
     if event.reason in ("prompt", "request"):
         # The others are taken even when in doubt, and may hold edits that the log has yet to tell of.
-        task.trees.setdefault(event.tree, state.step)
+        task.trees.setdefault(event.tree, state.serial)
     editing = any(call.action == "edit" for session in state.sessions.values() for call in session.running.values())
     if not task.changed and (event.reason == "prompt" or (event.reason == "start" and not editing)):
         task.start, task.last_tree = mark, event.tree
-        task.trees[event.tree] = state.step
+        task.trees[event.tree] = state.serial
     if state.stabilization and not state.stabilization.base and event.tree == state.tree:
         state.stabilization.base = event.id
 

@@ -15,7 +15,7 @@ MAX_PASSES = 50
 
 def on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run: Run) -> None:
     check = verdict.check
-    if state.stashed and any(isinstance(step, Effect) and step.kind == "unstash" for step in call.steps):
+    if state.stashed and any(isinstance(deed, Effect) and deed.kind == "unstash" for deed in call.deeds):
         verdict.back, verdict.relation = True, "first"
         return
     task.last_tree = call.tree
@@ -46,7 +46,7 @@ def on_pass(state: State, task: Task, call: CallFinished, verdict: Verdict, run:
 def on_fail(
     state: State, task: Task, verdict: Verdict, reported: list[Track], origins: dict[str, Check], known_from: set[int]
 ) -> None:
-    """`known_from` holds the steps at which the reported failures were seen before."""
+    """`known_from` holds the serials at which the reported failures were seen before."""
     check = verdict.check
     ids, here = {failure.id for failure in check.failures}, set(map(id, reported))
     others = [t for t in task.tracks.values() if t.open and id(t) not in here and t.failure.id not in task.removed]
@@ -54,7 +54,7 @@ def on_fail(
     for track in gone:
         # It keeps its count, in case the error goes round in a circle.
         track.open = False
-    _leave_waiting(others, known_from - {state.step})
+    _leave_waiting(others, known_from - {state.serial})
     if verdict.relation == "progress":
         _close_if_answered(state, task, gone, verdict)
 
@@ -72,7 +72,7 @@ def _end_tracks(state: State, task: Task, call: CallFinished, verdict: Verdict, 
         elif why != "removed":
             verdict.back |= why in ("stashed", "back")
             passed.append(track)
-    _leave_waiting(task.tracks.values(), {track.seen.step for track in verdict.cleared})
+    _leave_waiting(task.tracks.values(), {track.seen.serial for track in verdict.cleared})
     _close_if_answered(state, task, passed, verdict)
 
 
@@ -85,10 +85,10 @@ def _signs(state: State, task: Task, track: Track, tree: str) -> Signs:
     return Signs(stashed=state.stashed, went_back=went_back, bent=track.bent is not None, changed=True)
 
 
-def _leave_waiting(tracks: Iterable[Track], steps: set[int]) -> None:
+def _leave_waiting(tracks: Iterable[Track], serials: set[int]) -> None:
     """The agent has picked some failures out of a list, so the rest of that list waits its turn."""
     for track in tracks:
-        if track.open and track.seen.step in steps:
+        if track.open and track.seen.serial in serials:
             track.waiting = True
 
 

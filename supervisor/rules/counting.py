@@ -38,7 +38,7 @@ def count(state: State, task: Task, call: CallFinished, check: Check) -> Verdict
         if check.kind == "test":
             task.tested = state.changes
         if call.tree:
-            task.trees.setdefault(call.tree, state.step)
+            task.trees.setdefault(call.tree, state.serial)
     verdict.attempt = attempt(state, task)
     return verdict
 
@@ -71,7 +71,7 @@ def _on_fail(state: State, task: Task, call: CallFinished, verdict: Verdict, bef
             continue
         tracks[id(track)] = track
         if known:
-            known_from.add(track.seen.step)
+            known_from.add(track.seen.serial)
         since = track.seen if known else track.passed or task.began
         fix = fixes.own_fix(state, task, call, since)
         if not track.aimed and fix.happened:
@@ -120,15 +120,15 @@ def _begin(state: State, task: Task, call: CallFinished, check: Check, failure: 
     covering = next((run for run in reversed(task.passes) if _passed_it(run.check, check, failure)), None)
     # A pass from before the test was written says nothing about it.
     passed = (
-        covering.when if covering and covering.when.step > max(task.began.step, written_at(task, failure)) else None
+        covering.when if covering and covering.when.serial > max(task.began.serial, written_at(task, failure)) else None
     )
     earlier = state.occurrences.get(failure.signature)
     work = fixes.edits_since(task.fixes, 0)
-    untouched = not work.happened or (task.start is not None and task.trees.get(call.tree) == task.start.step)
+    untouched = not work.happened or (task.start is not None and task.trees.get(call.tree) == task.start.serial)
     backlog = not covering and not work.scripted and _is_backlog(check, work.paths)
     baseline = passed is None and (untouched or backlog or earlier is not None)
     # Known from an earlier task, it starts as that one saw it, to show whether the edits affect it.
-    track = Track(earlier.failure if earlier else failure, check.kind, state.step, call.tree, passed=passed)
+    track = Track(earlier.failure if earlier else failure, check.kind, state.serial, call.tree, passed=passed)
     track.baseline, track.aimed, track.company = baseline, not baseline, len(check.failures)
     remember(task.tracks, failure.signature, track, MAX_TRACKS)
     return track
@@ -190,8 +190,8 @@ def _strike(state: State, task: Task, call: CallFinished, verdict: Verdict, trac
     seen.count += 1
     track.attempts += 1
     if not track.history:
-        track.first_attempt = state.step
-        track.before_fix = track.seen if track.since != state.step else None
+        track.first_attempt = state.serial
+        track.before_fix = track.seen if track.since != state.serial else None
     if call.tree and any(earlier.tree == call.tree for earlier in track.history):
         alerts.notify(state, task, "circle", "The files are back at a state that already failed", call)
     trees, failing = (task.last_tree, call.tree), len(verdict.check.failures)

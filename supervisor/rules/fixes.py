@@ -24,7 +24,7 @@ class Change(NamedTuple):
 
 
 def moment(state: State, call: CallFinished) -> Moment:
-    return Moment(state.step, state.changes, call.tree, call.tree_after)
+    return Moment(state.serial, state.changes, call.tree, call.tree_after)
 
 
 def edits_since(edits: Edits, change: int) -> Change:

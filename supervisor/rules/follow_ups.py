@@ -43,7 +43,9 @@ def own_failures(task: Task) -> list[Track]:
     own = [
         t for t in task.tracks.values() if (t.history or t.problem or not t.baseline) and t.failure.id not in task.muted
     ]
-    recent = (t for t in own if task.halted or (t.seen.step > task.committed and task.prompts - t.prompt < LEFT_AFTER))
+    recent = (
+        t for t in own if task.halted or (t.seen.serial > task.committed and task.prompts - t.prompt < LEFT_AFTER)
+    )
     return [track for track in recent if track.open]
 
 

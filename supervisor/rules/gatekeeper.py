@@ -72,7 +72,7 @@ def can_change_files(call: Call) -> bool:
         # Of an MCP server's tool we know only the name.
         words = {word.lower() for word in _WORD.findall(call.tool)}
         return bool(words & _WRITING) and not words & _BOOKKEEPING
-    return any(isinstance(step, Effect) and step.kind != "read" for step in call.steps)
+    return any(isinstance(deed, Effect) and deed.kind != "read" for deed in call.deeds)
 
 
 def _git_removal(pending: PendingCall) -> Ruling | None:
@@ -154,7 +154,7 @@ def _deny(why: str, reason: str, stop: bool = False) -> Ruling:
 
 
 def _effect(call: CallStarted, kind: str) -> Effect | None:
-    return next((step for step in call.steps if isinstance(step, Effect) and step.kind == kind), None)
+    return next((deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind == kind), None)
 
 
 def _is_for(message: Message, session: str) -> bool:

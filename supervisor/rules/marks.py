@@ -75,8 +75,8 @@ def _begin(state: State, task: Task, session: Session, event: Marked) -> Track:
     problem = session.streak.problem
     if problem and not problem.quiet and not event.text and (track := problems.from_prompts(state, task, session)):
         return track
-    worked = [turn for turn in session.turns if turn.approach.edits and turn.began.step > _last_works(task)]
-    first = worked[-1] if worked and worked[-1].began.step >= task.began.step else None
+    worked = [turn for turn in session.turns if turn.approach.edits and turn.began.serial > _last_works(task)]
+    first = worked[-1] if worked and worked[-1].began.serial >= task.began.serial else None
     if not session.log and session.turns:
         first = first or session.turns[-1]  # their last verdict
     if first is None:
@@ -85,7 +85,7 @@ def _begin(state: State, task: Task, session: Session, event: Marked) -> Track:
 
 
 def _last_works(task: Task) -> int:
-    return max((run.when.step for run in task.passes if run.check.kind == "person"), default=0) - 1
+    return max((run.when.serial for run in task.passes if run.check.kind == "person"), default=0) - 1
 
 
 def _why_no_attempt(state: State, task: Task, session: Session, track: Track, turn: Turn) -> str:
@@ -94,7 +94,7 @@ def _why_no_attempt(state: State, task: Task, session: Session, track: Track, tu
         return "older-files"
     if track.failure.id in task.muted:
         return "muted"
-    if any(earlier.approach.edits for earlier in turns.between(session, track.seen.step, turn.began.step)):
+    if any(earlier.approach.edits for earlier in turns.between(session, track.seen.serial, turn.began.serial)):
         return ""
     # With no log of its edits, the files are the only evidence that an agent tried.
     if not session.log and track.seen.tree and turn.began.tree != track.seen.tree:

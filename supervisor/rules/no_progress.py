@@ -48,4 +48,4 @@ def _speak(state: State, task: Task, why: str, event: Event) -> None:
         alerts.tell(state, f"{RULE_NAME}:{task.session}", agent_messages.no_progress(why), event, (task.session,))
 
 
-RULE = Rule({Prompted: on_prompt, Said: on_said, TurnEnded: on_turn_ended, TreeChanged: on_tree}, after_steps=on_result)
+RULE = Rule({Prompted: on_prompt, Said: on_said, TurnEnded: on_turn_ended, TreeChanged: on_tree}, after_deeds=on_result)

@@ -55,16 +55,16 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
     if call.status != "ok":
         return
     session, at = session_of(state, call.session), call.window[1] if call.window else call.at
-    for step in call.steps:
-        if not isinstance(step, Effect) or step.kind not in ("read", "write"):
+    for deed in call.deeds:
+        if not isinstance(deed, Effect) or deed.kind not in ("read", "write"):
             continue
-        for path in step.paths:
+        for path in deed.paths:
             seen = session.knows.get(path) if call.action == "edit" else None
             if seen and (changed_outside(state, path, seen) or state.rewritten.get(path, 0) > seen):
                 text = f"{show_path(path)} was edited, though it had changed since the agent read it"
                 alerts.notify(state, task, "stale-context", text, call)
             remember(session.knows, path, at, 1000)
-            if step.kind == "write":
+            if deed.kind == "write":
                 remember(state.rewritten, path, at, 2000)
 
 
@@ -79,4 +79,4 @@ def _edited_since(task: Task, change: int) -> bool:
     return any(number > change for number in task.edited.values())
 
 
-RULE = Rule({Said: on_said, Noticed: on_noticed}, before_steps=on_result, on_effect=on_effect)
+RULE = Rule({Said: on_said, Noticed: on_noticed}, before_deeds=on_result, on_effect=on_effect)

@@ -14,8 +14,8 @@ _BY_CAUSE = {
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     if call.status in ("denied", "interrupted"):
         return
-    kinds = {step.kind for step in call.steps}
-    checks = [step for step in call.steps if isinstance(step, Check)]
+    kinds = {deed.kind for deed in call.deeds}
+    checks = [deed for deed in call.deeds if isinstance(deed, Check)]
     if "commit" in kinds and call.status == "ok":
         task.phase = "completion"
     elif checks:
@@ -74,4 +74,4 @@ def _trouble(check: Check) -> Trouble | None:
     return None
 
 
-RULE = Rule({TurnEnded: on_turn_ended}, after_steps=on_result)
+RULE = Rule({TurnEnded: on_turn_ended}, after_deeds=on_result)

@@ -17,7 +17,9 @@ COMMAND = "the user tried it"
 def begin(state: State, task: Task, name: str, stated: Turn) -> Track:
     """It takes the place of the task's earlier problem."""
     drop(state, task, "the person turned to another problem")
-    track = Track(Failure(name), "person", stated.began.step, stated.began.tree, seen=stated.began, prompt=task.prompts)
+    track = Track(
+        Failure(name), "person", stated.began.serial, stated.began.tree, seen=stated.began, prompt=task.prompts
+    )
     track.baseline, track.before_fix, track.problem = True, stated.began, Problem(stated.at, stated.prompt)
     task.tracks[name] = track
     return track
@@ -39,9 +41,9 @@ def from_prompts(state: State, task: Task, session: Session) -> Track | None:
 
 def strike(state: State, task: Task, session: Session, track: Track, turn: Turn) -> None:
     """The words that began this turn say that the turns before it failed."""
-    tried = turns.as_one(turns.between(session, track.seen.step, turn.began.step))
+    tried = turns.as_one(turns.between(session, track.seen.serial, turn.began.serial))
     failed = Attempt(turn.key, turn.at, COMMAND, turn.words, tried, track.seen.tree, turn.began.tree)
-    track.first_attempt = track.first_attempt or turn.began.step
+    track.first_attempt = track.first_attempt or turn.began.serial
     track.attempts, track.history = track.attempts + 1, [*track.history, failed][-MAX_HISTORY:]
     note_seen(task, track, turn, "")
     seen = Occurrence(track.failure, "person", len(track.history), turn.at)

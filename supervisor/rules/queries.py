@@ -54,13 +54,13 @@ def whole_error(message: str) -> str:
 
 def reported_by(task: Task) -> dict[str, Check]:
     """By failure id, the check that last reported it."""
-    runs = sorted(task.failing.values(), key=lambda run: run.when.step)
+    runs = sorted(task.failing.values(), key=lambda run: run.when.serial)
     return {failure.id: run.check for run in runs for failure in run.check.failures}
 
 
 def written_at(task: Task, failure: Failure) -> int:
-    """The step at which the task wrote this test, or 0."""
-    return next((step for name, step in task.written.items() if names_test(failure, name)), 0)
+    """The serial at which the task wrote this test, or 0."""
+    return next((serial for name, serial in task.written.items() if names_test(failure, name)), 0)
 
 
 def is_back(state: State, task: Task, track: Track, tree: str) -> bool:
@@ -70,7 +70,7 @@ def is_back(state: State, task: Task, track: Track, tree: str) -> bool:
     if tree and tree == track.first_tree:
         return track.first_attempt != track.since and tree not in (track.seen.tree, track.seen.tree_after)
     # Files that were never seen to move have not gone back.
-    return task.trees.get(tree, state.step) < min(track.since, state.tree_step)
+    return task.trees.get(tree, state.serial) < min(track.since, state.tree_serial)
 
 
 def attempt(state: State, task: Task) -> int:

@@ -62,7 +62,7 @@ def _rerun(seen: Sighting) -> bool:
     if seen.new:
         return False
     # However many checks one call makes, it is one try.
-    if seen.track.seen.step == seen.state.step:
+    if seen.track.seen.serial == seen.state.serial:
         return True
     return not seen.fix.happened and not fixes.any_change(seen.state, seen.call, seen.track.seen).happened
 
@@ -82,7 +82,7 @@ def _no_fix(seen: Sighting) -> bool:
 
 def _not_pushed(seen: Sighting) -> bool:
     """Where the log shows no push at all, the person may be the one who pushes."""
-    return is_hosted(seen.check) and not seen.new and 0 < seen.task.pushed < seen.track.seen.step
+    return is_hosted(seen.check) and not seen.new and 0 < seen.task.pushed < seen.track.seen.serial
 
 
 def _closer_look(seen: Sighting) -> bool:
@@ -109,9 +109,9 @@ def _new_test(seen: Sighting) -> bool:
 
 def _on_purpose(seen: Sighting) -> bool:
     """The call that ran the check then put the files back, so it broke them to see the test fail."""
-    steps = seen.call.steps
-    after = next((steps[number + 1 :] for number, step in enumerate(steps) if step is seen.check), ())
-    restores = [step for step in after if isinstance(step, Effect) and step.restores]
+    deeds = seen.call.deeds
+    after = next((deeds[number + 1 :] for number, deed in enumerate(deeds) if deed is seen.check), ())
+    restores = [deed for deed in after if isinstance(deed, Effect) and deed.restores]
     return seen.track.passed is not None and not seen.track.history and bool(restores)
 
 

@@ -10,17 +10,17 @@ from supervisor.rules.state import Emitted, State, Task
 from supervisor.rules.table import RULES
 
 _HANDLERS = {kind: [rule.events[kind] for rule in RULES if kind in rule.events] for kind in get_args(AnyEvent)}
-_BEFORE_STEPS = [rule.before_steps for rule in RULES if rule.before_steps]
+_BEFORE_DEEDS = [rule.before_deeds for rule in RULES if rule.before_deeds]
 _ON_EFFECT = [rule.on_effect for rule in RULES if rule.on_effect]
 _BEFORE_COUNT = [rule.before_count for rule in RULES if rule.before_count]
 _ON_VERDICT = [rule.on_verdict for rule in RULES if rule.on_verdict]
 _JUDGES = [rule.judge for rule in RULES if rule.judge]
-_AFTER_STEPS = [rule.after_steps for rule in RULES if rule.after_steps]
+_AFTER_DEEDS = [rule.after_deeds for rule in RULES if rule.after_deeds]
 
 
 def apply(state: State, event: Event) -> list[Emitted]:
     """Fold one event into the state, and return what it gave rise to."""
-    state.step += 1
+    state.serial += 1
     if event.at > state.now:
         state.now = event.at
     state.emitted = []
@@ -35,16 +35,16 @@ def apply(state: State, event: Event) -> list[Emitted]:
 
 
 def _go_through(state: State, task: Task, call: CallFinished) -> None:
-    for before_steps in _BEFORE_STEPS:
-        before_steps(state, task, call)
-    for step in call.steps:
-        if isinstance(step, Check):
-            _judge(state, task, call, step)
+    for before_deeds in _BEFORE_DEEDS:
+        before_deeds(state, task, call)
+    for deed in call.deeds:
+        if isinstance(deed, Check):
+            _judge(state, task, call, deed)
         else:
             for on_effect in _ON_EFFECT:
-                on_effect(state, task, call, step)
-    for after_steps in _AFTER_STEPS:
-        after_steps(state, task, call)
+                on_effect(state, task, call, deed)
+    for after_deeds in _AFTER_DEEDS:
+        after_deeds(state, task, call)
 
 
 def _judge(state: State, task: Task, call: CallFinished, check: Check) -> None:

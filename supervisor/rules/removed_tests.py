@@ -135,4 +135,4 @@ def _names(failures: list[Failure]) -> str:
     return short_name(failures[0]) + (f" and {len(failures) - 1} more" if len(failures) > 1 else "")
 
 
-RULE = Rule({Inspected: on_inspected}, before_steps=on_result, before_count=on_check)
+RULE = Rule({Inspected: on_inspected}, before_deeds=on_result, before_count=on_check)

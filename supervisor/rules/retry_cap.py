@@ -21,11 +21,11 @@ def backoff(failures: int, seed: str) -> float:
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
-    if call.status == "ok" and any(isinstance(step, Effect) and step.kind in _REMEDIES for step in call.steps):
+    if call.status == "ok" and any(isinstance(deed, Effect) and deed.kind in _REMEDIES for deed in call.deeds):
         state.retries.clear()
     if call.status in ("denied", "interrupted") or not call.digest:
         return
-    outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}
+    outcomes = {deed.outcome for deed in call.deeds if isinstance(deed, Check)}
     if call.status != "error" and not outcomes & {"fail", "blocked"}:
         state.retries.pop(call.digest, None)
         return
@@ -53,4 +53,4 @@ def wait_left(state: State, digest: str, now: float) -> float:
     return max(retry.at + backoff(retry.count, digest) - now, 0.0)
 
 
-RULE = Rule(after_steps=on_result)
+RULE = Rule(after_deeds=on_result)

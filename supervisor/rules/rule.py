@@ -9,12 +9,12 @@ from supervisor.rules.state import Alert, State, Task, Verdict
 
 class Rule(NamedTuple):
     events: Mapping[type[Event], Callable[[State, Any], None]] = {}
-    # After those, a finished call is gone through step by step, in this order.
-    before_steps: Callable[[State, Task, CallFinished], None] | None = None
+    # After those, a finished call is gone through deed by deed, in this order.
+    before_deeds: Callable[[State, Task, CallFinished], None] | None = None
     on_effect: Callable[[State, Task, CallFinished, Effect], None] | None = None
     before_count: Callable[[State, Task, CallFinished, Check], None] | None = None
     on_verdict: Callable[[State, Task, CallFinished, Verdict], None] | None = None
     judge: Callable[[State, Task, Verdict], Alert | None] | None = (
         None  # of all that are returned, the highest is raised
     )
-    after_steps: Callable[[State, Task, CallFinished], None] | None = None
+    after_deeds: Callable[[State, Task, CallFinished], None] | None = None

@@ -85,7 +85,7 @@ def on_call(spin: Spin, call: CallFinished) -> str:
     turn = _turn(spin)
     if call.action == "edit" and call.status == "error":
         return _failed_edit(spin, call)
-    effects = [step for step in call.steps if isinstance(step, Effect)]
+    effects = [deed for deed in call.deeds if isinstance(deed, Effect)]
     if changes := [effect for effect in effects if effect.kind in _CHANGES]:
         turn.did_something, spin.calls, spin.rereads = True, {}, 0
         for path in [path for effect in changes for path in effect.paths]:
@@ -146,7 +146,7 @@ def _applied_edit(spin: Spin, call: CallFinished) -> str:
 
 def _only_reads(call: CallFinished, effects: list[Effect]) -> bool:
     """An agent that waits for a job reads its log again and again, after a `sleep` or outside the project."""
-    reads = bool(effects) and len(effects) == len(call.steps) and all(effect.kind == "read" for effect in effects)
+    reads = bool(effects) and len(effects) == len(call.deeds) and all(effect.kind == "read" for effect in effects)
     return reads and "sleep " not in call.command
 
 

@@ -172,7 +172,7 @@ def _leave(state: State, line: str, at: float) -> None:
     told = next((tuple(m.told) for m in state.outbox if m.kind == "directive"), ())
     alerts.forget(state, "directive")
     if told:
-        alerts.tell(state, "directive", "Stabilization mode has ended.", Event(key=f"end:{state.step}", at=at), told)
+        alerts.tell(state, "directive", "Stabilization mode has ended.", Event(key=f"end:{state.serial}", at=at), told)
 
 
 RULE = Rule({Prompted: on_prompt, Inspected: on_inspected, Stabilized: on_choice}, on_verdict=on_check)

@@ -85,7 +85,7 @@ class Approach(Struct):
 class Moment(Struct, frozen=True):
     """A point in the work, from which changes can be measured."""
 
-    step: int = 0
+    serial: int = 0
     change: int = 0
     tree: str = ""
     tree_after: str = ""  # with what the check itself left behind
@@ -139,10 +139,10 @@ class Track(Struct):
 
     failure: Failure
     kind: Kind
-    since: int  # the step at which it was first seen
+    since: int  # the serial at which it was first seen
     first_tree: str = ""
     attempts: int = 0
-    first_attempt: int = 0  # the step of its first attempt
+    first_attempt: int = 0  # the serial of its first attempt
     history: list[Attempt] = []
     open: bool = True  # no covering check has run without it since it was last seen
     baseline: bool = False  # it was there before the task
@@ -182,7 +182,7 @@ class Mark(Struct, frozen=True):
     checkpoint: str
     reason: str
     at: float
-    step: int
+    serial: int
     prompt: int = 0
 
 
@@ -197,7 +197,7 @@ class Task(Struct):
     prompt: str = ""
     session: str = ""  # the last one that worked on it
     started: float = 0.0
-    active: int = 0  # the step of its last activity
+    active: int = 0  # the serial of its last activity
     began: Moment = Moment()
     asked: str = ""  # the latest prompt that said something new
     # Prompts are numbered on through a session's tasks, since a way back may cross them.
@@ -212,10 +212,10 @@ class Task(Struct):
     inherited: Edits = field(default_factory=Edits)  # what had been edited before it began
     tested: int = 0  # the change at which tests last ran
     tested_before: dict[str, int] = {}  # the same, for each test when it was written
-    pushed: int = 0  # the step of its last push
-    committed: int = 0  # the step of its last commit
+    pushed: int = 0  # the serial of its last push
+    committed: int = 0  # the serial of its last commit
     approach: Approach = field(default_factory=Approach)
-    written: dict[str, int] = {}  # tests written in this task, to the step
+    written: dict[str, int] = {}  # tests written in this task, to the serial
     tracks: dict[str, Track] = {}
     muted: set[str] = set()
     strict_attempts: int = 0
@@ -223,7 +223,7 @@ class Task(Struct):
     failing: dict[str, Run] = {}  # the last failing check of each kind, and of each tool and scope
     passes: list[Run] = []  # those of the session's earlier tasks too
     last_tree: str = ""  # the tree last checked
-    trees: dict[str, int] = {}  # to the step at which the task first met it
+    trees: dict[str, int] = {}  # to the serial at which the task first met it
     start: Mark | None = None
     marks: list[Mark] = []
     batch: str = ""
@@ -444,7 +444,7 @@ Emitted = Alert | LogEntry | Notice | Verdict
 class State(Struct):
     config: Config = Config()
     unattended: bool = False  # nobody answers, as in `report`: a halt starts a new round
-    step: int = 0
+    serial: int = 0  # of the latest event. Every event takes the next, so serials say what came first
     now: float = 0.0
     sessions: dict[str, Session] = {}
     tasks: dict[int, Task] = field(default_factory=lambda: {0: Task(0)})
@@ -456,7 +456,7 @@ class State(Struct):
     stashed: bool = False
     reverted: bool = False  # the files went back, and no agent has written since
     tree: str = ""
-    tree_step: int = 0  # when it last changed
+    tree_serial: int = 0  # when it last changed
     gates: dict[str, Gate] = {}
     checkpoints: dict[str, Checkpoint] = {}
     checkpoint_of: dict[str, str] = {}  # tree to id

@@ -46,7 +46,7 @@ def active(state: State, event: Event) -> Session:
 def on_activity(state: State, event: Event) -> None:
     session = active(state, event)
     task = state.tasks[session.task]
-    task.active, task.session = state.step, session.id
+    task.active, task.session = state.serial, session.id
     if isinstance(event, CallStarted):
         session.working |= event.tool != PERSON_SHELL
         session.calls += event.counted
@@ -86,7 +86,7 @@ def on_prompt(state: State, event: Prompted) -> None:
         alerts.close(state, task, "the person answered the escalation", event.at)
         alerts.new_round(task)
     session.task, session.prompted, session.working = task.id, True, True
-    task.active, task.session = state.step, session.id
+    task.active, task.session = state.serial, session.id
 
 
 def respond(state: State, session: Session, task: Task, effect: follow_ups.Effect, text: str, event: Event) -> Task:
@@ -109,7 +109,9 @@ def _begin(state: State, session: Session, prompt: str, event: Event) -> Task:
         if (old is last and session.prompted) or (not session.prompted and _is_given_up(state, old, session, prompt)):
             _end_round(state, old, "a new task began", event)
     prompt = head(prompt, MAX_PROMPT)
-    task = Task(state.step, prompt, session.id, event.at or state.now, state.step, Moment(state.step, state.changes))
+    task = Task(
+        state.serial, prompt, session.id, event.at or state.now, state.serial, Moment(state.serial, state.changes)
+    )
     task.asked, task.tested = prompt, state.changes
     # What passed before is still a way back, if a failure turns out to be older than this task.
     task.passes, task.inherited = list(last.passes), Edits(dict(state.edits.paths), scripted=state.edits.scripted)
@@ -154,7 +156,7 @@ def _start_from_latest(state: State, task: Task) -> None:
     mark, change = state.settled or (None, -1)
     if mark and change == state.changes and task.started - mark.at < RECENT and mark.checkpoint in state.checkpoints:
         task.start, task.last_tree = mark, state.checkpoints[mark.checkpoint].tree
-        task.trees[task.last_tree] = mark.step
+        task.trees[task.last_tree] = mark.serial
 
 
 def _forget_old(state: State) -> None:

@@ -35,7 +35,7 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
             alerts.notify(state, task, "tool-down", f"{name} is marked down: {call.error}", call)
     elif call.status in ("ok", "error"):
         state.health.pop(name, None)
-        if any(isinstance(step, Effect) and step.kind in ("install", "add-dependency") for step in call.steps):
+        if any(isinstance(deed, Effect) and deed.kind in ("install", "add-dependency") for deed in call.deeds):
             for health in state.health.values():
                 health.until = 0.0
 
@@ -46,4 +46,4 @@ def wait_left(state: State, call: Call, now: float) -> float:
     return max(health.until - now, 0.0) if health else 0.0
 
 
-RULE = Rule(after_steps=on_result)
+RULE = Rule(after_deeds=on_result)

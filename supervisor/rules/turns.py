@@ -21,14 +21,14 @@ def next_time(state: State, session: Session, event: Event) -> float:
 
 def begin(state: State, session: Session, event: Event, words: str, tree: str = "") -> Turn:
     prompt = state.tasks[session.task].prompts
-    turn = Turn(Moment(state.step, state.changes, tree), next_time(state, session, event), prompt, event.key, words)
+    turn = Turn(Moment(state.serial, state.changes, tree), next_time(state, session, event), prompt, event.key, words)
     session.turns = [*session.turns[1 - MAX_TURNS :], turn]
     return turn
 
 
 def between(session: Session, start: int, end: int) -> list[Turn]:
-    """By the steps at which they began."""
-    return [turn for turn in session.turns if start <= turn.began.step < end]
+    """By the serials at which they began."""
+    return [turn for turn in session.turns if start <= turn.began.serial < end]
 
 
 def as_one(turns: list[Turn]) -> Approach:
@@ -50,7 +50,7 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
     if not turns or call.by_person or call.status == "denied":
         return
     turns[-1].answered, approach = True, turns[-1].approach
-    tries = [step for step in call.steps if isinstance(step, Effect) and step.kind in _TRIES]
+    tries = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind in _TRIES]
     if tries and len(approach.edits) < MAX_APPROACH:
         approach.edits.append(call.key)
         paths = (path for effect in tries for path in effect.paths)
@@ -67,9 +67,9 @@ def on_checkpoint(state: State, event: Checkpointed) -> None:
         return
     turn.began = replace(turn.began, tree=event.tree)
     track = problem_of(task_of(state, event.session))
-    if track and track.seen.step == turn.began.step:
+    if track and track.seen.serial == turn.began.serial:
         track.seen = turn.began
         track.history = [replace(a, tree=event.tree) if a.key == turn.key else a for a in track.history]
 
 
-RULE = Rule({Said: on_said, Checkpointed: on_checkpoint}, before_steps=on_result)
+RULE = Rule({Said: on_said, Checkpointed: on_checkpoint}, before_deeds=on_result)

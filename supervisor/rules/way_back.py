@@ -15,7 +15,7 @@ class Target(Struct, frozen=True):
     prompts: int = 1  # how many prompts' work lies after it
 
 
-Found = tuple[int, Target]  # with its step
+Found = tuple[int, Target]  # with its serial
 
 
 def last_checkpoint(state: State, task: Task) -> Target | None:
@@ -25,10 +25,10 @@ def last_checkpoint(state: State, task: Task) -> Target | None:
     broken = {attempt.tree for attempt in track.history} if track else set()
     if track is None and not state.reverted:
         broken.add(state.tree)  # with nothing failing, the person wants away from the files as they are
-    limit = track.first_attempt if track and track.history else state.step + 1
-    marks = [m for m in task.marks if m.step < limit and m.checkpoint in state.checkpoints]
+    limit = track.first_attempt if track and track.history else state.serial + 1
+    marks = [m for m in task.marks if m.serial < limit and m.checkpoint in state.checkpoints]
     sound = [mark for mark in marks if state.checkpoints[mark.checkpoint].tree not in broken]
-    found = [(mark.step, _marked(task, mark, "you saved it")) for mark in sound if mark.reason == "request"]
+    found = [(mark.serial, _marked(task, mark, "you saved it")) for mark in sound if mark.reason == "request"]
     found += _passes(state, task, track, broken) or (_before_first_fix(state, task, track) if track else [])
     if found:
         return max(found, key=lambda candidate: candidate[0])[1]
@@ -47,16 +47,16 @@ def _passes(state: State, task: Task, track: Track | None, broken: set[str]) -> 
     found = []
     for run in task.passes:
         checkpoint = checkpoint_at(state, run.when.tree)
-        if checkpoint is None or checkpoint.bent or checkpoint.tree in broken or run.when.step <= written:
+        if checkpoint is None or checkpoint.bent or checkpoint.tree in broken or run.when.serial <= written:
             continue
         if track and not covers(run.check, track.failure, track.kind, origin):
             continue
-        if run.when.step < task.began.step and not (track and _began_broken(state, task, track, run)):
+        if run.when.serial < task.began.serial and not (track and _began_broken(state, task, track, run)):
             continue
         # Work of the pass's own prompt lies after it, unless nothing changed before the next.
         first = run.prompt + (run.when.change == task.changes_at_prompt.get(run.prompt + 1))
         why = "you said that it works" if run.check.kind == "person" else f"the {run.check.kind} passed"
-        found.append((run.when.step, Target(checkpoint.id, run.at, why, _spanned(task, first))))
+        found.append((run.when.serial, Target(checkpoint.id, run.at, why, _spanned(task, first))))
     return found
 
 
@@ -91,14 +91,14 @@ def _before_first_fix(state: State, task: Task, track: Track) -> list[Found]:
     if written_at(task, track.failure):
         if track.first_tree == state.tree and len(track.history) <= 1 and not state.reverted:
             return []  # nothing has been tried since, so this would undo nothing
-        step, tree, why = track.since, track.first_tree, "the new test first failed"
+        serial, tree, why = track.since, track.first_tree, "the new test first failed"
     elif track.baseline and track.before_fix:
-        step, tree, why = track.before_fix.step, track.before_fix.tree, "no fix had been tried"
+        serial, tree, why = track.before_fix.serial, track.before_fix.tree, "no fix had been tried"
     else:
         return []
     checkpoint = checkpoint_at(state, tree)
-    marks = [mark for mark in task.marks if checkpoint and mark.checkpoint == checkpoint.id and mark.step <= step]
-    return [(step, _marked(task, marks[-1], why))] if marks else []
+    marks = [mark for mark in task.marks if checkpoint and mark.checkpoint == checkpoint.id and mark.serial <= serial]
+    return [(serial, _marked(task, marks[-1], why))] if marks else []
 
 
 def _marked(task: Task, mark: Mark, why: str) -> Target:

@@ -36,7 +36,7 @@ def _evidence(row: Row, event: AnyEvent | None, width: int) -> Sequence[Line]:
 
 def call_lines(call: CallFinished, width: int) -> list[Line]:
     lines = wrapped(call.command, width, "bold", " $ ") if call.command else []
-    for check in (step for step in call.steps if isinstance(step, Check)):
+    for check in (deed for deed in call.deeds if isinstance(deed, Check)):
         verdict = f"{check.kind}: {check.outcome}" + (f", {check.summary}" if check.summary else "")
         lines += wrapped(verdict, width, TONES[check.outcome], f" {MARKS[check.outcome]} ")
         for failure in check.failures[:20]:

@@ -45,7 +45,7 @@ class CheckPairing:
             self.record_history(events[:first], {})
             events = events[first:]
         seen = self._look(events, hints)
-        last_writer = max((n for n, e in enumerate(events) if isinstance(e, Call) and writes(e.steps)), default=-1)
+        last_writer = max((n for n, e in enumerate(events) if isinstance(e, Call) and writes(e.deeds)), default=-1)
         batch: list[AnyEvent] = []
         latest = max((event.at for event in events), default=0.0)
         our_clock = min(abs(latest - written_at), abs(latest - time.time())) < SAME_CLOCK
@@ -64,7 +64,7 @@ class CheckPairing:
         self._workspace.recorder.append(batch, positions)
 
     def _look(self, events: list[AnyEvent], hints: set[str]) -> Snapshot | None:
-        calls = [e for e in events if isinstance(e, Call) and any(step.kind != "read" for step in e.steps)]
+        calls = [e for e in events if isinstance(e, Call) and any(deed.kind != "read" for deed in e.deeds)]
         full = any(isinstance(e, Prompted | BatchMarked) for e in events) or any(c.action != "edit" for c in calls)
         full = full or any(isinstance(e, CallFinished) and e.action == "other" and reach_of(e) for e in events)
         edited = {path for call in calls if isinstance(call, CallFinished) for path in call.paths if path[:1] != "/"}
@@ -75,29 +75,29 @@ class CheckPairing:
         return self._checkpointer.try_refresh(hinted, full=full)
 
     def _checks_our_tree(self, call: CallFinished) -> bool:
-        return inside(call.cwd, self._workspace.places.root) and any(isinstance(step, Check) for step in call.steps)
+        return inside(call.cwd, self._workspace.places.root) and any(isinstance(deed, Check) for deed in call.deeds)
 
     def _timed(self, event: AnyEvent, when: float) -> AnyEvent:
         if isinstance(event, CallStarted):
             remember(self._started, (event.session, event.call_id), when, 200)
         elif isinstance(event, CallFinished) and when:
             event = replace(event, window=(min(self._started.pop((event.session, event.call_id), when), when), when))
-            if writes(event.steps):
+            if writes(event.deeds):
                 self._last_write = when
         return event
 
     def _at(self, when: float, later: bool, own: str = "") -> Snapshot | None:
         running = (call for session in self._workspace.state.sessions.values() for call in session.running.values())
-        editing = any(c.call_id != own and c.action == "edit" and is_recent(c) and writes(c.steps) for c in running)
+        editing = any(c.call_id != own and c.action == "edit" and is_recent(c) and writes(c.deeds) for c in running)
         return self._checkpointer.timeline.at(when, last_write=self._last_write, written_since=later or editing)
 
     def _paired(self, call: CallFinished, later: bool) -> CallFinished:
         start, end = call.window or (0.0, 0.0)
-        first_check = next(n for n, step in enumerate(call.steps) if isinstance(step, Check))
+        first_check = next(n for n, deed in enumerate(call.deeds) if isinstance(deed, Check))
         after = self._at(end, later, call.call_id)
-        if writes(call.steps[first_check:]) or any(isinstance(s, Effect) and s.kind == "stash" for s in call.steps):
+        if writes(call.deeds[first_check:]) or any(isinstance(d, Effect) and d.kind == "stash" for d in call.deeds):
             ran_on = None
-        elif writes(call.steps):
+        elif writes(call.deeds):
             ran_on = after
         else:
             ran_on = (
@@ -105,14 +105,14 @@ class CheckPairing:
                 if self._checkpointer.timeline.edited_between(start, end)
                 else self._at(start, later, call.call_id) or after
             )
-        outcomes = {step.outcome for step in call.steps if isinstance(step, Check)}
+        outcomes = {deed.outcome for deed in call.deeds if isinstance(deed, Check)}
         task = task_of(self._workspace.state, call.session)
         if "pass" in outcomes and task.tracks:
             self._inspect()  # a failing test that a command deleted must be known before the pass is believed
         if ran_on:
             differs = self._differs(task, ran_on)
             call = replace(call, tree=ran_on.tree, tree_after=(after or ran_on).tree, differs=differs)
-        checks = [step for step in call.steps if isinstance(step, Check)]
+        checks = [deed for deed in call.deeds if isinstance(deed, Check)]
         # Its own writes are not folded yet, so this goes by the files.
         earned = not task.removed and not any(bent_by(self._workspace.state, task, call, check) for check in checks)
         green = outcomes == {"pass"} and earned
@@ -122,7 +122,7 @@ class CheckPairing:
 
     def _differs(self, task: Task, ran_on: Snapshot) -> dict[str, tuple[str, ...]]:
         """A log does not name every file that a command wrote, nor what the person edited. The snapshots do."""
-        moments = sorted((track.seen for track in task.tracks.values()), key=lambda seen: -seen.step)
+        moments = sorted((track.seen for track in task.tracks.values()), key=lambda seen: -seen.serial)
         trees = {seen.tree_after or seen.tree: seen.tree for seen in moments}
         found = {}
         for tree, checked in list(trees.items())[:MOST_COMPARED]:

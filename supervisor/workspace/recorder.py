@@ -66,14 +66,14 @@ class Recorder:
         self._hidden: int | None = None  # the stamp of the `.gitignore` that was found to hide our files
         self._missed_at = 0.0
         self._cache = StateCache(places)
-        self._last_key, self._kept_step = "", 0
+        self._last_key, self._kept_serial = "", 0
         self._files: set[str] = set()  # one of these missing means that all may be
 
     def load(self) -> None:
         self.loaded = False
         kept = self._cache.load(self.journal)
         self.state, self._last_key = (kept.state, kept.key) if kept else (State(), "")
-        self._kept_step = self.state.step
+        self._kept_serial = self.state.serial
         self.rows.clear()
         self.rows.extend(kept.rows if kept else ())
         for event in self.journal.events(after=self.journal.seq_of(self._last_key)):
@@ -81,7 +81,7 @@ class Recorder:
         self.loaded = True
 
     def close(self, *, moved: bool = False) -> None:
-        if self.loaded and not moved and self.state.step > self._kept_step:
+        if self.loaded and not moved and self.state.serial > self._kept_serial:
             self._cache.save(Folded(self._last_key, self.state, list(self.rows)))
         self.journal.close()
 

@@ -43,7 +43,7 @@ class StepMaker:
         """At the first look. `known` is how the files were at the time `since`."""
         state = self._workspace.state
         too_old = (call.order for call in state.writing_calls if call.end < since)
-        self._done, self._seen_at = max((state.tree_step, *too_old)), since
+        self._done, self._seen_at = max((state.tree_serial, *too_old)), since
         if known and touched:
             self.saw(known, now, touched)
             self._changes[-1].watched = False

@@ -75,8 +75,8 @@ PIECES = (
 def test_any_command_is_planned_and_judged(commands):
     for words in commands:
         command = " ".join(words)
-        assert {step.outcome for step in plan(command, ROOT, ROOT, {}) if isinstance(step, Check)} <= {"unknown"}
-        assert all(step.failures for step in judged(command, "x") if getattr(step, "outcome", "") == "fail")
+        assert {deed.outcome for deed in plan(command, ROOT, ROOT, {}) if isinstance(deed, Check)} <= {"unknown"}
+        assert all(deed.failures for deed in judged(command, "x") if getattr(deed, "outcome", "") == "fail")
 
 
 LINES = sorted({line for run in RUNS for line in run[2]["output"].split("\n")})
@@ -90,5 +90,5 @@ def test_scraps_of_every_tools_output_make_a_consistent_check(scraps, code):
 
 
 def test_a_check_is_found_after_a_huge_heredoc():
-    steps = plan("cat > a.md <<'EOF'\n" + "| f(x) | y |\n" * 200_000 + "EOF\npytest", ROOT, ROOT, {})
-    assert [step.kind for step in steps] == ["write", "test"]
+    deeds = plan("cat > a.md <<'EOF'\n" + "| f(x) | y |\n" * 200_000 + "EOF\npytest", ROOT, ROOT, {})
+    assert [deed.kind for deed in deeds] == ["write", "test"]

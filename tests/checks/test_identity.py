@@ -14,7 +14,7 @@ HOOKS = json.loads((HERE / "recorded" / "hooks.json").read_text())
 
 
 def check_of(command, output, exit_code=1):
-    (check,) = [step for step in judge(command, ROOT, ROOT, {}, output, exit_code) if isinstance(step, Check)]
+    (check,) = [deed for deed in judge(command, ROOT, ROOT, {}, output, exit_code) if isinstance(deed, Check)]
     return check
 
 

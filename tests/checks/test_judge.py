@@ -95,7 +95,7 @@ def test_each_check_of_a_chain_gets_its_own_outcome(command, output, code, expec
     ],
 )
 def test_a_hidden_status_is_recovered_or_else_unknown(command, output, outcome):
-    assert [step.outcome for step in judged(command, output)] == [outcome]
+    assert [deed.outcome for deed in judged(command, output)] == [outcome]
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from supervisor.events import Check, Scope
 ROOT = "/home/dev/shop"
 
 
-def steps(command, cwd=ROOT, **configured):
+def deeds(command, cwd=ROOT, **configured):
     """Each as its kind, followed by an effect's paths."""
     planned = plan(command, cwd, ROOT, configured)
-    return [step.kind if isinstance(step, Check) else " ".join((step.kind, *step.paths)) for step in planned]
+    return [deed.kind if isinstance(deed, Check) else " ".join((deed.kind, *deed.paths)) for deed in planned]
 
 
 def cases(table):
-    """Lines of `command => step, step`."""
+    """Lines of `command => deed, deed`."""
     rows = [line.strip().partition(" =>") for line in table.strip().split("\n")]
     return pytest.mark.parametrize(
         ("command", "expected"),
@@ -68,7 +68,7 @@ def cases(table):
     shunit2-test => test
 """)
 def test_checks_are_found_behind_wrappers_and_runners(command, expected):
-    assert steps(command) == expected
+    assert deeds(command) == expected
 
 
 @cases("""
@@ -93,7 +93,7 @@ def test_checks_are_found_behind_wrappers_and_runners(command, expected):
     curl -s localhost:8000/health =>
 """)
 def test_harmless_commands_and_quoted_text_do_nothing(command, expected):
-    assert steps(command) == expected
+    assert deeds(command) == expected
 
 
 @cases("""
@@ -120,7 +120,7 @@ def test_harmless_commands_and_quoted_text_do_nothing(command, expected):
     git reset --hard; git checkout . => revert, revert
 """)
 def test_changes_to_files_name_their_paths_where_the_command_does(command, expected):
-    assert steps(command) == expected
+    assert deeds(command) == expected
 
 
 @cases("""
@@ -144,7 +144,7 @@ def test_changes_to_files_name_their_paths_where_the_command_does(command, expec
     kubectl apply --dry-run=client -f k8s =>
 """)
 def test_what_a_rollback_cannot_undo(command, expected):
-    assert steps(command) == expected
+    assert deeds(command) == expected
 
 
 @cases("""
@@ -160,7 +160,7 @@ def test_what_a_rollback_cannot_undo(command, expected):
     echo supervisor undo =>
 """)
 def test_an_agent_that_answers_for_the_person_is_seen(command, expected):
-    assert steps(command) == expected
+    assert deeds(command) == expected
 
 
 @pytest.mark.parametrize(
@@ -179,19 +179,19 @@ def test_an_agent_that_answers_for_the_person_is_seen(command, expected):
     ],
 )
 def test_the_scope_is_relative_to_the_root(command, scope):
-    assert [step.scope for step in plan(command, ROOT, ROOT, {})] == [scope]
+    assert [deed.scope for deed in plan(command, ROOT, ROOT, {})] == [scope]
 
 
 def test_paths_follow_the_folder_of_the_call():
-    assert steps("touch a.js ../b.py ../../c", cwd=f"{ROOT}/web") == ["write web/a.js b.py"]
+    assert deeds("touch a.js ../b.py ../../c", cwd=f"{ROOT}/web") == ["write web/a.js b.py"]
 
 
 def test_the_config_names_the_projects_own_commands():
-    assert steps("./ci/gate --fast | tail") == ["write"]
-    assert steps("./ci/gate --fast | tail", test="./ci/gate --fast") == ["test"]
-    assert steps("timeout 60 make check", lint="make check") == ["lint"]
-    assert steps("make other", lint="make check") == ["write"]
-    assert steps("cd api && uv run pytest -q", test="cd api && pytest") == ["test"]
+    assert deeds("./ci/gate --fast | tail") == ["write"]
+    assert deeds("./ci/gate --fast | tail", test="./ci/gate --fast") == ["test"]
+    assert deeds("timeout 60 make check", lint="make check") == ["lint"]
+    assert deeds("make other", lint="make check") == ["write"]
+    assert deeds("cd api && uv run pytest -q", test="cd api && pytest") == ["test"]
 
 
 WORDS = ["a.py", "-i", "--x=1", "'a | b'", '"c && d"', "''", "*.py", "~/x"]

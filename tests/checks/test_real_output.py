@@ -29,7 +29,7 @@ every_run = pytest.mark.parametrize(("case", "command", "broken", "fixed"), RUNS
 
 
 def check_of(command, run, root=ROOT):
-    (check,) = [step for step in judge(command, root, root, {}, **run) if isinstance(step, Check)]
+    (check,) = [deed for deed in judge(command, root, root, {}, **run) if isinstance(deed, Check)]
     return check
 
 
@@ -52,7 +52,7 @@ def test_the_repaired_project_passes(case, command, broken, fixed):
 
 @every_run
 def test_the_plan_knows_the_kind_before_the_command_runs(case, command, broken, fixed):
-    planned = [(step.kind, step.outcome) for step in plan(command, ROOT, ROOT, {}) if isinstance(step, Check)]
+    planned = [(deed.kind, deed.outcome) for deed in plan(command, ROOT, ROOT, {}) if isinstance(deed, Check)]
     assert planned == ([] if case["kind"] == "run" else [(case["kind"], "unknown")])
 
 
@@ -72,8 +72,8 @@ def test_a_failure_shows_with_no_exit_status(case, command, broken, fixed):
 def test_failing_output_cut_at_any_line_is_never_a_pass(case, command, broken, fixed):
     lines = broken["output"].splitlines(keepends=True)
     for size in range(3, min(len(lines), 30)):
-        steps = judge(f"{command} | tail -{size}", ROOT, ROOT, {}, "".join(lines[-size:]), 0)
-        assert "pass" not in [step.outcome for step in steps if isinstance(step, Check)], size
+        deeds = judge(f"{command} | tail -{size}", ROOT, ROOT, {}, "".join(lines[-size:]), 0)
+        assert "pass" not in [deed.outcome for deed in deeds if isinstance(deed, Check)], size
 
 
 def shifted(output, by):

@@ -15,12 +15,12 @@ CARGO = "test cart::total ... FAILED\n\ntest result: FAILED. 1 passed; 1 failed;
 MYPY = 'a.py:1: error: Name "x" is not defined  [name-defined]\nFound 1 error in 1 file (checked 1 source file)\n'
 
 
-def steps(command, output, exit_code):
+def deeds(command, output, exit_code):
     return judge(command, ROOT, ROOT, {}, output, exit_code)
 
 
 def checks(**run):
-    return [step for step in steps(**run) if isinstance(step, Check)]
+    return [deed for deed in deeds(**run) if isinstance(deed, Check)]
 
 
 @pytest.mark.parametrize("manager", IN_GIT)
@@ -115,7 +115,7 @@ def test_showing_an_old_run_is_no_check(command, output, code):
 
 def test_a_program_that_quotes_a_failure_and_ends_well_is_no_check():
     assert outcomes("./dev.sh status", FAILED, 0) == ["run pass", "write"]
-    assert not any(isinstance(step, Check) for step in plan("cargo llvm-cov", ROOT, ROOT, {}))
+    assert not any(isinstance(deed, Check) for deed in plan("cargo llvm-cov", ROOT, ROOT, {}))
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_every_scene_shows_what_the_live_engine_had_then(shop, monkeypatch):
 
     def watched(state, event):
         emitted = apply(state, event)
-        live.setdefault(state.step, {agent.session: view(state, agent.session) for agent in (first, second)})
+        live.setdefault(state.serial, {agent.session: view(state, agent.session) for agent in (first, second)})
         return emitted
 
     monkeypatch.setattr("supervisor.workspace.recorder.apply", watched)

@@ -13,15 +13,15 @@ def spin():
 
 
 def edit(change, path="cart.py", status="ok"):
-    steps = (Effect("write", paths=(path,)),) if status == "ok" else ()
+    deeds = (Effect("write", paths=(path,)),) if status == "ok" else ()
     return CallFinished(
-        call_id="c", tool="Edit", action="edit", paths=(path,), digest=f"e{change}", status=status, steps=steps
+        call_id="c", tool="Edit", action="edit", paths=(path,), digest=f"e{change}", status=status, deeds=deeds
     )
 
 
 def read(path, **more):
     return CallFinished(
-        call_id="c", tool="Read", action="read", digest=path, steps=(Effect("read", paths=(path,)),), **more
+        call_id="c", tool="Read", action="read", digest=path, deeds=(Effect("read", paths=(path,)),), **more
     )
 
 

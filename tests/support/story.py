@@ -42,11 +42,11 @@ class Story:
         self.session = session or self.session
         return self.happens(events.Prompted, text=text)
 
-    def call(self, *steps, command="pytest", **fields):
+    def call(self, *deeds, command="pytest", **fields):
         fields = {"call_id": f"c{self.clock}", "tool": "Bash", "action": "shell", "digest": command, **fields}
         started = {name: fields[name] for name in ("call_id", "tool", "action", "digest")}
         self.happens(events.CallStarted, command=command, **started)
-        return self.happens(CallFinished, command=command, steps=steps, **fields)
+        return self.happens(CallFinished, command=command, deeds=deeds, **fields)
 
     def edit(self, path="shop/cart.py", **fields):
         fields = {"tool": "Edit", "action": "edit", "paths": (path,), "digest": f"edit{self.clock}", **fields}
