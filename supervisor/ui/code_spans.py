@@ -1,10 +1,11 @@
 """The styles within one line of a diff: its syntax, and the words that changed."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
-from itertools import accumulate, pairwise
+from functools import cache, lru_cache
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from supervisor.ui.lines import Span
@@ -61,6 +62,10 @@ def _compared(old: str, new: str) -> tuple[float, Words, Words]:
     a, b = _WORD.findall(old), _WORD.findall(new)
     if len(a) + len(b) > 2 * _MOST_WORDS:
         return 0, (), ()
+    size = len("".join((old + new).split()))
+    # Lining the words up is slow, and most pairs share too few of them in any order.
+    if 2 * sum(len(word.strip()) * n for word, n in (Counter(a) & Counter(b)).items()) < _ALIKE * size:
+        return 0, (), ()
     at_a, at_b = ([0, *accumulate(map(len, words))] for words in (a, b))
     gone, come, equal = list[range](), list[range](), 0
     for tag, i, i_end, j, j_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
@@ -69,7 +74,6 @@ def _compared(old: str, new: str) -> tuple[float, Words, Words]:
         else:
             _join(gone, range(at_a[i], at_a[i_end]), old)
             _join(come, range(at_b[j], at_b[j_end]), new)
-    size = len("".join((old + new).split()))
     return 2 * equal / size if size else 1, tuple(gone), tuple(come)
 
 
@@ -87,7 +91,13 @@ def _highlight(name: str, text: str) -> list[Span]:
     if lexer is None:
         return [(text, "")]
     tokens = lexer.get_tokens_unprocessed(text + "\n")
-    return [(value, next((s for kind, s in _TOKENS if str(token).startswith(kind)), "")) for _, token, value in tokens]
+    runs = groupby(tokens, lambda token: _style_of(token[1]))
+    return [("".join(value for _, _, value in run), style) for style, run in runs]
+
+
+@cache
+def _style_of(token: object) -> str:
+    return next((style for kind, style in _TOKENS if str(token).startswith(kind)), "")
 
 
 @lru_cache(maxsize=64)
