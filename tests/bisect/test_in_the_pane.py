@@ -1,9 +1,12 @@
 """`b` in the dialog."""
 
+import asyncio
+
 from supervisor.demo import project
 from supervisor.demo.stage import staged
-from tests.bisect.work import suite
-from tests.support.cli import decisions
+from tests.bisect.work import processes_of, suite
+from tests.hooks.support import Running, denial, install, installed_command, recorded
+from tests.support.cli import decisions, until
 from tests.support.person import watching
 
 
@@ -56,3 +59,29 @@ async def test_escape_stops_it_and_the_dialog_still_waits(new_work, scratch):
         await person.until(lambda: not list(scratch.glob("supervisor-bisect-*")))
         assert person.app.frame.view.attempt == 2
         assert [line for line in decisions(work.root)[len(logged) :] if "heckpoint" not in line] == []
+
+
+async def test_a_hook_is_answered_while_the_search_runs_a_check(new_work, scratch):
+    work = stuck(new_work({"test_sums.py": suite("time.sleep(600 * ('SUPERVISOR_BISECT' in os.environ))")}))
+    work.start().edit("return 8", "return 9")
+    work.check()
+    work.stop()
+    install(work.root, "claude-code")
+    edit = recorded("claude-code", "edit") | {
+        "session_id": work.agent.session,
+        "transcript_path": str(work.agent.log),
+        "cwd": str(work.root),
+        "tool_input": {"file_path": str(work.root / "sums.py"), "old_string": "return 9", "new_string": "return 10"},
+    }
+    async with watching(work.root) as person:
+        await person.sees("HALT")
+        await person.presses("b", then="y run it")
+        await person.presses("y", then="run 1 of at most 40")
+        await person.until(lambda: processes_of(scratch))
+        hook = Running(installed_command(work.root, "claude-code"), work.root, edit)
+        await person.until(lambda: any(line.startswith("Call held") for line in decisions(work.root)))
+        assert hook.waits
+        await asyncio.to_thread(person.app.link.client.answer, "manual", "", work.agent.session)
+        assert denial(await asyncio.to_thread(hook.answer)) is None
+        assert processes_of(scratch)
+    until(lambda: not list(scratch.glob("supervisor-bisect-*")))

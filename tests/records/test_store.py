@@ -61,5 +61,5 @@ def test_the_cache_gives_the_state_of_the_whole_journal(shop, monkeypatch):
         again = recorder.Recorder(Places(shop.root))
         again.load()
         assert (again.state, list(again.rows)) == live
-        assert bool(again._kept_step) == used
+        assert bool(again._kept_serial) == used
         again.journal.close()
