@@ -8,6 +8,7 @@ import msgspec
 
 from supervisor import agents
 from supervisor.agents.directory import ACTIVE_FOR, SEARCH_EVERY, LogDirectory
+from supervisor.agents.folders import modified
 from supervisor.agents.source import Log, Source
 from supervisor.errors import SupervisorError
 from supervisor.events import AnyEvent
@@ -116,7 +117,4 @@ class Follower:
 
 
 def _modified(path: str | Path) -> float:
-    try:
-        return os.stat(path).st_mtime
-    except OSError:
-        return 0.0
+    return modified(str(path)) or 0.0
