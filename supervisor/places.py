@@ -1,5 +1,6 @@
 """Where a tree's files live. It runs no git and imports little, so that `status` starts at once."""
 
+import errno
 import os
 
 from supervisor.errors import BadInput, Refused
@@ -41,8 +42,18 @@ class Places:
         self.owner = os.path.join(self.own, "owner")  # and this, the identity of that engine's tree
         self.kiro = os.path.join(self.root, ".kiro", "refactor")
 
+    def open_root(self) -> int:
+        """A descriptor to write through. Raises OSError if the tree was renamed, since another may have its path."""
+        folder = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        if identity_of(folder) != self.identity:
+            os.close(folder)
+            raise OSError(errno.ESTALE, "the tree has moved")
+        return folder
+
     def create(self) -> None:
         try:
+            if self.in_git:
+                os.close(self.open_root())
             os.makedirs(os.path.dirname(self.store), exist_ok=True)
             for folder in (self.store, os.path.dirname(self.own), self.own):
                 os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -77,7 +88,7 @@ def is_too_wide(root: str) -> bool:
     return root in ("/", os.path.realpath(os.path.expanduser("~")))
 
 
-def identity_of(root: str) -> str:
+def identity_of(root: str | int) -> str:
     """It stays with a folder that is renamed, and differs for a copy. Empty if the folder is gone."""
     try:
         info = os.stat(root)

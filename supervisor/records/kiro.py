@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 
 from supervisor.errors import Refused
 from supervisor.outgoing import shareable, shareable_json
+from supervisor.places import Places
 from supervisor.text import one_line
 
 LOGS = {"decisions": "decisions.log", "patterns": ".error-patterns.log"}
@@ -35,8 +36,8 @@ def folder_name(text: str) -> str:
 
 
 class KiroFiles:
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, places: Places) -> None:
+        self._places, self._root = places, places.root
 
     def path(self, name: str) -> str:
         return os.path.join(self._root, ".kiro", "refactor", name)
@@ -85,7 +86,7 @@ class KiroFiles:
         parts = [".kiro", "refactor", *name.split("/")]
         try:
             with contextlib.ExitStack() as opened:
-                folder = os.open(self._root, _FOLDER)
+                folder = self._places.open_root()
                 opened.callback(os.close, folder)
                 for parent in parts[:-1]:
                     with contextlib.suppress(FileExistsError):

@@ -32,7 +32,6 @@ _TRIES = 20  # against a program that keeps making the file again
 class Restorer:
     def __init__(self, shadow: Shadow, manifests: Manifests, restore_log: RestoreLog, record: RestoreRecord) -> None:
         self._shadow, self._manifests, self._restore_log, self._record = shadow, manifests, restore_log, record
-        self._root = shadow.places.root
         self._writer = shadow.writer(urgent=True)
         self._numbers = {step.path: number for number, step in enumerate(record.steps)}
 
@@ -178,7 +177,7 @@ class Restorer:
     @contextmanager
     def _parent(self, path: str, modes: dict[str, int] | None = None) -> Iterator[int | None]:
         """The folder that holds `path`, or None if a file or a link is in the way. With `modes`, it is made."""
-        folder, reached = os.open(self._root, FOLDER), True
+        folder, reached = self._shadow.places.open_root(), True
         try:
             for above in reversed(list(parents(path))):
                 name = os.path.basename(above)

@@ -55,7 +55,7 @@ def checkpoint_record(checkpoint: Checkpoint) -> dict[str, object]:
 class Recorder:
     def __init__(self, places: Places) -> None:
         self.journal = Journal(places)
-        self.files = kiro.KiroFiles(places.root)
+        self.files = kiro.KiroFiles(places)
         self.listeners: list[Listener] = []
         self.problem = ""  # why the .kiro files are not up to date
         self.state = State()

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.errors import NotRunning
+from supervisor.errors import NotRunning, Refused
 from supervisor.places import Places
 from supervisor.service.socket_client import SocketClient
 from tests.hooks.support import Hooked, Running, denial
 from tests.support.agent import GOOD, SHOP
 from tests.support.cli import Headless, as_json, supervisor, until
 from tests.support.git import git, make_repo, write
+from tests.tree.project import Project, on_disk
+from tests.tree.test_faults import before_each
 
 CART = "shop/cart.py"
 
@@ -95,6 +97,37 @@ def test_what_the_first_release_stored_for_a_worktree_is_its_own_only_if_it_is_t
     if made_since:
         os.utime(shop.root / f".git/supervisor/trees/{older}/lock", (1, 1))
     assert (Places(side).name == older) is not made_since
+
+
+def test_work_that_is_under_way_writes_nothing_in_what_has_taken_the_trees_place(shop):
+    shop.start().commands.checkpoint("good")
+    shop.root.rename(shop.root.with_name("renamed"))
+    make_repo(shop.root, SHOP | {CART: "another project"})
+    before = on_disk(shop.root, skip=())
+    shop.engine.react()
+    with pytest.raises(Refused, match="the tree has moved"):
+        shop.engine.checkpointer.refresh()
+    assert on_disk(shop.root, skip=()) == before
+    assert not (shop.root / ".git/supervisor").exists()
+
+
+def test_a_restore_stops_when_a_copy_takes_the_trees_place_and_can_be_finished_in_the_tree(shop):
+    project, junk = Project(shop.root), {CART: "junk", "a/new": "junk", "b/new": "junk"}
+    good, snapshot = project.files(), project.checkpoint()
+    project.write(junk)
+    plan, moved, copied = project.store.plan(snapshot.id), shop.root.with_name("renamed"), []
+
+    def swap():
+        if not copied and (shop.root / CART).exists() and shop.read(CART) == GOOD:
+            subprocess.run(["cp", "-a", shop.root.rename(moved), shop.root], check=True)
+            copied.append(on_disk(shop.root))
+
+    with before_each(["close"], swap), pytest.raises(Refused, match="the tree has moved"):
+        project.store.apply(plan)
+    assert [on_disk(shop.root)] == copied
+    project = Project(moved)
+    project.carry_out(project.store.plan_finish())
+    assert project.files() == good
 
 
 @pytest.mark.parametrize("name", ["renamed", "long" * 40])
