@@ -1,7 +1,7 @@
 """The one way in for a front end: the engine's commands, and `subscribe`. Quick to import.
 
 `engine/commands.py` says what each command does. A call blocks until the engine has answered, and raises the error
-that the engine raised. By then a subscriber has the frame that shows the call's effect.
+that the engine raised. By then a subscriber has the call's events, and the frame that shows its effect.
 """
 
 from __future__ import annotations

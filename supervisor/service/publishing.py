@@ -73,9 +73,10 @@ class Publisher:
 class Outbox:
     """What waits for one connection. The engine only queues, and a slow reader skips to the latest frame."""
 
-    def __init__(self, *, frames: bool, events: bool, attends: bool) -> None:
+    def __init__(self, *, events: bool, attends: bool) -> None:
+        # Frames always go, since they tell the reader that the events before them have arrived.
         self.subscriber = Subscriber(
-            self._on_frame if frames else None, self._on_event if events else None, lambda _: self.close(), attends
+            self._on_frame, self._on_event if events else None, lambda _: self.close(), attends
         )
         self._waiting: deque[Frame | bytes] = deque()
         self._changed = threading.Condition()
@@ -134,7 +135,7 @@ class Subscription:
 
     def wait_for_frame(self, serial: int) -> None:
         with self._arrived:
-            self._arrived.wait_for(lambda: self._serial >= serial or self.ended or not self._subscriber.on_frame)
+            self._arrived.wait_for(lambda: self._serial >= serial or self.ended)
 
     def _listen(self) -> None:
         ending: BaseException = NotRunning("the supervisor has stopped", "start it again")
@@ -151,10 +152,11 @@ class Subscription:
             self._subscriber.on_end(ending)
 
     def _deliver(self, news: News) -> None:
-        if isinstance(news, Frame) and self._subscriber.on_frame:
-            self._subscriber.on_frame(news)
+        if isinstance(news, Frame):
+            if self._subscriber.on_frame:
+                self._subscriber.on_frame(news)
             with self._arrived:
                 self._serial = news.serial
                 self._arrived.notify_all()
-        elif isinstance(news, tuple) and self._subscriber.on_event:
+        elif self._subscriber.on_event:
             self._subscriber.on_event(*news)

@@ -44,12 +44,8 @@ class Server:
         try:
             try:
                 self._bind(self._path)
-            except OSError:
-                # The path is too long, or the file system holds no sockets.
-                roomy = len(os.fsencode(tempfile.gettempdir())) + len("/supervisor-12345678/socket") <= LONGEST_ADDRESS
-                self._bind(
-                    os.path.join(tempfile.mkdtemp(prefix="supervisor-", dir=None if roomy else "/tmp"), "socket")
-                )
+            except OSError:  # the path is too long, or the file system holds no sockets
+                self._bind(_temporary_address())
             self._socket.listen(64)
             self._write_address()
         except OSError as error:
@@ -121,12 +117,7 @@ class Server:
             if tree != self._places.identity:
                 raise NotRunning("the supervisor that answered is another tree's", "run the command again")
             if command == "subscribe":
-                self._stream(
-                    connection,
-                    Outbox(
-                        frames=arguments["frames"], events=arguments["events"], attends=bool(arguments.get("attends"))
-                    ),
-                )
+                self._stream(connection, Outbox(events=arguments["events"], attends=bool(arguments.get("attends"))))
                 return
             result = self._submit(_job(command, arguments), lambda: _still_waits(connection))
             reply = {"result": msgspec.to_builtins(result), "serial": self._publisher.serial}
@@ -143,6 +134,11 @@ class Server:
                 outbox.send_to(connection)
         finally:
             cancel()
+
+
+def _temporary_address() -> str:
+    roomy = len(os.fsencode(tempfile.gettempdir())) + len("/supervisor-12345678/socket") <= LONGEST_ADDRESS
+    return os.path.join(tempfile.mkdtemp(prefix="supervisor-", dir=None if roomy else "/tmp"), "socket")
 
 
 def _still_waits(connection: socket.socket) -> bool:

@@ -40,11 +40,7 @@ class SocketClient(Client):
 
         connection = _dial(self.places)
         stream = connection.makefile("rb")
-        wanted = {
-            "frames": bool(subscriber.on_frame),
-            "events": bool(subscriber.on_event),
-            "attends": subscriber.attends,
-        }
+        wanted = {"events": bool(subscriber.on_event), "attends": subscriber.attends}
         try:
             self._exchange(connection, stream, "subscribe", wanted)
         except BaseException:

@@ -1,12 +1,13 @@
 """One client, whichever way it reaches the engine."""
 
 import inspect
+import threading
 
 import pytest
 
 from supervisor.engine.commands import Commands
 from supervisor.errors import BadInput, NotRunning, Refused, TreeMoved
-from supervisor.events import Prompted
+from supervisor.events import Checkpointed, Prompted
 from supervisor.places import Places
 from supervisor.rules.state import Alert
 from supervisor.service.client import Client, Subscriber
@@ -74,6 +75,20 @@ def test_a_subscriber_gets_typed_events_and_has_a_commands_effect_once_it_return
     cancel()
     client.checkpoint("unseen")
     assert len(client.frame().rows) == len(frames[-1].rows) + 1
+
+
+def test_a_slow_subscriber_to_events_alone_has_them_once_the_command_returns(shop, client):
+    names, returned = [], threading.Event()
+
+    def slowly(event, emitted):
+        if isinstance(event, Checkpointed):
+            returned.wait(0.3)  # only a command that does not wait for us can end this early
+            names.append((event.name, returned.is_set()))
+
+    client.subscribe(Subscriber(on_event=slowly))
+    client.checkpoint("mine")
+    returned.set()
+    assert until(lambda: names) == [("mine", False)]
 
 
 def test_when_the_engine_stops_a_subscriber_hears_of_it_and_commands_fail(shop):
