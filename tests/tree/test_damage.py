@@ -54,7 +54,7 @@ def test_an_object_is_written_again_while_its_file_is_there(project, how, restar
     project.write(MANY)
     project.checkpoint()
     project.write({"work.txt": "precious\n" * 99})
-    first = project.checkpoint()
+    first, earlier = project.checkpoint(), project.files()
     for path in object_files(project.root):
         harm(path, how)
     if restart:
@@ -65,7 +65,13 @@ def test_an_object_is_written_again_while_its_file_is_there(project, how, restar
     (project.root / "work.txt").unlink()
     project.restore(second)
     assert project.files() == later
-    assert project.store.damage([first.id]) == {first.id: []}, "its own list of files cannot be made again"
+    # The first one's list of files cannot be made again, but it may have lain in the readable part of a pack.
+    if lost := project.store.damage([first.id]):
+        assert lost == {first.id: []}
+    else:
+        assert how in ("halved", "flipped")
+        project.restore(first)
+        assert project.files() == earlier
 
 
 @pytest.mark.parametrize(
