@@ -49,21 +49,8 @@ def panes_of(sought: Sought) -> list[TmuxPane]:
 
 
 def go_to(pane: TmuxPane) -> None:
-    if pane.id not in _tmux(
-        "select-window",
-        "-t",
-        pane.id,
-        ";",
-        "select-pane",
-        "-t",
-        pane.id,
-        ";",
-        "display",
-        "-p",
-        "-t",
-        pane.id,
-        "#{pane_id}",
-    ):
+    to = ("-t", pane.id)
+    if pane.id not in _tmux("select-window", *to, ";", "select-pane", *to, ";", "display", "-p", *to, "#{pane_id}"):
         raise Refused("tmux could not go to the agent's pane", "it may have just closed")
     if "TMUX" in os.environ:
         _tmux("switch-client", "-t", pane.id)

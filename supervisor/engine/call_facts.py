@@ -36,7 +36,7 @@ def added_dependencies(edits: tuple[Edit, ...], cwd: str, root: str) -> tuple[st
 
 
 def changes_config(call: CallStarted, root: str) -> bool:
-    """For a call whose steps are filled in."""
+    """For a call whose deeds are filled in."""
     files = [str(path) for path in config_files(Path(root))]
     guarded = {*files, *map(os.path.dirname, files), os.path.join(root, ".kiro")}
     if call.action == "edit":
@@ -47,11 +47,11 @@ def changes_config(call: CallStarted, root: str) -> bool:
         if program.name in ("rm", "mv") and any(".git/supervisor" in word for word in program.args):
             return True  # the store, with every checkpoint
     # Planned from the top, because a plan leaves out what happens outside its root.
-    for step in checks.plan(call.command, call.cwd, "/", {}):
-        if isinstance(step, Effect) and step.kind in ("write", "revert"):
-            if guarded & {os.path.expanduser(path) if path[:2] == "~/" else f"/{path}" for path in step.paths}:
+    for deed in checks.plan(call.command, call.cwd, "/", {}):
+        if isinstance(deed, Effect) and deed.kind in ("write", "revert"):
+            if guarded & {os.path.expanduser(path) if path[:2] == "~/" else f"/{path}" for path in deed.paths}:
                 return True
-            if not step.paths and ".kiro/refactor/config.json" in step.command:
+            if not deed.paths and ".kiro/refactor/config.json" in deed.command:
                 return True
     return False
 

@@ -12,7 +12,7 @@ from supervisor.tree.disk import write_whole
 from supervisor.tree.hunks import Content, FileHunks
 from supervisor.tree.manifest import Manifests
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import FileStep
+from supervisor.tree.types import FileSwap
 
 _MOST_REMEMBERED = 24
 
@@ -26,9 +26,9 @@ class Comparisons:
     def between(self, before: str, after: str, paths: Collection[str] = ()) -> list[FileHunks]:
         """Each file that differs, in the order of their paths. With `paths`, only those files."""
         limit = set(paths)
-        return self.of(step for step in self.differences(before, after) if not limit or step.path in limit)
+        return self.of(swap for swap in self.differences(before, after) if not limit or swap.path in limit)
 
-    def differences(self, before: str, after: str) -> list[FileStep]:
+    def differences(self, before: str, after: str) -> list[FileSwap]:
         return diffs.known_differences(self._shadow, self._manifests.load(before), self._manifests.load(after))
 
     def contents(self, snapshot: str, paths: Collection[str]) -> dict[str, Content | None]:
@@ -37,10 +37,10 @@ class Comparisons:
             saved = mixing.entries(reader, manifest, paths, self._shadow.umask)
             return {path: file and Content(file.mode, reader.read(file.oid)) for path, file in saved.items()}
 
-    def of(self, steps: Iterable[FileStep]) -> list[FileHunks]:
+    def of(self, swaps: Iterable[FileSwap]) -> list[FileHunks]:
         found = []
         with self._shadow.git.reader() as reader:
-            for path, *sides in steps:
+            for path, *sides in swaps:
                 progress()
                 found.append(
                     hunks.compare(path, *(side and Content(side.mode, reader.read(side.oid)) for side in sides))

@@ -1,4 +1,4 @@
-"""Turns what a restore should bring about into the steps that are safe to take."""
+"""Turns what a restore should bring about into the swaps that are safe to take."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -11,12 +11,12 @@ from supervisor.tree.disk import GONE, Unsaved, covering, mode_of, parents, read
 from supervisor.tree.files import Edits, SavedFiles
 from supervisor.tree.manifest import Notes
 from supervisor.tree.objects import Writer
-from supervisor.tree.types import FileStep, SavedFile
+from supervisor.tree.types import FileSwap, SavedFile
 
 
 class Draft(Struct, frozen=True):
-    files: SavedFiles  # as they are now, with the ignored files that the steps overwrite
-    steps: list[FileStep]
+    files: SavedFiles  # as they are now, with the ignored files that the swaps overwrite
+    swaps: list[FileSwap]
     untouched: dict[str, str]
 
 
@@ -31,7 +31,7 @@ def scope(root: str, paths: Iterable[str]) -> tuple[str, ...]:
     return () if "." in found else tuple(dict.fromkeys(found))
 
 
-def wanted_from(differences: list[FileStep], target: Notes, paths: Collection[str]) -> tuple[Edits, dict[str, str]]:
+def wanted_from(differences: list[FileSwap], target: Notes, paths: Collection[str]) -> tuple[Edits, dict[str, str]]:
     """A file is deleted only if the target is known to have lacked it."""
     wanted, untouched, limit = {}, {}, set(paths)
     for path, _, after in differences:
@@ -56,7 +56,7 @@ def unsaved(root: str, now: Notes, target: Notes, paths: Collection[str]) -> dic
 
 
 def draft(root: str, files: SavedFiles, notes: Notes, wanted: Edits, writer: Writer) -> Draft:
-    steps, untouched, extra = [], {}, {}
+    swaps, untouched, extra = [], {}, {}
     for path, after in sorted(wanted.items()):
         before = files.get(path)
         try:
@@ -69,22 +69,22 @@ def draft(root: str, files: SavedFiles, notes: Notes, wanted: Edits, writer: Wri
             untouched[path] = f"cannot be saved first: {why}"
             continue
         if before != after:
-            steps.append(FileStep(path, before, after))
-    steps, blocked = possible(root, steps)
-    return Draft(files.edited(extra), steps, untouched | blocked)
+            swaps.append(FileSwap(path, before, after))
+    swaps, blocked = possible(root, swaps)
+    return Draft(files.edited(extra), swaps, untouched | blocked)
 
 
-def possible(root: str, steps: list[FileStep]) -> tuple[list[FileStep], dict[str, str]]:
-    """The steps that harm nothing but their own paths, and for each of the others the reason."""
-    blocked = {step.path: "its folder is read-only" for step in steps if not _writable(root, step.path)}
-    deleted = {step.path for step in steps if not step.after and step.path not in blocked}
-    for path, before, _ in steps:
+def possible(root: str, swaps: list[FileSwap]) -> tuple[list[FileSwap], dict[str, str]]:
+    """The swaps that harm nothing but their own paths, and for each of the others the reason."""
+    blocked = {swap.path: "its folder is read-only" for swap in swaps if not _writable(root, swap.path)}
+    deleted = {swap.path for swap in swaps if not swap.after and swap.path not in blocked}
+    for path, before, _ in swaps:
         if not before:
             above = _file_above(root, path)
             obstacle = (above not in deleted and above) if above else _file_below(root, path, deleted)
             if obstacle:
                 blocked[path] = f"{show_path(obstacle)} is in the way, and stays"
-    return [step for step in steps if step.path not in blocked], blocked
+    return [swap for swap in swaps if swap.path not in blocked], blocked
 
 
 def _is_folder(path: str) -> bool:

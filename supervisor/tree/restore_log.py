@@ -5,13 +5,13 @@ import os
 import shutil
 import time
 
+import msgspec
 from msgspec import Struct, field
-from msgspec.structs import asdict
 
 from supervisor.tree.disk import flush_path, names_in, write_whole
 from supervisor.tree.files import Folder
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import FileStep, Restore, SavedFile
+from supervisor.tree.types import FileSwap, Restore, SavedFile
 
 KEPT_RESTORES = 20
 KEPT_DAYS = 14
@@ -22,7 +22,7 @@ class RestoreRecord(Struct):
     label: str
     before: str  # snapshots
     after: str
-    steps: list[FileStep]
+    swaps: list[FileSwap] = field(name="steps")
     kept: list[str]
     late: dict[str, list[SavedFile]] = field(default_factory=dict)  # what others wrote meanwhile, oldest first
     done: bool = False
@@ -34,12 +34,12 @@ class RestoreRecord(Struct):
     def finished(self) -> dict[str, SavedFile | None]:
         """What each path holds when the restore is complete."""
         kept = set(self.kept)
-        return {step.path: step.after for step in self.steps if step.path not in kept}
+        return {swap.path: swap.after for swap in self.swaps if swap.path not in kept}
 
     def undone(self) -> dict[str, SavedFile | None]:
         """What each path held when the restore reached it."""
         kept = set(self.kept)
-        found = {step.path: step.before for step in self.steps if step.path not in kept}
+        found = {swap.path: swap.before for swap in self.swaps if swap.path not in kept}
         return found | {path: versions[-1] for path, versions in self.late.items()}
 
 
@@ -62,12 +62,8 @@ class RestoreLog:
         path = os.path.join(self._folder, ids[-1])
         try:
             with open(path, "rb") as file:
-                record = RestoreRecord(**json.load(file))
-            record.steps = [
-                FileStep(p, old and SavedFile(*old), new and SavedFile(*new)) for p, old, new in record.steps
-            ]
-            record.late = {p: [SavedFile(*entry) for entry in entries] for p, entries in record.late.items()}
-        except (ValueError, TypeError, AttributeError):
+                record = msgspec.convert(json.load(file), RestoreRecord)
+        except ValueError:
             return None
         return record
 
@@ -76,13 +72,13 @@ class RestoreLog:
         writer = self._shadow.writer(urgent=True)
         # Each version by its id, as some are in neither snapshot; late ones by name too, for a person to find.
         files = {f"late/{n}/{path}": entry for path, late in record.late.items() for n, entry in enumerate(late, 1)}
-        versions = [*files.values(), *(entry for step in record.steps for entry in step[1:] if entry)]
+        versions = [*files.values(), *(entry for swap in record.swaps for entry in swap[1:] if entry)]
         files |= {f"versions/{entry.oid}": entry for entry in versions}
         root = Folder({"before": Folder(oid=record.before), "after": Folder(oid=record.after)}).edited(files)
         oid = root.write(writer)
         writer.flush()
         self._shadow.hold(f"restores/{record.id}", oid)
-        text = json.dumps(asdict(record)).encode()
+        text = json.dumps(msgspec.to_builtins(record)).encode()
         write_whole(os.path.join(self._folder, record.id), text, self._shadow.scratch, sync=True)
         if not record.done:
             flush_path(self._folder)

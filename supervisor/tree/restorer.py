@@ -23,7 +23,7 @@ from supervisor.tree.objects import object_id
 from supervisor.tree.restore_log import RestoreLog, RestoreRecord
 from supervisor.tree.safe_writes import FOLDER, create, exists, make_folder, move_if_free, remove_empty
 from supervisor.tree.shadow import Shadow
-from supervisor.tree.types import FileStep, SavedFile
+from supervisor.tree.types import FileSwap, SavedFile
 
 _NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _TRIES = 20  # against a program that keeps making the file again
@@ -33,25 +33,25 @@ class Restorer:
     def __init__(self, shadow: Shadow, manifests: Manifests, restore_log: RestoreLog, record: RestoreRecord) -> None:
         self._shadow, self._manifests, self._restore_log, self._record = shadow, manifests, restore_log, record
         self._writer = shadow.writer(urgent=True)
-        self._numbers = {step.path: number for number, step in enumerate(record.steps)}
+        self._numbers = {swap.path: number for number, swap in enumerate(record.swaps)}
 
-    def run(self, steps: list[FileStep]) -> None:
+    def run(self, swaps: list[FileSwap]) -> None:
         folders = self._manifests.load(self._record.after).notes.folders
-        for step in steps:
+        for swap in swaps:
             progress()
-            if step.before:
-                self._writer.sync(step.before.oid)
+            if swap.before:
+                self._writer.sync(swap.before.oid)
         self._restore_log.clear_aside()
         os.makedirs(self._restore_log.aside, exist_ok=True)
         self._restore_log.write(self._record)
         where = ""
         try:
             with self._shadow.git.reader() as reader:
-                for step in _in_order(steps):
+                for swap in _in_order(swaps):
                     progress()
-                    where = f" at {show_path(step.path)}"
-                    if not self._take(step, reader, folders):
-                        self._record.kept.append(step.path)
+                    where = f" at {show_path(swap.path)}"
+                    if not self._take(swap, reader, folders):
+                        self._record.kept.append(swap.path)
             where = ""
             self.save_stragglers()
             self._restore_log.write(replace(self._record, done=True))
@@ -64,94 +64,94 @@ class Restorer:
             raise Refused(f"the restore stopped{where}: {cause}", "nothing is lost: finish it or undo it") from error
 
     def recover(self) -> None:
-        """After an interruption: leaves each path as it was before its step, or as it should be after it."""
+        """After an interruption: leaves each path as it was before its swap, or as it should be after it."""
         folders: dict[str, int] = {}
         for oid in (self._record.before, self._record.after):
             with suppress(Refused):  # a damaged snapshot must not keep a file aside
                 folders |= self._manifests.load(oid).notes.folders
-        for step in self._record.steps:
+        for swap in self._record.swaps:
             progress()
-            with self._parent(step.path) as folder:
+            with self._parent(swap.path) as folder:
                 if folder is not None:
-                    old, new = self._spare_names(step)
+                    old, new = self._spare_names(swap)
                     if exists(new, folder):
                         os.unlink(new, dir_fd=folder)
-                    if exists(old, folder) and not move_if_free(old, os.path.basename(step.path), folder):
+                    if exists(old, folder) and not move_if_free(old, os.path.basename(swap.path), folder):
                         with suppress(Unsaved):  # it stays, under its spare name
-                            self._retire(step, folder)
-            self._remove_emptied(step.path, folders)
+                            self._retire(swap, folder)
+            self._remove_emptied(swap.path, folders)
 
     def save_stragglers(self) -> None:
         """Saves what a program that had a file open wrote to it after it was moved aside."""
-        for step in self._record.steps:
+        for swap in self._record.swaps:
             progress()
             with suppress(Unsaved):
-                self._save(step, self._resting_place(step), None)
+                self._save(swap, self._resting_place(swap), None)
 
-    def _take(self, step: FileStep, reader: ObjectReader, folders: dict[str, int]) -> bool:
+    def _take(self, swap: FileSwap, reader: ObjectReader, folders: dict[str, int]) -> bool:
         """False if something that cannot be saved has got in the way since the plan."""
-        name, (old, new) = os.path.basename(step.path), self._spare_names(step)
-        with self._parent(step.path, folders if step.after else None) as folder:
+        name, (old, new) = os.path.basename(swap.path), self._spare_names(swap)
+        with self._parent(swap.path, folders if swap.after else None) as folder:
             if folder is None:
-                return not step.after
-            if step.after:
-                create(new, folder, step.after, reader.read(step.after.oid), name)
+                return not swap.after
+            if swap.after:
+                create(new, folder, swap.after, reader.read(swap.after.oid), name)
             taken = False
             for _ in range(_TRIES):
-                if not self._vacate(step, name, folder):
+                if not self._vacate(swap, name, folder):
                     break
-                taken = not step.after or move_if_free(new, name, folder)
+                taken = not swap.after or move_if_free(new, name, folder)
                 if exists(old, folder):
-                    self._retire(step, folder, saved=True)
+                    self._retire(swap, folder, saved=True)
                 if taken:
                     break
-            if step.after and not taken:
+            if swap.after and not taken:
                 os.unlink(new, dir_fd=folder)
-        if taken and not step.after:
-            if step.path in folders:  # the file had taken an empty folder's place
-                with self._parent(f"{step.path}/", folders):
+        if taken and not swap.after:
+            if swap.path in folders:  # the file had taken an empty folder's place
+                with self._parent(f"{swap.path}/", folders):
                     pass
-            self._remove_emptied(step.path, folders)
+            self._remove_emptied(swap.path, folders)
         return taken
 
-    def _vacate(self, step: FileStep, name: str, folder: int) -> bool:
-        old = self._spare_names(step)[0]
+    def _vacate(self, swap: FileSwap, name: str, folder: int) -> bool:
+        old = self._spare_names(swap)[0]
         try:
             if stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode):
-                return bool(step.after) and remove_empty(name, folder)
+                return bool(swap.after) and remove_empty(name, folder)
             os.rename(name, old, src_dir_fd=folder, dst_dir_fd=folder)
         except FileNotFoundError:
             return True
         with suppress(Unsaved):
-            if self._save(step, old, folder):
+            if self._save(swap, old, folder):
                 return True
         if not move_if_free(old, name, folder):
             raise OSError(errno.EBUSY, f"it keeps changing, and an earlier version is beside it as {old}")
         return False
 
-    def _save(self, step: FileStep, name: str, folder: int | None) -> bool:
+    def _save(self, swap: FileSwap, name: str, folder: int | None) -> bool:
         """True once the file's bytes are in the store and in the record."""
         if not (found := read_file(name, folder)):
             return False
         entry = SavedFile(mode_of(found[0]), object_id(self._writer.algorithm, "blob", found[1]))
-        late = self._record.late.get(step.path, [])
-        if entry != (late[-1] if late else step.before):
+        late = self._record.late.get(swap.path, [])
+        if entry != (late[-1] if late else swap.before):
             self._writer.add("blob", found[1])
             self._writer.flush()
             self._writer.sync(entry.oid)
-            self._record.late[step.path] = [*late, entry]
+            self._record.late[swap.path] = [*late, entry]
             self._restore_log.write(self._record)
         return True
 
-    def _retire(self, step: FileStep, folder: int, *, saved: bool = False) -> None:
+    def _retire(self, swap: FileSwap, folder: int, *, saved: bool = False) -> None:
         """Takes the displaced file out of the tree. It is kept if it can be, as a program may still have it open."""
-        old = self._spare_names(step)[0]
-        if saved or self._save(step, old, folder):
+        old = self._spare_names(swap)[0]
+        if saved or self._save(swap, old, folder):
             try:
-                os.rename(old, self._resting_place(step), src_dir_fd=folder)
+                os.rename(old, self._resting_place(swap), src_dir_fd=folder)
             except OSError:  # the store is on another file system
                 with suppress(Unsaved):
-                    self._save(step, old, folder)
+                    self._save(swap, old, folder)
                     os.unlink(old, dir_fd=folder)
 
     def _remove_emptied(self, path: str, spared: dict[str, int]) -> None:
@@ -167,12 +167,12 @@ class Restorer:
                 except OSError:
                     return
 
-    def _spare_names(self, step: FileStep) -> tuple[str, str]:
-        stem = f"{ASIDE}{self._record.id}-{self._numbers[step.path]}"
+    def _spare_names(self, swap: FileSwap) -> tuple[str, str]:
+        stem = f"{ASIDE}{self._record.id}-{self._numbers[swap.path]}"
         return f"{stem}.old", f"{stem}.new"
 
-    def _resting_place(self, step: FileStep) -> str:
-        return os.path.join(self._restore_log.aside, self._spare_names(step)[0])
+    def _resting_place(self, swap: FileSwap) -> str:
+        return os.path.join(self._restore_log.aside, self._spare_names(swap)[0])
 
     @contextmanager
     def _parent(self, path: str, modes: dict[str, int] | None = None) -> Iterator[int | None]:
@@ -196,13 +196,13 @@ class Restorer:
             os.close(folder)
 
 
-def _in_order(steps: list[FileStep]) -> list[FileStep]:
+def _in_order(swaps: list[FileSwap]) -> list[FileSwap]:
     """Deletions come last, but for those in a new file's way. A name is in the way under any spelling."""
-    written = {same_name(step.path) for step in steps if step.after}
+    written = {same_name(swap.path) for swap in swaps if swap.after}
     needed = written | {folder for path in written for folder in parents(path)}
 
-    def turn(step: FileStep) -> int:
-        path = same_name(step.path)
-        return 1 if step.after else 0 if path in needed or not written.isdisjoint(parents(path)) else 2
+    def turn(swap: FileSwap) -> int:
+        path = same_name(swap.path)
+        return 1 if swap.after else 0 if path in needed or not written.isdisjoint(parents(path)) else 2
 
-    return sorted(steps, key=turn)
+    return sorted(swaps, key=turn)

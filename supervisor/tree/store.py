@@ -13,20 +13,19 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from supervisor.errors import BadInput, Refused, TreeMoved
+from supervisor.errors import Refused
 from supervisor.places import Places
-from supervisor.text import count, show_path
-from supervisor.tree import collector, commit_advice, damage, diffs, mixing, planner, salvage
-from supervisor.tree.disk import Unsaved, covering, mode_of, read_file, refusing, size_of
-from supervisor.tree.files import Edits, SavedFiles, usual_mode
+from supervisor.tree import collector, damage, diffs, mixing, planner, salvage
+from supervisor.tree.disk import Unsaved, mode_of, read_file, refusing, size_of
+from supervisor.tree.files import SavedFiles, usual_mode
 from supervisor.tree.from_commit import committed_files
-from supervisor.tree.git import Git, GitFailed
+from supervisor.tree.git import Git
 from supervisor.tree.manifest import Manifest, Manifests, Notes
-from supervisor.tree.restore_log import RestoreLog, RestoreRecord
-from supervisor.tree.restorer import Restorer
+from supervisor.tree.restore_log import RestoreLog
+from supervisor.tree.restores import Restores
 from supervisor.tree.shadow import Shadow
 from supervisor.tree.snapshotter import OnCount, Snapshotter
-from supervisor.tree.types import FileChange, FileStep, Head, Plan, Restore, SavedFile, Snapshot
+from supervisor.tree.types import FileChange, FileSwap, Head, Plan, Restore, SavedFile, Snapshot
 
 _MOST_RECENT = 256  # snapshots that are not kept, and yet outlast the gc of another worktree
 _MOST_LENT = 16 * 2**20  # bytes that those may add
@@ -38,6 +37,7 @@ class Store:
         self._shadow = Shadow(places)
         self._manifests = Manifests(self._shadow)
         self._restore_log = RestoreLog(self._shadow)
+        self._restores = Restores(self._shadow, self._manifests, self._restore_log)
         self._snapshotter: Snapshotter | None = None
         self._recent: dict[str, int] = {}  # snapshots that are lent, to the bytes that each added
         self._doubted: set[str] = set()  # lent before the store lost something
@@ -47,7 +47,7 @@ class Store:
         """Makes the store if need be, tidies up after a kill, and returns the restore that was interrupted."""
         self._snapshotter = None
         with self._writing("cannot open the checkpoint store"):
-            self._last_record()
+            self._restores.settled_record()
         return self.interrupted()
 
     def snapshot(self, hints: Collection[str] = (), *, full: bool = True, on_count: OnCount | None = None) -> Snapshot:
@@ -238,7 +238,7 @@ class Store:
         """Spares what is kept, the latest snapshot, plan and commit, recent restores, and other worktrees' own."""
         with self._writing("cannot free space") as snapshotter:
             before = self.size()
-            self._last_record()
+            self._restores.settled_record()
             self._restore_log.prune()
             if self._shadow.held("index"):  # or it would hold on to files that are long gone
                 with suppress(OSError):
@@ -257,11 +257,11 @@ class Store:
         a, b = self._manifests.load(a_id), self._manifests.load(b_id)
         return diffs.describe(self._shadow, a, b, diffs.known_differences(self._shadow, a, b))
 
-    def differences(self, a_id: str, b_id: str) -> list[FileStep]:
+    def differences(self, a_id: str, b_id: str) -> list[FileSwap]:
         return diffs.known_differences(self._shadow, self._manifests.load(a_id), self._manifests.load(b_id))
 
     def changed_paths(self, a_id: str, b_id: str) -> list[str]:
-        return [step.path for step in self.differences(a_id, b_id)]
+        return [swap.path for swap in self.differences(a_id, b_id)]
 
     def patch(self, a_id: str, b_id: str, paths: Collection[str] = ()) -> str:
         a, b = self._manifests.load(a_id), self._manifests.load(b_id)
@@ -286,14 +286,7 @@ class Store:
         if named := list(self.read_copies(target_id, limit) if limit else ()):
             target_id = self.mix(target_id, {self._manifests.load(target_id).copies: named}).id
         with self._writing("cannot prepare the restore") as snapshotter:
-            plan = self._plan(snapshotter, "restore", target_id, limit)
-            self._check_named(plan)
-            self._check_stored(plan)
-        then, now = plan.target.head, plan.current.head
-        commits, advice, warnings = commit_advice.commits_since(Git(self._root), then, now)
-        warnings = commit_advice.warnings_for(then, now) + warnings
-        advice = [] if limit else advice  # the commands would take back more than these paths
-        return replace(self._described(plan), warnings=tuple(warnings), commits=tuple(commits), advice=tuple(advice))
+            return self._restores.plan(snapshotter, target_id, limit)
 
     def plan_undo(self) -> Plan:
         return self._plan_again("undo")
@@ -311,100 +304,14 @@ class Store:
 
         With nothing to do, the id is empty and nothing is recorded: `undo` still reverses the restore before.
         """
-        spared = set(keep)
         doubted = self.mend()  # or what the restore replaces might not come back with an undo
         with self._writing("the restore did not start") as snapshotter:
-            last = self._last_record()
-            if plan.kind != "restore" and not (last and last.id == plan.restore):
-                raise TreeMoved
-            now = self._plan(snapshotter, plan.kind, plan.target.id, plan.paths, [step.path for step in plan.steps])
-            steps = [step for step in now.steps if not covering(spared, step.path)]
-            if (
-                steps != [s for s in plan.steps if not covering(spared, s.path)]
-                or now.current.head != plan.current.head
-            ):
-                raise TreeMoved
-            if doubted:
-                self._check_stored(replace(now, steps=tuple(steps)))
-            steps = planner.possible(self._root, steps)[0]
-            kept = sorted({step.path for step in plan.steps} - {step.path for step in steps})
-            record = RestoreRecord(self._restore_log.next_id(), label, now.current.id, plan.target.id, steps, kept)
-            if last and plan.kind == "finish":
-                record.label, record.before, record.steps = label or last.label, last.before, _joined(last, record)
-            if not record.steps and (not last or last.done or plan.kind == "restore"):
-                return replace(record.restore, id="")
-            Restorer(self._shadow, self._manifests, self._restore_log, record).run(steps)
-            return record.restore
+            return self._restores.apply(snapshotter, plan, set(keep), label, doubted=doubted)
 
     def _plan_again(self, kind: Literal["undo", "finish"]) -> Plan:
         self.mend()
         with self._writing(f"cannot prepare the {kind}") as snapshotter:
-            record = self._last_record()
-            if self._restore_log.is_damaged():
-                hint = "`supervisor checkpoints` lists the files as they were before it; roll back to that"
-                raise Refused("the record of the last restore is damaged", hint)
-            if not record or (kind == "finish" and record.done):
-                raise Refused(f"there is no restore to {kind}")
-            plan = self._plan(snapshotter, kind, record.before if kind == "undo" else record.after)
-            self._check_stored(plan)
-        warnings = commit_advice.warnings_for(plan.target.head, plan.current.head)
-        expected = {step.path: step[1:] for step in record.steps}
-        if edited := [s for s in plan.steps if s.before not in expected[s.path] and s.path not in record.late]:
-            warnings.append(f"Changed since the restore: {count(len(edited), 'file')}, which will be saved first.")
-        return replace(self._described(plan), warnings=tuple(warnings), restore=record.id, label=record.label)
-
-    def _plan(
-        self,
-        snapshotter: Snapshotter,
-        kind: Literal["restore", "undo", "finish"],
-        target_id: str,
-        paths: tuple[str, ...] = (),
-        hints: Collection[str] = (),
-    ) -> Plan:
-        target, now, writer = self._manifests.load(target_id), snapshotter.update(hints), self._shadow.writer()
-        wanted: Edits
-        if kind != "restore" and (record := self._restore_log.last()):
-            wanted, untouched = record.undone() if kind == "undo" else record.finished(), dict[str, str]()
-        else:
-            try:
-                differences = diffs.differences(self._shadow, now, target)
-            except GitFailed:
-                hint = "`supervisor doctor` says which checkpoints are whole"
-                raise Refused("the store has lost a part of this checkpoint", hint) from None
-            wanted, untouched = planner.wanted_from(differences, target.notes, paths)
-            untouched = planner.unsaved(self._root, now.notes, target.notes, paths) | untouched
-        draft = planner.draft(self._root, snapshotter.files, now.notes, wanted, writer)
-        current = self._manifests.write(draft.files, now.notes, writer)
-        result = self._manifests.write(draft.files.edited({s.path: s.after for s in draft.steps}), now.notes, writer)
-        for role, manifest in (("current", current), ("target", target), ("result", result)):
-            if self._shadow.held(f"last/{role}") != manifest.id:
-                self._shadow.hold(f"last/{role}", manifest.id)
-        untouched |= draft.untouched
-        steps = tuple(draft.steps)
-        return Plan(current.snapshot, target.snapshot, (), untouched, paths, kind=kind, result=result.id, steps=steps)
-
-    def _described(self, plan: Plan) -> Plan:
-        current, result = self._manifests.load(plan.current.id), self._manifests.load(plan.result)
-        return replace(plan, changes=tuple(diffs.describe(self._shadow, current, result, plan.steps)))
-
-    def _check_named(self, plan: Plan) -> None:
-        """A mistyped path must not pass for one with nothing to restore."""
-        if absent := [path for path in plan.paths if not os.path.lexists(f"{self._root}/{path}")]:
-            target = self._manifests.load(plan.target.id)
-            with self._shadow.git.reader() as reader:
-                for path in absent:
-                    if not reader.find(target.files, path)[0] and not covering(target.notes.skipped, path):
-                        cause = f"{show_path(path)} is neither in the working tree nor in the checkpoint"
-                        raise BadInput(cause, "check its spelling")
-
-    def _last_record(self) -> RestoreRecord | None:
-        """With all that the restore left aside put back or saved."""
-        if record := self._restore_log.last():
-            restorer = Restorer(self._shadow, self._manifests, self._restore_log, record)
-            restorer.save_stragglers()
-            if not record.done:
-                restorer.recover()
-        return record
+            return self._restores.plan_again(snapshotter, kind)
 
     @contextmanager
     def _writing(self, failure: str) -> Iterator[Snapshotter]:
@@ -442,12 +349,6 @@ class Store:
             return manifest
         return self._manifests.with_notes(manifest, notes, self._shadow.writer())
 
-    def _check_stored(self, plan: Plan) -> None:
-        lost = self._shadow.git.absent([step.after.oid for step in plan.steps if step.after])
-        if paths := [show_path(step.path) for step in plan.steps if step.after and step.after.oid in lost]:
-            cause = f"the store has lost its copy of {', '.join(paths[:5])}{' and more' if paths[5:] else ''}"
-            raise Refused(cause, "restore other files with `supervisor rollback ID -- PATH…`, or another checkpoint")
-
     def _release_recent(self) -> None:
         self._recent = {}
         self._shadow.release_all("recent")
@@ -456,10 +357,3 @@ class Store:
 def _kept(name: str) -> str:
     """Any text can name a checkpoint, and few texts can name a ref."""
     return f"kept/{hashlib.sha256(name.encode(errors='backslashreplace')).hexdigest()[:32]}"
-
-
-def _joined(first: RestoreRecord, rest: RestoreRecord) -> list[FileStep]:
-    """The steps of an interrupted restore and of its completion, as one that a single undo takes back."""
-    undone, now = first.undone(), {step.path: step for step in rest.steps}
-    done = (FileStep(path, undone[path], after) for path, after in first.finished().items() if path not in now)
-    return sorted([*done, *rest.steps], key=lambda step: step.path)

@@ -14,8 +14,8 @@ class SavedFile(NamedTuple):
     oid: str
 
 
-class FileStep(NamedTuple):
-    """What a restore does to one path. None means that no file is there."""
+class FileSwap(NamedTuple):
+    """One path's file on each side of a comparison, or of a restore. None means that no file is there."""
 
     path: str
     before: SavedFile | None
@@ -64,7 +64,7 @@ class Plan(Struct, frozen=True):
     restore: str = ""  # the id of the restore that is undone or finished
     label: str = ""  # of that restore
     result: str = ""  # the snapshot that the tree will equal: `patch(current.id, result)` is the exact diff
-    steps: tuple[FileStep, ...] = field(default=())
+    swaps: tuple[FileSwap, ...] = ()
 
 
 class Restore(Struct, frozen=True):

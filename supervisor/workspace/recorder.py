@@ -6,6 +6,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -151,9 +152,9 @@ class Recorder:
         for file, name in kiro.LOGS.items():
             if own := [text for kind, text in lines if kind == file]:
                 self._files.add(name)
-                self._try(lambda: self.files.append(name, own))  # noqa: B023
+                self._try(partial(self.files.append, name, own))
         for checkpoint in checkpoints:
-            self._try(lambda: self._write_checkpoint(checkpoint))  # noqa: B023
+            self._try(partial(self._write_checkpoint, checkpoint))
 
     def _write_missing(self) -> None:
         logs = {name: self.journal.lines(file) for file, name in kiro.LOGS.items()}
@@ -172,7 +173,7 @@ class Recorder:
         for name, lines in logs.items():
             if lines:
                 self._files.add(name)
-                self._try(lambda: self.files.append(name, lines, only_missing=True))  # noqa: B023
+                self._try(partial(self.files.append, name, lines, only_missing=True))
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
         self.files.write_json(checkpoint_file(checkpoint), checkpoint_record(checkpoint))

@@ -17,7 +17,7 @@ from supervisor.text import count, one_line, show_path
 from supervisor.tree.comparisons import Comparisons
 from supervisor.tree.hunks import Content, FileHunks, is_hunk_id, text_of
 from supervisor.tree.taking_out import take_out
-from supervisor.tree.types import FileStep, Plan, Snapshot
+from supervisor.tree.types import FileSwap, Plan, Snapshot
 from supervisor.workspace.workspace import Workspace
 
 MOST_TOLD = 12  # hunks, in the agent's note
@@ -53,7 +53,7 @@ def plan(workspace: Workspace, current: Snapshot, task: Task, ids: Collection[st
     planned = workspace.store.plan(workspace.store.with_files(current.id, result).id, tuple(result))
     for path, why in planned.untouched.items():
         raise Refused(f"nothing was changed: {show_path(path)} cannot be written ({why})")
-    for path in {step.path for step in planned.steps} - result.keys():
+    for path in {swap.path for swap in planned.swaps} - result.keys():
         raise Refused(f"nothing was changed: {show_path(path)} is in the way")
     # The plan looks at the tree afresh. What was written in between is not in the result, and would be lost.
     seen = comparisons.contents(planned.current.id, result)
@@ -68,9 +68,9 @@ def plan(workspace: Workspace, current: Snapshot, task: Task, ids: Collection[st
     return replace(planned, warnings=(*planned.warnings, *ignored)), named
 
 
-def in_words(workspace: Workspace, steps: Collection[FileStep]) -> tuple[str, ...]:
-    """What these steps of a restore took out, for an agent that knows no ids."""
-    files = Comparisons(workspace.places).of(FileStep(path, after, before) for path, before, after in steps)
+def in_words(workspace: Workspace, swaps: Collection[FileSwap]) -> tuple[str, ...]:
+    """What these swaps of a restore took out, for an agent that knows no ids."""
+    files = Comparisons(workspace.places).of(FileSwap(path, after, before) for path, before, after in swaps)
     told = [shareable(words) for words in islice((words for file in files for words in _told(file)), MOST_TOLD)]
     more = sum(len(file.hunks) for file in files) - len(told)
     return (*told, f"and {more} more") if more else tuple(told)
@@ -117,10 +117,10 @@ def _likely_pairs(
 
 
 def _hunks(comparisons: Comparisons, pairs: Iterator[tuple[str, str]], ids: list[str]) -> list[Wanted]:
-    missing, seen, found = set(ids), set[FileStep](), []
+    missing, seen, found = set(ids), set[FileSwap](), []
     while missing and (pair := next(pairs, None)):
         with suppress(Refused):  # the store has dropped one of the two
-            differences = [step for step in comparisons.differences(*pair) if step not in seen]
+            differences = [swap for swap in comparisons.differences(*pair) if swap not in seen]
             for file in comparisons.of(differences):
                 if here := missing & {hunk.id for hunk in file.hunks}:
                     found.append(Wanted(file, here))

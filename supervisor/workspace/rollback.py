@@ -38,11 +38,6 @@ STILL_WORKING = 120.0
 _REVERT = "revert of "  # starts a revert's label in the record of restores, where a rollback has its target
 
 
-def cost_of(files: int, lines: int, since: float) -> str:
-    parts = [count(files, "file"), count(lines, "line"), *([duration(time.time() - since)] if since else [])]
-    return f"discards {', '.join(parts)}"
-
-
 class Shown(NamedTuple):
     """A preview that can still be confirmed."""
 
@@ -189,7 +184,7 @@ class Rollback:
 
     def _reverted(self, shown: Shown, task: Task, plan: Plan, done: Restore, tree: str) -> CommandResult:
         workspace, written = self._workspace, set(done.paths)
-        taken_out = reverts.in_words(workspace, [step for step in plan.steps if step.path in written])
+        taken_out = reverts.in_words(workspace, [swap for swap in plan.swaps if swap.path in written])
         if shown.answers and open_proposal(workspace.state, task):
             workspace.record(Decided(session=task.session, choice="revert", text=shown.reverted))
         event = Restored(
@@ -222,9 +217,9 @@ class Rollback:
         whole = {file.path for file in files if contents[file.path] == file.after}
         partly = {path: content for path, content in contents.items() if path not in whole}
         target = self._workspace.store.with_files(plan.target.id, partly)
-        saved = {step.path: step.after for step in comparisons.differences(plan.target.id, target.id)}
-        steps = tuple(step._replace(after=saved.get(step.path, step.after)) for step in plan.steps)
-        return replace(plan, target=target, steps=steps), whole
+        saved = {swap.path: swap.after for swap in comparisons.differences(plan.target.id, target.id)}
+        swaps = tuple(swap._replace(after=saved.get(swap.path, swap.after)) for swap in plan.swaps)
+        return replace(plan, target=target, swaps=swaps), whole
 
     def _result(self, task: Task, summary: str, done: Restore, note: str) -> CommandResult:
         if done.saved_late:

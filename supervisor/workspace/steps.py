@@ -6,7 +6,6 @@ from typing import Any
 from supervisor.events import Pruned
 from supervisor.outgoing import shareable
 from supervisor.records import kiro
-from supervisor.rules.queries import step_named
 from supervisor.rules.state import AgentStep
 from supervisor.workspace.workspace import Workspace
 
@@ -29,12 +28,6 @@ def step_records(workspace: Workspace) -> list[dict[str, Any]]:
         }
         for step in agent_steps(workspace)
     ]
-
-
-def around_step(workspace: Workspace, wanted: str) -> tuple[str, str] | None:
-    """The snapshots just before and just after the step with this id. None if `wanted` names no step."""
-    step = step_named(workspace.state, wanted)
-    return (step.before, step.after) if step else None
 
 
 def drop_steps(workspace: Workspace, steps: Collection[AgentStep]) -> None:

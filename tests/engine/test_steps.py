@@ -9,7 +9,7 @@ import pytest
 from supervisor.errors import BadInput
 from supervisor.events import CallFinished, CallStarted
 from supervisor.workspace.attribution import TICK
-from supervisor.workspace.steps import agent_steps, around_step
+from supervisor.workspace.steps import agent_steps
 from tests.support.agent import GOOD, Agent
 from tests.support.cli import supervisor
 from tests.support.git import write
@@ -20,7 +20,8 @@ def steps(shop):
 
 
 def lines_changed(shop, step_id):
-    patch = shop.engine.workspace.patch(*around_step(shop.engine.workspace, step_id))
+    step = shop.engine.state.agent_steps[step_id]
+    patch = shop.engine.workspace.patch(step.before, step.after)
     return [line for line in patch.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
 
 
