@@ -10,7 +10,7 @@ import msgspec
 
 from supervisor.errors import BadInput
 
-Count = Annotated[int, msgspec.Meta(ge=1)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
 Amount = Annotated[float, msgspec.Meta(gt=0)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
@@ -23,17 +23,17 @@ class RollbackGuard(Section, frozen=True):
     enabled: bool = True
     auto_execute: bool = False
     error_tracking: bool = True
-    max_same_error: Count = 2
+    max_same_error: Positive = 2
     escalation_command: str = "/dialogue-resolution"
 
 
 class Attempts(Section, frozen=True):
-    max_attempts: Count = 3
+    max_attempts: Positive = 3
     strict: bool = False
 
 
 class Budget(Section, frozen=True):
-    max_calls: Count | None = None
+    max_calls: Positive | None = None
     max_cost_usd: Amount | None = None
     max_duration_sec: Amount | None = None
 

@@ -65,7 +65,7 @@ class StoreHealth(Struct):
     lost: dict[str, list[str]] = {}  # by checkpoint, the files that it can no longer restore; none means all
 
 
-class Problem(Struct):
+class Fault(Struct):
     topic: str
     text: str
 
@@ -82,10 +82,10 @@ class Diagnosis(Struct):
     worktrees: dict[str, list[str]] = {}  # by root, the agents that have lately worked in the others
     hooks: list[HookStatus] = []
     estimated_models: dict[str, str] = {}  # under a cost limit, each that is priced as another, with that other
-    problems: list[Problem] = []
+    problems: list[Fault] = []
 
     def complain(self, topic: str, text: object) -> None:
-        self.problems.append(Problem(topic, str(text)))
+        self.problems.append(Fault(topic, str(text)))
 
 
 def diagnose(env: Mapping[str, str]) -> Diagnosis:

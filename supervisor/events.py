@@ -18,7 +18,7 @@ Choice = Literal["last", "specific", "manual", "escalate", "tell", "mute", "dism
 AgentState = Literal["working", "waiting", "done", "limited", "gone"]
 Word = Literal["works", "broken", "same", "different"]
 # Why a checkpoint was saved.
-Reason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit", "discard"]
+CheckpointReason = Literal["start", "prompt", "check", "batch", "request", "proposal", "restore", "commit", "discard"]
 EffectKind = Literal[
     "write",  # can change files; `paths` is empty when the command does not say which
     "read",
@@ -254,7 +254,7 @@ class Checkpointed(Event, frozen=True, kw_only=True, tag="checkpoint"):
     """A new checkpoint, or a new mark on the one that this tree has."""
 
     id: str
-    reason: Reason
+    reason: CheckpointReason
     tree: str
     snapshot: str
     name: str = ""

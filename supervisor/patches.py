@@ -15,7 +15,7 @@ _RANGES = lazy(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _OLD_NAME = ("--- a/", '--- "a/', "--- /dev/null")
 
 
-class Hunk(Struct, dict=True):
+class PatchHunk(Struct, dict=True):
     """Its lines must not change once `before` or `after` has been read."""
 
     header: str = ""  # its `@@` line; empty for lines that come before any
@@ -52,7 +52,7 @@ class FilePatch(Struct):
     path: str = ""  # empty for hunks that come before any file's header
     kind: Literal["add", "modify", "delete"] = "modify"
     remarks: list[str] = field(default_factory=list)  # such as a new mode, or that it is binary
-    hunks: list[Hunk] = field(default_factory=list)
+    hunks: list[PatchHunk] = field(default_factory=list)
 
     @property
     def diff(self) -> str:
@@ -65,7 +65,7 @@ def parse(patch: str) -> list[FilePatch]:
     lines = patch.removesuffix("\n").split("\n") if patch else []
     if lines and "diff --git " not in patch and "--- " not in patch:  # one file's hunks, as in a log
         starts = [number for number, line in enumerate(lines) if line[:2] == "@@"]
-        hunks = [Hunk(lines=lines[: starts[0] if starts else None])] if starts[:1] != [0] else []
+        hunks = [PatchHunk(lines=lines[: starts[0] if starts else None])] if starts[:1] != [0] else []
         for start, end in zip(starts, [*starts[1:], None], strict=False):
             hunks.append(_hunk(lines[start]))
             hunks[-1].lines = lines[start + 1 : end]
@@ -88,20 +88,20 @@ def parse(patch: str) -> list[FilePatch]:
             _header_line(files[-1], line)
             in_header = True
         else:
-            file.hunks = file.hunks or [Hunk()]
+            file.hunks = file.hunks or [PatchHunk()]
             file.hunks[-1].lines.append(line)
     return files if files[0].hunks else files[1:]
 
 
 @lru_cache(maxsize=4)  # several analyses read each edit
-def changing_hunks(diff: str) -> Sequence[Hunk]:
+def changing_hunks(diff: str) -> Sequence[PatchHunk]:
     """Of one file's diff."""
     return tuple(hunk for file in parse(diff) for hunk in file.hunks if hunk.before != hunk.after)
 
 
-def _hunk(header: str) -> Hunk:
+def _hunk(header: str) -> PatchHunk:
     found = _RANGES.match(header)
-    return Hunk(header, _range(found[1], found[2]), _range(found[3], found[4])) if found else Hunk(header)
+    return PatchHunk(header, _range(found[1], found[2]), _range(found[3], found[4])) if found else PatchHunk(header)
 
 
 def _range(start: str, length: str | None) -> range:

@@ -11,7 +11,7 @@ from supervisor.analysis.suite_changes import follow, gains, losses
 from supervisor.analysis.suite_spans import FINDERS
 from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
-from supervisor.patches import Hunk, changing_hunks
+from supervisor.patches import PatchHunk, changing_hunks
 from supervisor.paths import is_product, language
 
 
@@ -45,17 +45,17 @@ def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
     return []
 
 
-def _changes_only_assertions(pieces: Sequence[Hunk]) -> bool:
+def _changes_only_assertions(pieces: Sequence[PatchHunk]) -> bool:
     changed = [line[1:].strip() for hunk in pieces for line in hunk.lines if line.startswith(("+", "-"))]
     return bool(changed) and all(line.startswith(("assert", "//")) for line in changed if line)
 
 
-def _adds_one_block(pieces: Sequence[Hunk]) -> bool:
+def _adds_one_block(pieces: Sequence[PatchHunk]) -> bool:
     marks = "".join(line[:1] for hunk in pieces for line in hunk.lines)
     return len(pieces) == 1 and set(marks.strip(" ")) == {"+"}
 
 
-def _new_dependencies(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
+def _new_dependencies(path: str, pieces: Sequence[PatchHunk]) -> list[Finding]:
     known = {dependencies.identity(path, name) for hunk in pieces for name in manifest_hunks.names(path, hunk.before)}
     names = dict.fromkeys(name for hunk in pieces for name in manifest_hunks.names(path, hunk.after))
     return [
@@ -65,7 +65,7 @@ def _new_dependencies(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
     ]
 
 
-def _tests(path: str, pieces: Sequence[Hunk]) -> list[Finding]:
+def _tests(path: str, pieces: Sequence[PatchHunk]) -> list[Finding]:
     sides = [
         [Code(text, language(path)) for text in texts]
         for texts in zip(*((h.before, h.after) for h in pieces), strict=True)

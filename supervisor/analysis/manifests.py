@@ -17,6 +17,7 @@ INDIRECT = "// indirect"
 COMPUTED = "(computed)"  # stands for the names that only a run of the manifest would show
 SETUP_FILES = {"setup.cfg": setup_files.in_config, "setup.py": setup_files.in_script}
 GEM = lazy(r"""^[ \t]*+gem[ (]++["']([\w.-]++)["']([^\n]*+)""", re.MULTILINE)
+_GO_DIRECTIVES = ("module", "go", "toolchain", "godebug", "tool", "ignore", "replace", "exclude", "retract")
 _REQUIREMENT = lazy(r"([A-Za-z0-9][\w.-]*+)\s*+((?:[\[(<>=!~;@]|--).*)?")
 _LOCATION = lazy(r"(?:-e\s++|--editable[\s=]++)?((?:[\w+]++://|git\+|\.{0,2}/|\.|[\w-]++/)\S*+).*")
 
@@ -141,17 +142,7 @@ def _go_mod(text: str) -> Entries:
             verb, *rest = [block, *parts] if block else parts
             if verb == "require" and len(rest) == 2:
                 yield rest[0].strip('"'), f"{rest[1]} {INDIRECT}" if INDIRECT in line else rest[1]
-            elif verb not in (
-                "module",
-                "go",
-                "toolchain",
-                "godebug",
-                "tool",
-                "ignore",
-                "replace",
-                "exclude",
-                "retract",
-            ):
+            elif verb not in _GO_DIRECTIVES:
                 raise Malformed(f"line {number} is not a directive", number)
     if block:
         raise Malformed(f"the {block} block is not closed")

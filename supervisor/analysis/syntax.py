@@ -18,11 +18,10 @@ _COMMENTS_BY_FOLDER = {".vscode", ".devcontainer", ".zed", "tsconfig"}
 _TEMPLATE = lazy(r"\{\{ ?[\w.]+ ?[|}]|\{%-? ?(?:if|for|raw|set)\b|<%=")
 # Lines that only a later Python can parse: type parameters, freer f-strings, t-strings and bare exception lists.
 _NEWER_PYTHON = {
-    (
-        3,
-        12,
-    ): r"""^\s*+(?:type \w++(?:\[| =)|(?:async def|def|class) \w++\[)"""
-    r"""|\bf(["'])[^{\n]{0,200}+\{[^}]{0,200}(?:\1|\\)[^}]{0,200}+\}""",
+    (3, 12): (
+        r"""^\s*+(?:type \w++(?:\[| =)|(?:async def|def|class) \w++\[)"""
+        r"""|\bf(["'])[^{\n]{0,200}+\{[^}]{0,200}(?:\1|\\)[^}]{0,200}+\}"""
+    ),
     (3, 13): r"^\s*+(?:type|async def|def|class) \w++\[[^\]=]*+=",
     (3, 14): r"""[\s(=]t["']|^\s*+except [\w.]++(?:, [\w.]++)++:""",
 }

@@ -184,4 +184,6 @@ def _keeps_errors(program: Program, checker: Program) -> bool:
 
 def _limit(program: Program) -> int:
     numbers = [arg.lstrip("-n") for arg in program.args if arg.lstrip("-n").isdecimal()]
-    return 0 if "-c" in program.args else int(numbers[0][:9]) if numbers else 10 * (not program.args)
+    if numbers and "-c" not in program.args:
+        return int(numbers[0][:9])
+    return 0 if program.args else 10

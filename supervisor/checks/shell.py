@@ -213,7 +213,7 @@ class _Walk:
         elif named := [self.word(part, depth) for part in node.children_by_field_name("destination")]:
             last.words += named[1:]
             number = self.text(parts[0]) if parts[0].type == "file_descriptor" else ""
-            operator = parts[bool(number)].type
+            operator = parts[1 if number else 0].type
             if operator == "<":
                 last.source = named[0]
             if ">" not in operator or named[0] in ("/dev/stderr", "/dev/stdout"):

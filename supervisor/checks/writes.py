@@ -64,7 +64,7 @@ def file_effects(program: Program) -> list[Doing]:
         return _named("write", operands(args)[1:])
     if name == "sed" or (name in ("perl", "ruby") and any(_in_place(arg) for arg in args)):
         scripted = [arg for arg in args if arg[:1] == "-" and arg[1:2] != "-" and arg.endswith(("e", "f"))]
-        files = [word for word in operands(args, scripted) if word][not scripted :]
+        files = [word for word in operands(args, scripted) if word][0 if scripted else 1 :]
         if has_letter(args, "i") or has(args, ("--in-place",)):
             return [("write", files)]
         return _named("read", files)
@@ -84,9 +84,11 @@ def file_effects(program: Program) -> list[Doing]:
     if name == "gh":
         return [("write", [])] if args[:2] == ["pr", "checkout"] else []
     if name in _FORMATTERS or (name == "ruff" and args[:1] == ["format"]):
-        return [("write", operands(args[name == "ruff" :], ("-l", "--line-length", "--config", "--profile")))]
+        return [
+            ("write", operands(args[1:] if name == "ruff" else args, ("-l", "--line-length", "--config", "--profile")))
+        ]
     if name in _WRITE_SWITCH and name not in ("go", "vitest"):
-        return [("write", operands(args)[name == "yq" :])] if fixes(program, args) else []
+        return [("write", operands(args)[1 if name == "yq" else 0 :])] if fixes(program, args) else []
     if name in _WITH_VERBS and (not args or not _LOOKING_VERBS.isdisjoint(operands(args)[:2])):
         return []
     if code := inline_code(program):

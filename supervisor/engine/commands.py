@@ -24,10 +24,10 @@ from supervisor.workspace.recorder import checkpoint_record
 from supervisor.workspace.results import (
     Answer,
     CommandResult,
+    DiffScope,
     Keeping,
     Preview,
     Purpose,
-    Scope,
     ScopeName,
     StabilizationChange,
 )
@@ -161,11 +161,11 @@ class Commands:
         before = find(first).snapshot if first else self._engine.rollback.default_snapshot(self._task(session))
         return before, find(second).snapshot if second else current.id
 
-    def scope(self, name: ScopeName, session: str = "") -> Scope:
+    def scope(self, name: ScopeName, session: str = "") -> DiffScope:
         self._engine.catch_up()
         current, task = self._checkpointer.refresh(), self._task(session)
         since, start = scopes.start_of(self._workspace, task, name)
-        return Scope(name, since, (start, current.id), ReviewMarks(self._workspace).viewed)
+        return DiffScope(name, since, (start, current.id), ReviewMarks(self._workspace).viewed)
 
     def looked_at(self, snapshot: str) -> None:
         ReviewMarks(self._workspace).look_at(snapshot)

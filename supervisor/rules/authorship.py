@@ -9,6 +9,7 @@ from supervisor.rules.state import Claim, State, Task
 # A log's times trail the files: an edit can land before its call is written down.
 BEFORE, AFTER = 1.0, 0.5
 MAX_PATHS = 20_000
+_WRITING = ("write", "revert", "stash", "unstash", "add-dependency", "install")
 
 
 def on_tree(state: State, event: TreeChanged) -> None:
@@ -23,14 +24,7 @@ def on_tree(state: State, event: TreeChanged) -> None:
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     for deed in call.deeds if call.status != "denied" else ():
-        if isinstance(deed, Effect) and deed.kind in (
-            "write",
-            "revert",
-            "stash",
-            "unstash",
-            "add-dependency",
-            "install",
-        ):
+        if isinstance(deed, Effect) and deed.kind in _WRITING:
             claim = Claim(deed.paths, call.window)
             if call.action == "edit" and call.window and len(deed.paths) == 1:
                 claim = Claim(deed.paths, (_written_at(state, deed.paths[0], *call.window), call.window[1]))

@@ -59,7 +59,7 @@ def on_decision(state: State, event: Decided) -> None:
         alerts.tell(state, "brief", event.text, event, (task.session,))
     elif event.choice == "tell":
         alerts.tell(state, "line", agent_messages.told_by_user(task, event.text), event, (task.session,))
-        effect: follow_ups.Effect = "new-round" if follow_ups.own_failures(task) else "new-task"
+        effect: follow_ups.TaskEffect = "new-round" if follow_ups.own_failures(task) else "new-task"
         tasks.respond(state, session_of(state, task.session), task, effect, event.text, event)
     elif task.halted:
         alerts.new_round(task)

@@ -10,14 +10,14 @@ from supervisor.rules import fixes
 from supervisor.rules.signs.phrases import only_says_go_on
 from supervisor.rules.state import Session, Task, Track
 
-Effect = Literal["nothing", "new-round", "new-task"]
+TaskEffect = Literal["nothing", "new-round", "new-task"]
 MAX_PROMPT = 4000
 LEFT_AFTER = 3  # prompts in which no check showed a failure, until it no longer holds the task
 NOD = 20  # bytes: one word in any script
 _TRY_AGAIN = lazy(r"(?:\w+ ){0,9}(?:try (?:it |that )?again|retry)(?: \w+){0,9}")
 
 
-def effect_of(session: Session, task: Task, prompt: Prompted) -> Effect:
+def effect_of(session: Session, task: Task, prompt: Prompted) -> TaskEffect:
     """For a session that has been prompted before."""
     text, failing = words(prompt.text), own_failures(task)
     if says_nothing_new(prompt):

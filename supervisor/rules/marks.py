@@ -19,9 +19,8 @@ def on_mark(state: State, event: Marked) -> None:
     task = state.tasks[session.task]
     came_back.end_question(task)
     state.log(f"User marked: {WORDS[event.word]}{f' ({mask(event.text)})' if event.text else ''}", event.at)
-    {"works": _works, "broken": _broken, "same": _same, "different": _different}[event.word](
-        state, task, session, event
-    )
+    take = {"works": _works, "broken": _broken, "same": _same, "different": _different}[event.word]
+    take(state, task, session, event)
 
 
 def _works(state: State, task: Task, session: Session, event: Marked) -> None:

@@ -14,7 +14,5 @@ class Rule(NamedTuple):
     on_effect: Callable[[State, Task, CallFinished, Effect], None] | None = None
     before_count: Callable[[State, Task, CallFinished, Check], None] | None = None
     on_verdict: Callable[[State, Task, CallFinished, Verdict], None] | None = None
-    judge: Callable[[State, Task, Verdict], Alert | None] | None = (
-        None  # of all that are returned, the highest is raised
-    )
+    judge: Callable[[State, Task, Verdict], Alert | None] | None = None  # the highest of these alerts is raised
     after_deeds: Callable[[State, Task, CallFinished], None] | None = None

@@ -89,7 +89,7 @@ def on_prompt(state: State, event: Prompted) -> None:
     task.active, task.session = state.serial, session.id
 
 
-def respond(state: State, session: Session, task: Task, effect: follow_ups.Effect, text: str, event: Event) -> Task:
+def respond(state: State, session: Session, task: Task, effect: follow_ups.TaskEffect, text: str, event: Event) -> Task:
     """Returns the task that the person's words belong to."""
     if effect == "new-task":
         return _begin(state, session, text, event)

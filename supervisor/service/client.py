@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from supervisor.workspace.results import (
         Answer,
         CommandResult,
+        DiffScope,
         Keeping,
         Preview,
         Purpose,
-        Scope,
         ScopeName,
         StabilizationChange,
     )
@@ -140,10 +140,10 @@ class Client:
     def compare(self, first: str = "", second: str = "", session: str = "") -> tuple[str, str]:
         return self._typed(tuple[str, str], self._send("compare", first=first, second=second, session=session))
 
-    def scope(self, name: ScopeName, session: str = "") -> Scope:
-        from supervisor.workspace.results import Scope
+    def scope(self, name: ScopeName, session: str = "") -> DiffScope:
+        from supervisor.workspace.results import DiffScope
 
-        return self._typed(Scope, self._send("scope", name=name, session=session))
+        return self._typed(DiffScope, self._send("scope", name=name, session=session))
 
     def looked_at(self, snapshot: str) -> None:
         self._send("looked_at", snapshot=snapshot)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from supervisor.patches import FilePatch, Hunk
+from supervisor.patches import FilePatch, PatchHunk
 from supervisor.text import show_path
 from supervisor.ui.code_spans import changed_words, highlighted, marked
 from supervisor.ui.lines import Line, Span, chop, keep_end, rule, text_line
@@ -60,7 +60,7 @@ class Layout:
                 self.rows.append(Row("gap", number, text=hunk.heading))
             self._add_hunk(number, hunk)
 
-    def _add_hunk(self, file: int, hunk: Hunk) -> None:
+    def _add_hunk(self, file: int, hunk: PatchHunk) -> None:
         step = int(hunk.old is not None and hunk.new is not None)
         old, new = (side.start if side is not None else 0 for side in (hunk.old, hunk.new))
         stop = -1

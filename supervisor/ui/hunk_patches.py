@@ -49,7 +49,7 @@ def _link(side: Content) -> str:
     return f"a link to {show_path(side.data.decode(errors='surrogateescape'))}" if is_link else "a file"
 
 
-def _with_context(runs: list[tuple[range, range]], old: list[str], new: list[str]) -> list[patches.Hunk]:
+def _with_context(runs: list[tuple[range, range]], old: list[str], new: list[str]) -> list[patches.PatchHunk]:
     groups: list[list[tuple[range, range]]] = []
     for run in runs:
         if groups and run[1].start - groups[-1][-1][1].stop <= 2 * CONTEXT + 1:
@@ -72,7 +72,7 @@ def _with_context(runs: list[tuple[range, range]], old: list[str], new: list[str
         opening = next((line for line in new[first : at + below] if not line.isspace()), " ")
         title = "" if opening[0].isalpha() else _shown(heading[:200])
         numbers = range(group[0][0].start - above + 1, group[-1][0].stop + below + 1), range(first + 1, at + below + 1)
-        hunks.append(patches.Hunk(f"@@ @@ {title}", *numbers, lines))
+        hunks.append(patches.PatchHunk(f"@@ @@ {title}", *numbers, lines))
     return hunks
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from supervisor.errors import Refused
-from supervisor.events import Checkpointed, CheckpointFailed, Reason, TreeChanged
+from supervisor.events import Checkpointed, CheckpointFailed, CheckpointReason, TreeChanged
 from supervisor.masking import mask
 from supervisor.rules.queries import checkpoint_at, focus
 from supervisor.rules.state import Checkpoint
@@ -80,7 +80,9 @@ class Checkpointer:
         if self._workspace.state.checkpoint_failure != error.cause:
             self._workspace.record(CheckpointFailed(cause=error.cause))
 
-    def checkpoint(self, snapshot: Snapshot, reason: Reason, label: str = "", session: str = "") -> Checkpoint:
+    def checkpoint(
+        self, snapshot: Snapshot, reason: CheckpointReason, label: str = "", session: str = ""
+    ) -> Checkpoint:
         """An unchanged tree adds a mark to the checkpoint that it has."""
         state = self._workspace.state
         name = one_line(mask(label), 80) if reason == "request" else ""
@@ -106,7 +108,9 @@ class Checkpointer:
         )
         return self._workspace.state.checkpoints[checkpoint_id]
 
-    def try_checkpoint(self, snapshot: Snapshot | None, reason: Reason, label: str = "", session: str = "") -> None:
+    def try_checkpoint(
+        self, snapshot: Snapshot | None, reason: CheckpointReason, label: str = "", session: str = ""
+    ) -> None:
         try:
             if snapshot:
                 self.checkpoint(snapshot, reason, label, session)

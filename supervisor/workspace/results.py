@@ -77,7 +77,7 @@ class Preview(Struct, frozen=True):
         return f"discards {', '.join(filter(None, [files, lines, self.age]))}" if going else "discards nothing"
 
 
-class Scope(Struct, frozen=True):
+class DiffScope(Struct, frozen=True):
     """A stretch of the work to review."""
 
     name: ScopeName

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from supervisor.agents.claude_code.log import ClaudeCode
 from supervisor.agents.coerce import JsonObject, string, table, tables
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, specific
+from supervisor.agents.hooks.dialect import Dialect, HookMoment, HookPayload, HookReply, specific
 from supervisor.agents.hooks.files import (
     HookFile,
     home_of,
@@ -25,7 +25,7 @@ class ClaudeCodeHooks(Dialect):
     program = "claude"
     file = ".claude/settings.local.json"
     reach = "repository"
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
         "PostToolUse": "after",

@@ -11,10 +11,10 @@ from typing import ClassVar
 from supervisor.agents.codex.log import Codex
 from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, specific
+from supervisor.agents.hooks.dialect import Dialect, HookMoment, HookPayload, HookReply, specific
 from supervisor.agents.hooks.files import (
     HookFile,
-    Scope,
+    HookScope,
     covers,
     home_of,
     hook_file,
@@ -38,7 +38,7 @@ class CodexHooks(Dialect):
     reach = "repository"
     needs_folder = True
     in_script = "exec-"
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
         "PostToolUse": "after",
@@ -82,7 +82,7 @@ class CodexHooks(Dialect):
 
     def files_read(self, root: Path, env: Mapping[str, str]) -> list[HookFile]:
         user, system = self.user_file(env), system_folder("/etc/codex")
-        layers: dict[Path, Scope] = {
+        layers: dict[Path, HookScope] = {
             (main_checkout(root) / self.file).parent: "project",
             user.parent: "user",
             system: "managed",

@@ -11,7 +11,7 @@ from typing import ClassVar
 from supervisor.agents.coerce import JsonObject, string, table
 from supervisor.agents.copilot_cli.log import CopilotCli
 from supervisor.agents.hooks import settings
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id
+from supervisor.agents.hooks.dialect import Dialect, HookMoment, HookPayload, HookReply, made_up_id
 from supervisor.agents.hooks.files import HookFile, covers, home_of, read_table, setting
 
 # Each event, by a key that those after it lack.
@@ -31,7 +31,7 @@ class CopilotCliHooks(Dialect):
     agent = CopilotCli.agent
     program = "copilot"
     file = ".github/hooks/supervisor.json"
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "userPromptSubmitted": "prompt",
         "preToolUse": "before",
         "permissionRequest": "permission",

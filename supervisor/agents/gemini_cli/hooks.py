@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table
 from supervisor.agents.gemini_cli.log import GeminiCli
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id, specific
+from supervisor.agents.hooks.dialect import Dialect, HookMoment, HookPayload, HookReply, made_up_id, specific
 from supervisor.agents.hooks.files import (
     HookFile,
     home_of,
@@ -23,7 +23,7 @@ class GeminiCliHooks(Dialect):
     program = "gemini"
     file = ".gemini/settings.json"
     reach = "folder"
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "BeforeAgent": "prompt",
         "BeforeTool": "before",
         "AfterTool": "after",

@@ -18,7 +18,7 @@ from supervisor.agents.hooks.files import HookFile, hook_file, main_checkout, re
 from supervisor.agents.reader import MISSHAPEN, Reader
 from supervisor.events import AgentState, CallFinished, CallStarted, Edit, Prompted, StateReported
 
-Moment = Literal["prompt", "before", "permission", "after", "state"]
+HookMoment = Literal["prompt", "before", "permission", "after", "state"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
 BRIEF_TIMEOUT = 60  # for the hooks that never hold
 STATE_TIMEOUT = 10  # for those that only tell a state
@@ -29,7 +29,7 @@ MADE_UP = "hook-"  # starts the id of a call whose payload has none
 class HookPayload(Struct, frozen=True):
     """One payload."""
 
-    moment: Moment
+    moment: HookMoment
     event: str  # the agent's name for it
     session: str
     subagent: str = ""
@@ -56,7 +56,7 @@ class Dialect:
     # What that file serves: every worktree, from the main checkout; its own tree; or only the folder that it is in.
     reach: ClassVar[Literal["repository", "tree", "folder"]] = "tree"
     needs_folder: ClassVar[bool] = False  # a worktree must have that file's folder, even if it is empty
-    events: ClassVar[dict[str, Moment]]
+    events: ClassVar[dict[str, HookMoment]]
     required: ClassVar[JsonObject] = {}  # what the file must hold beside its hooks
     while_held: ClassVar[JsonObject] = {}  # more keys for the handler that holds
     timeout_key: ClassVar[str] = "timeout"

@@ -10,17 +10,17 @@ from typing import Literal, NamedTuple
 from supervisor.agents.coerce import JsonObject, parse, table
 from supervisor.places import git_folders
 
-Scope = Literal["project", "user", "plugin", "managed"]
+HookScope = Literal["project", "user", "plugin", "managed"]
 
 
 class HookFile(NamedTuple):
     path: Path
-    scope: Scope
+    scope: HookScope
     text: str  # as JSON, unless it is a plugin of ours
     plugin: str = ""  # the agent's name for the plugin that it belongs to
 
 
-def hook_file(path: Path, scope: Scope) -> HookFile:
+def hook_file(path: Path, scope: HookScope) -> HookFile:
     return HookFile(
         path, scope, json.dumps(read_table(path), default=str) if path.suffix == ".toml" else read_own(path)
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table, tables
-from supervisor.agents.hooks.dialect import HookPayload, Moment
+from supervisor.agents.hooks.dialect import HookMoment, HookPayload
 from supervisor.agents.hooks.files import home_of
 from supervisor.agents.hooks.plugin_dialect import PluginDialect
 from supervisor.agents.hooks.states import asked_about
@@ -18,7 +18,7 @@ class OpenCodeHooks(PluginDialect):
     program = "opencode"
     file = ".opencode/plugins/supervisor.js"
     plugin = Path(__file__).with_name("plugin.js")
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "chat.message": "prompt",
         "tool.execute.before": "before",
         "tool.execute.after": "after",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, string, table
-from supervisor.agents.hooks.dialect import HookPayload, Moment
+from supervisor.agents.hooks.dialect import HookMoment, HookPayload
 from supervisor.agents.hooks.files import HookFile, home_of, read_table
 from supervisor.agents.hooks.plugin_dialect import PluginDialect
 from supervisor.agents.pi.log import Pi
@@ -18,7 +18,7 @@ class PiHooks(PluginDialect):
     file = ".pi/extensions/supervisor.js"
     reach = "folder"
     plugin = Path(__file__).with_name("plugin.js")
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "before_agent_start": "prompt",
         "tool_call": "before",
         "tool_result": "after",

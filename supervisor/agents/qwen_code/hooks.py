@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.agents.coerce import JsonObject, prose, string, table
-from supervisor.agents.hooks.dialect import Dialect, HookPayload, HookReply, Moment, made_up_id, specific
+from supervisor.agents.hooks.dialect import Dialect, HookMoment, HookPayload, HookReply, made_up_id, specific
 from supervisor.agents.hooks.files import (
     HookFile,
     home_of,
@@ -23,7 +23,7 @@ class QwenCodeHooks(Dialect):
     program = "qwen"
     file = ".qwen/settings.json"
     reach = "folder"
-    events: ClassVar[dict[str, Moment]] = {
+    events: ClassVar[dict[str, HookMoment]] = {
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
         "PostToolUse": "after",

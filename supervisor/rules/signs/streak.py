@@ -20,7 +20,7 @@ from supervisor.rules.signs import phrases
 from supervisor.rules.signs.likeness import inclusion, resemblance
 from supervisor.rules.signs.prompt import PromptSigns
 
-Relation = Literal["", "new", "back", "same", "ends"]
+Bearing = Literal["", "new", "back", "same", "ends"]
 Speak = Literal["", "maybe-back", "came-back"]
 
 NEAR = 4  # prompts. Further apart, only the same error ties two reports together
@@ -35,7 +35,7 @@ ASK_AT = 4
 DIALOG_AT = 5  # when no single return is clear
 
 
-class Problem(Struct, omit_defaults=True):
+class Complaint(Struct, omit_defaults=True):
     name: str
     began: float  # the time of the prompt that first stated it. The first fix came after this
     at: float  # of its latest report
@@ -52,12 +52,12 @@ class Problem(Struct, omit_defaults=True):
 
 
 class Streak(Struct, omit_defaults=True):
-    problem: Problem | None = None
-    earlier: list[Problem] = []  # displaced by a newer one, and not known to be solved
+    problem: Complaint | None = None
+    earlier: list[Complaint] = []  # displaced by a newer one, and not known to be solved
     # The latest prompt, and what the agent has done since.
     prompt: PromptSigns | None = None
     at: float = 0.0
-    relation: Relation = ""
+    relation: Bearing = ""
     replies: int = 0
     reply_weight: int = 0
     answered: bool = False
@@ -71,7 +71,7 @@ class Heard(NamedTuple):
     `same`: more about it, with no try in between. `ends`: it is solved. Empty: none of these.
     """
 
-    relation: Relation = ""
+    relation: Bearing = ""
     back: int = 0  # how often the open problem has come back so far
     speak: Speak = ""  # each is given at most once for a problem
 
@@ -129,7 +129,7 @@ def on_answer(streak: Streak, *, same: bool) -> None:
         problem.clear = True
     else:
         latest = problem.reports[-1]
-        problem = streak.problem = Problem(latest.name, problem.at, problem.at, [latest], tried=problem.tried)
+        problem = streak.problem = Complaint(latest.name, problem.at, problem.at, [latest], tried=problem.tried)
         problem.edited = problem.tried and streak.edited
     problem.asked = True
 
@@ -139,13 +139,13 @@ def on_works(streak: Streak) -> None:
     streak.earlier.clear()
 
 
-def _relate(streak: Streak, signs: PromptSigns, at: float) -> Relation:
+def _relate(streak: Streak, signs: PromptSigns, at: float) -> Bearing:
     if signs.says == "works":
         ended, streak.problem = streak.problem, None
         streak.earlier.clear()
         return "ends" if ended else ""
     problem, link = _closest(streak, signs, at)
-    relation: Relation = ""
+    relation: Bearing = ""
     if problem is None and (signs.says or signs.pasted):
         problem, relation = _begin(streak, signs, at), "new"
     for one in _known(streak):
@@ -156,18 +156,18 @@ def _relate(streak: Streak, signs: PromptSigns, at: float) -> Relation:
     return relation
 
 
-def _known(streak: Streak) -> list[Problem]:
+def _known(streak: Streak) -> list[Complaint]:
     """Oldest first."""
     return [*streak.earlier, streak.problem] if streak.problem else streak.earlier
 
 
-def _open(streak: Streak, problem: Problem | None) -> None:
+def _open(streak: Streak, problem: Complaint | None) -> None:
     streak.earlier = [one for one in _known(streak) if one is not problem and one.quiet < FAR][-MOST_EARLIER:]
     streak.problem = problem if problem and problem.quiet < FAR else None
 
 
-def _begin(streak: Streak, signs: PromptSigns, at: float) -> Problem:
-    problem, old = Problem(signs.name, at, at, [signs], hints=FAINT), streak.problem
+def _begin(streak: Streak, signs: PromptSigns, at: float) -> Complaint:
+    problem, old = Complaint(signs.name, at, at, [signs], hints=FAINT), streak.problem
     if old and _is_near(old, at) and not signs.another:
         # It may be the old problem in other words, which is what the question is for.
         if old.tried and not old.asked:
@@ -176,7 +176,7 @@ def _begin(streak: Streak, signs: PromptSigns, at: float) -> Problem:
     return problem
 
 
-def _closest(streak: Streak, signs: PromptSigns, at: float) -> tuple[Problem | None, int]:
+def _closest(streak: Streak, signs: PromptSigns, at: float) -> tuple[Complaint | None, int]:
     """The problem that this prompt is about, and how sure that is."""
     latest = streak.problem
     links = [(problem, _likeness(problem, signs, at)) for problem in reversed(_known(streak))]
@@ -188,7 +188,7 @@ def _closest(streak: Streak, signs: PromptSigns, at: float) -> tuple[Problem | N
             return latest, CLEAR
         if (last := streak.prompt) and streak.answered and last.says != "works":
             # "Still" makes a report of the prompt before it, though that one was worded as a request.
-            return Problem(last.name, streak.at, streak.at, [last], tried=True, edited=streak.edited), CLEAR
+            return Complaint(last.name, streak.at, streak.at, [last], tried=True, edited=streak.edited), CLEAR
     if link:
         return problem, link
     if latest and _is_near(latest, at) and not signs.another:
@@ -199,11 +199,11 @@ def _closest(streak: Streak, signs: PromptSigns, at: float) -> tuple[Problem | N
     return None, 0
 
 
-def _is_near(problem: Problem, at: float) -> bool:
+def _is_near(problem: Complaint, at: float) -> bool:
     return problem.quiet < NEAR and at - problem.at < STALE
 
 
-def _likeness(problem: Problem, signs: PromptSigns, at: float) -> int:
+def _likeness(problem: Complaint, signs: PromptSigns, at: float) -> int:
     """How much this prompt is like the problem's earlier reports."""
     reports = problem.reports
     if any(set(signs.fingerprint) & set(report.fingerprint) for report in reports):
@@ -221,7 +221,7 @@ def _likeness(problem: Problem, signs: PromptSigns, at: float) -> int:
     return LIKELY if rerun or excerpt or alike >= 0.2 else 0
 
 
-def _add_report(problem: Problem, signs: PromptSigns, at: float, link: int) -> Relation:
+def _add_report(problem: Complaint, signs: PromptSigns, at: float, link: int) -> Bearing:
     problem.reports = [*problem.reports[1 - MOST_REPORTS :], signs]
     problem.at, problem.quiet = at, 0
     if not problem.tried:
@@ -233,7 +233,7 @@ def _add_report(problem: Problem, signs: PromptSigns, at: float, link: int) -> R
     return "back"
 
 
-def _speak(problem: Problem) -> Speak:
+def _speak(problem: Complaint) -> Speak:
     # The dialog offers a rollback, so there must be something to roll back.
     sure = problem.clear or problem.weight >= DIALOG_AT
     if problem.back >= 2 and sure and problem.edited and not problem.raised:
@@ -242,7 +242,7 @@ def _speak(problem: Problem) -> Speak:
     return _ask(problem)
 
 
-def _ask(problem: Problem) -> Speak:
+def _ask(problem: Complaint) -> Speak:
     if problem.asked or problem.weight + problem.hints < ASK_AT or not (problem.edited or problem.back >= 2):
         return ""
     problem.asked = True

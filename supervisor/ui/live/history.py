@@ -152,7 +152,7 @@ def _checkpoint_line(checkpoint: Checkpoint, note: str, width: int) -> Line:
 def _step_line(step: AgentStep, note: str, width: int) -> Line:
     paths = (*step.paths, *step.copied)
     lead = [_when(step.at), (f"  {'✎' if step.exact else '≈'} {step.id.removeprefix('step-').lstrip('0')} ", "muted")]
-    right = [(f" +{step.added}", "pass")] * bool(step.added) + [(f" −{step.removed}", "fail")] * bool(step.removed)
+    right = [(f" {sign}{n}", tone) for sign, n, tone in (("+", step.added, "pass"), ("−", step.removed, "fail")) if n]
     more = f" +{count(len(paths) - 1, 'file')}" if len(paths) > 1 else ""
     room = width - width_of([*lead, *right, (more + note, "")]) - 2
     name = keep_end(show_path(paths[0]), max(room, 8))

@@ -14,7 +14,7 @@ from supervisor.ui.hunk_patches import patch_of
 from supervisor.ui.lines import Line, Span, width_of, wrapped
 from supervisor.ui.live.link import EngineLink, in_background
 from supervisor.ui.messages import act, say
-from supervisor.workspace.results import Scope, ScopeName
+from supervisor.workspace.results import DiffScope, ScopeName
 
 SCOPES: dict[ScopeName, str] = {"turn": "turn", "looked": "last look", "good": "last good", "task": "task"}
 
@@ -35,7 +35,7 @@ class ReviewScreen(DiffScreen):
         super().__init__("", "", link.client.places.root)
         self._link, self._session, self._revert = link, link.session, revert
         self._scope_name, self._path = scope, path
-        self._scope: Scope | None = None  # None while it is being read, or if it cannot be
+        self._scope: DiffScope | None = None  # None while it is being read, or if it cannot be
         self._hunks: list[FileHunks] = []
         self._viewed: set[int] = set()
         self._problem = ""
@@ -54,7 +54,7 @@ class ReviewScreen(DiffScreen):
         self.run_worker(self._load(path, place), group="load", exclusive=True)
 
     async def _load(self, path: str, place: int) -> None:
-        def read() -> tuple[Scope, list[FileHunks], list[FilePatch], list[int]]:
+        def read() -> tuple[DiffScope, list[FileHunks], list[FilePatch], list[int]]:
             scope = self._link.client.scope(self._scope_name, self._session)
             files = self._link.client.hunks(*scope.snapshots, listed=True)
             viewed = [n for n, file in enumerate(files) if scope.viewed.get(file.path) == file.fingerprint]
