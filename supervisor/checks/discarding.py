@@ -3,8 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from supervisor.checks.arguments import after_options, has, has_letter, operands, values
+from supervisor.checks.arguments import has, has_letter, operands, values
 from supervisor.checks.folder import Folder
+from supervisor.checks.git import git_verb
 from supervisor.checks.programs import Program, programs
 from supervisor.checks.scripts import inline_code
 from supervisor.lazy_regex import pattern, words
@@ -34,7 +35,7 @@ def discarding(command: str, cwd: str, root: str) -> Discarding:
     found, before = Discarding(), None
     for program in programs(command, Folder(cwd or root, root)):
         if program.name == "git":
-            found = _with_git(found, after_options(program.args, ("-C", "-c", "--git-dir", "--work-tree")))
+            found = _with_git(found, *git_verb(program))
         elif program.name == "mv":
             sources = operands(program.args, ("-t",))[: None if "-t" in program.args else -1]
             found = found._replace(moved=(*found.moved, *_spelled_out(sources, program.folder)))
@@ -45,8 +46,7 @@ def discarding(command: str, cwd: str, root: str) -> Discarding:
     return found
 
 
-def _with_git(found: Discarding, rest: list[str]) -> Discarding:
-    verb, args = (rest[0], rest[1:]) if rest else ("", [])
+def _with_git(found: Discarding, verb: str, args: list[str]) -> Discarding:
     drops = verb == "stash" and args[:1] in (["drop"], ["clear"])
     hard = verb == "reset" and has(args, ("--hard", "--merge"))
     aborts = verb in ("merge", "rebase", "cherry-pick", "revert", "am") and has(args, ("--abort", "--skip"))
@@ -54,7 +54,7 @@ def _with_git(found: Discarding, rest: list[str]) -> Discarding:
     if dry or not (drops or hard or aborts or verb in _OVERWRITING):
         return found
     return found._replace(
-        program=found.program or f"git {verb}" + f" {args[0]}" * drops,
+        program=found.program or (f"git stash {args[0]}" if drops else f"git {verb}"),
         by_git=found.by_git or not (aborts or verb == "rm"),
         ignored_too=found.ignored_too or (verb == "clean" and (has_letter(args, "x") or has_letter(args, "X"))),
         drops_stash=found.drops_stash or drops,

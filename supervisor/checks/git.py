@@ -12,12 +12,17 @@ _REWRITING = words("apply am merge rebase pull cherry-pick revert clean bisect s
 _LOOKING = words("--check --stat --numstat --summary --dry-run --cached --help")
 
 
+def git_verb(program: Program) -> tuple[str, list[str]]:
+    """With the arguments after it. Empty for another program, and for git with no verb."""
+    rest = after_options(program.args, ("-C", "-c", "--git-dir", "--work-tree")) if program.name == "git" else []
+    return (rest[0], rest[1:]) if rest else ("", [])
+
+
 def git_effects(program: Program) -> tuple[list[Doing], Folder]:
-    rest = after_options(program.args, ("-C", "-c", "--git-dir", "--work-tree"))
-    folder = program.folder
-    for path in values(program.args[: len(program.args) - len(rest)], ("-C",)):
+    (verb, args), folder = git_verb(program), program.folder
+    for path in values(program.args[: len(program.args) - len(args)], ("-C",)):
         folder = folder.enter(path)
-    return (_effects(rest[0], rest[1:]) if rest else []), folder
+    return _effects(verb, args), folder
 
 
 def _effects(verb: str, args: list[str]) -> list[Doing]:

@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from supervisor.checks.arguments import after_options, has
+from supervisor.checks.arguments import has
 from supervisor.checks.chain import Chain
 from supervisor.checks.folder import Folder
+from supervisor.checks.git import git_verb
 from supervisor.checks.hook_checks import hooks_verdict, readings_of
 from supervisor.checks.hook_runs import HookRun, hook_runs
 from supervisor.checks.programs import Program
@@ -25,9 +26,8 @@ _KIND = pattern("(?i)" + "|".join(rf"\b(?P<{kind}>{names})\b" for kind, names in
 
 def hooked_verb(program: Program) -> str:
     """`commit` or `push`, if this call of git runs hooks."""
-    rest = after_options(program.args, ("-C", "-c")) if program.name == "git" else []
-    skips = has(rest, ("--no-verify", "--dry-run", "--help", "-n"))
-    return rest[0] if rest[:1] in (["commit"], ["push"]) and not skips else ""
+    verb, args = git_verb(program)
+    return verb if verb in ("commit", "push") and not has(args, ("--no-verify", "--dry-run", "--help", "-n")) else ""
 
 
 def hook_checks(chain: Chain, places: list[int], *, alone: bool) -> tuple[int, list[Check], bool]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from supervisor.checks.arguments import after_options, operands
+from supervisor.checks.arguments import operands
+from supervisor.checks.git import git_verb
 from supervisor.checks.planning import Link, check_within
 from supervisor.checks.programs import Program
 from supervisor.checks.readers import READERS, read
@@ -37,8 +38,8 @@ def is_silent(program: Program) -> bool:
         return True
     if program.name in ("echo", "printf"):
         return not any("\n" in arg or "\\n" in arg or "$(" in arg for arg in program.args)
-    verb = after_options(program.args, ("-C", "-c"))[:1] if program.name == "git" else []
-    return _SILENT_GIT.issuperset(verb or [""]) or (verb == ["log"] and "--oneline" in program.args)
+    verb, args = git_verb(program)
+    return verb in _SILENT_GIT or (verb == "log" and "--oneline" in args)
 
 
 def candidate(links: Sequence[Link]) -> int | None:

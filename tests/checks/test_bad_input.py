@@ -1,12 +1,16 @@
 """Huge, broken and hostile commands and output still get an answer."""
 
+from itertools import combinations
+from typing import get_args
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from supervisor.checks import diagnose, judge, plan
+from supervisor.checks.discarding import discarding
 from supervisor.checks.readers.reading import MAX_FAILURES
-from supervisor.events import Check
+from supervisor.events import Check, EffectKind, Kind
 from tests.checks.test_real_output import ROOT, RUNS
 
 
@@ -77,6 +81,28 @@ def test_any_command_is_planned_and_judged(commands):
         command = " ".join(words)
         assert {deed.outcome for deed in plan(command, ROOT, ROOT, {}) if isinstance(deed, Check)} <= {"unknown"}
         assert all(deed.failures for deed in judged(command, "x") if getattr(deed, "outcome", "") == "fail")
+
+
+WHOLE_COMMANDS = (
+    "git -C sub checkout -- a.py", "git stash drop 0", "git clean -fdx", "git restore -s HEAD a", "git push -f origin",
+    "find . -name x -exec rm {} ;", "mv -t a b", "sed -i -e s/a/b/ c", "docker compose run -e A=1 web pytest -k a",
+    "npm run -w a test -- b", "tox -e py", "python -m pytest a.py::b", "gh run view --json jobs", "mise x -- go test",
+    "yarn workspace a test", "python manage.py migrate", "uv pip install -r a", "tar -x -C a", "bash -c true",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("whole", WHOLE_COMMANDS)
+def test_a_command_that_lacks_any_of_its_words_is_still_understood(whole):
+    program, *words = whole.split()
+    for kept in (kept for size in range(len(words) + 1) for kept in combinations(words, size)):
+        command = " ".join([program, *kept])
+        assert {deed.kind for deed in judged(command, "")} <= {*get_args(Kind), *get_args(EffectKind)}
+        assert discarding(command, ROOT, ROOT).program.partition(" ")[0] in ("", program)
+
+
+@pytest.mark.parametrize("verb", ["checkout", "clean", "restore", "switch", "rm"])
+def test_a_git_verb_alone_is_named_as_what_may_discard(verb):
+    assert discarding(f"git {verb}", ROOT, ROOT).program == f"git {verb}"
 
 
 LINES = sorted({line for run in RUNS for line in run[2]["output"].split("\n")})
