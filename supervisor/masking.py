@@ -6,7 +6,7 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from supervisor.lazy_regex import lazy
@@ -124,7 +124,12 @@ def is_secret_at(text: str, cut: int) -> bool:
     start = min(start, word, start if key < 0 else key)
     space = _SPACE.search(text, cut + _NEAR, cut + _LONGEST_SECRET)
     end = space.start() if space else cut + _LONGEST_SECRET
-    return any(found.start - _NAME <= cut - start < found.end + _NAME for found in find_secrets(text[start:end]))
+    return _is_near_secret(text[start:end], cut - start)
+
+
+@lru_cache(maxsize=8)  # several rules cut the same words
+def _is_near_secret(text: str, cut: int) -> bool:
+    return any(found.start - _NAME <= cut < found.end + _NAME for found in find_secrets(text))
 
 
 def find_secrets(text: str) -> list[Secret]:

@@ -45,7 +45,7 @@ def _grammar(language: str) -> re.Pattern[str]:
 
 
 def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
+    return "\n".join([" " * len(line) for line in text.split("\n")]) if "\n" in text else " " * len(text)
 
 
 def words(code: str) -> list[str]:

@@ -24,7 +24,8 @@ _JS_MODIFIER = lazy(
     r"\.(only|skip|todo|fixme|fail|fails|failing|concurrent|sequential|serial|parallel|describe|ignore)\b"
     r"|\.(?:each|for|skipIf|runIf|todoIf|if)(?:<[^()\n]{0,200}>)?(?:\s*+\"[^\"]*+\"|(?P<arguments>\())"
 )
-_GO_TEST = lazy(r"^func (?:\([^()\n]*+\) )?((?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\([^\n{]*+\{", re.MULTILINE)
+# A pattern that opens with a literal is searched far faster, so what must come before it is tested after it.
+_GO_TEST = lazy(r"func (?<![^\n]func )(?:\([^()\n]*+\) )?((?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\([^\n{]*+\{")
 _GO_RUN = lazy(r"\b(?:t|s|suite)\.Run(\()(?:\w++\.(?P<field>\w++),|(?P<key>\w++),)?")
 _GO_ROW = lazy(r"""(?<![\w\]})])(?:(?P<key>"[ ]*+"):\s*+)?(?P<brace>\{)\s*+(?:(?P<field>\w++):\s*+)?(?=\S)""")
 _GO_NAME_FIELDS = {"name", "desc", "description", "scenario", "testName"}
@@ -98,7 +99,7 @@ def _javascript(code: Code) -> Iterator[Span]:
 def _go(code: Code) -> Iterator[Span]:
     for match in _GO_TEST.finditer(code.bare):
         yield Span(match.start(), match.end(1), code.closing(match.end() - 1), match[1])
-    runs = list(_GO_RUN.finditer(code.bare))
+    runs = list(_GO_RUN.finditer(code.bare)) if ".Run(" in code.bare else []
     for run in runs:
         if title := _title(code, run.end(1)):
             yield Span(run.start(), title[1], code.closing(run.start(1)), title[0].replace(" ", "_"))
@@ -108,9 +109,11 @@ def _go(code: Code) -> Iterator[Span]:
 def _go_rows(code: Code, runs: list[re.Match[str]]) -> Iterator[Span]:
     """The rows of a table of cases. A hunk may show a row without the `t.Run` that names its field."""
     fields = {run["field"] for run in runs if run["field"]}
-    if not re.search(r"^package ", code.bare, re.MULTILINE):
+    if not code.bare.startswith("package ") and "\npackage " not in code.bare:
         fields |= _GO_NAME_FIELDS
     has_keys = any(run["key"] for run in runs)
+    if not has_keys and not any(field in code.bare for field in fields):
+        return
     tables = [
         (match.end(), code.closing(end))
         for match in re.finditer(r"\[\]struct ?(\{)\s*+(\w++)", code.bare)

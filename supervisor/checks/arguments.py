@@ -37,7 +37,7 @@ def values(args: Sequence[str], names: Collection[str]) -> list[str]:
 
 
 def has(args: Sequence[str], names: Collection[str]) -> bool:
-    return any(arg in names or arg.partition("=")[0] in names for arg in args if arg.startswith("-"))
+    return bool(names) and any(arg.partition("=")[0] in names or arg in names for arg in args if arg[:1] == "-")
 
 
 def has_letter(args: Sequence[str], letter: str) -> bool:

@@ -101,6 +101,8 @@ def _show(review: "Review", form: str, first: bool) -> None:
 
 
 def _show_totals(totals: "Totals", form: str) -> None:
+    if form == "json" and not sys.stderr.isatty():
+        return
     from supervisor.review.report_markdown import totals_as_markdown
     from supervisor.review.report_text import totals_as_text
 
@@ -108,7 +110,7 @@ def _show_totals(totals: "Totals", form: str) -> None:
         say("\n".join(["", *totals_as_markdown(totals)]))
     elif form == "text":
         say_styled([("", ""), *totals_as_text(totals)])
-    elif sys.stderr.isatty():
+    else:
         # Standard output keeps to one line for each log.
         print("\n".join(line for line, _ in totals_as_text(totals)), file=sys.stderr)
 

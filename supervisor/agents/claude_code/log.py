@@ -132,9 +132,7 @@ class ClaudeCode(Reader, kw_only=True):
     turn: str = ""  # the row that opened this turn, in the versions that write `call-started`
     working: bool = False
     background: dict[str, OpenCall] = field(default_factory=dict)
-    early: dict[str, tuple[str, JsonObject]] = field(
-        default_factory=dict
-    )  # a quick result can be written before its call
+    early: dict[str, tuple[str, JsonObject]] = field(default_factory=dict)  # results written before their calls
     responses: dict[str, str] = field(default_factory=dict)  # the latest message ids, each with its usage's key
     spent: Used | None = None  # old versions give a response's full usage only in its last row
     typed_command: str = ""  # the id of the person's `!command`, whose output is in a later row

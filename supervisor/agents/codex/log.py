@@ -1,6 +1,5 @@
 """Codex: the model's calls and their outputs, and in some versions an event when a command or patch ends."""
 
-import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from supervisor.agents import edit_formats
-from supervisor.agents.codex.output import CommandOutput, changed, exited, is_cut, result_of
+from supervisor.agents.codex.output import CommandOutput, changed, exited, is_cut, result_of, shows_failure
 from supervisor.agents.codex.script import calls_in, printed_results, split_output
 from supervisor.agents.coerce import (
     JsonObject,
@@ -53,7 +52,6 @@ _HARNESS = lazy(
     r"|user_action|skill|recommended_plugins)\b|# AGENTS\.md instructions"
 )
 _IMAGE_TAG = lazy(r"<image\b[^<>]{0,500}>\s?</image>")
-_FAILING = lazy(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _PERSON_SHELL = "<user_shell_command>\n<command>\n"
 _KEPT = 32_000  # characters of a running command's output
 
@@ -62,10 +60,10 @@ class Script(Struct, omit_defaults=True):
     """A code-mode call, with the commands and patches in it that have not been seen to end."""
 
     outer: OpenCall
-    steps: list[OpenCall]
+    calls: list[OpenCall] = field(name="steps")
     printed: list[str] = []
     cell: str = ""  # its name while it runs on after its call has returned
-    reported: bool = False  # the log gave one of its steps a record of its own
+    reported: bool = False  # the log gave one of its calls a record of its own
 
 
 class Codex(Reader, kw_only=True):
@@ -240,16 +238,16 @@ class Codex(Reader, kw_only=True):
         given = body.get("arguments") or body.get("action")
         arguments = table(parse(given) if type(given) is str else given) or {"input": string(body.get("input"))}
         opened = self._open(self._key(call_id), call_id, tool, arguments)
-        steps = []
+        calls = []
         if tool == "exec":
-            steps = [
-                self._open(f"{opened.call.key}:{number}", call_id, *step, counted=False)
-                for number, step in enumerate(calls_in(string(arguments.get("input"))))
+            calls = [
+                self._open(f"{opened.call.key}:{number}", call_id, *inner, counted=False)
+                for number, inner in enumerate(calls_in(string(arguments.get("input"))))
             ]
-            remember(self.scripts, call_id, Script(opened, steps), 32)
+            remember(self.scripts, call_id, Script(opened, calls), 32)
         if self.running:
-            for step in steps or [opened]:
-                self._abandon("" if step.call.action == "edit" else step.call.digest)
+            for inner in calls or [opened]:
+                self._abandon("" if inner.call.action == "edit" else inner.call.digest)
         self.start(opened)
         if tool == "request_user_input":
             self.reported(opened.call.key, "waiting", asked_about(tool, arguments, self.cwd))
@@ -257,7 +255,7 @@ class Codex(Reader, kw_only=True):
     def _abandon(self, only: str = "") -> None:
         """A model that has seen a command fail often moves on without waiting, and then the log never gives its end."""
         for process, opened in list(self.running.items()):
-            if not self.has_items and only in ("", opened.call.digest) and _FAILING.search(opened.output):
+            if not self.has_items and only in ("", opened.call.digest) and shows_failure(opened.output):
                 del self.running[process]
                 self._settle(opened, CommandOutput("unknown"), cut=True)
 
@@ -368,14 +366,14 @@ class Codex(Reader, kw_only=True):
 
     def _tick_off(self, done: OpenCall) -> None:
         for script in self.scripts.values():
-            for step in script.steps:
-                if step.call.action == done.call.action and step.call.command in ("", done.call.command):
-                    script.steps.remove(step)
+            for inner in script.calls:
+                if inner.call.action == done.call.action and inner.call.command in ("", done.call.command):
+                    script.calls.remove(inner)
                     script.reported = True
                     return
 
     def _printed(self, call_id: str, output: Any) -> None:
-        """Settles the steps that got no record of their own by what their script printed."""
+        """Settles the calls that got no record of their own by what their script printed."""
         script = self.scripts[call_id]
         state, parts = split_output(output)
         parts = script.printed + parts
@@ -388,25 +386,25 @@ class Codex(Reader, kw_only=True):
             error = parts.pop().removeprefix("Script error:\n") if state == "Script failed" and parts else state
             outcome = result_of(error)
             outcome = outcome._replace(status="error") if outcome.status == "unknown" else outcome
-        commands = [step for step in script.steps if step.call.action != "edit"]
+        commands = [inner for inner in script.calls if inner.call.action != "edit"]
         results = printed_results(parts) if commands else []
         if self.has_items and script.reported:
-            results = []  # they may belong to the steps that had an item
+            results = []  # they may belong to the calls that had an item
         elif len(commands) == 1 and not results and not self.has_items and outcome.status == "ok":
             results = [exited(None, "\n".join(parts))]
         paired = len(results) == len(commands)
-        for step in script.steps:
-            known = step.call.command or step.edits or step.polls
-            if step.call.action != "edit" and paired:
+        for inner in script.calls:
+            known = inner.call.command or inner.edits or inner.polls
+            if inner.call.action != "edit" and paired:
                 result = results.pop(0)
-            elif outcome.status != "ok" and len(script.steps) == 1 and known and not step.polls:
+            elif outcome.status != "ok" and len(script.calls) == 1 and known and not inner.polls:
                 result, outcome = outcome, CommandOutput("ok")
             elif self.has_items or outcome.status != "ok":
                 continue
             else:
-                result = CommandOutput("ok" if step.edits else "unknown")
+                result = CommandOutput("ok" if inner.edits else "unknown")
             if known:
-                self._settle(step, result)
+                self._settle(inner, result)
         self.finish(script.outer, outcome.status, outcome.output)
 
 

@@ -1,6 +1,7 @@
 """What Codex's tools answer, without the headers that it puts around them."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from supervisor.agents import edit_formats
@@ -18,6 +19,7 @@ _CUT = (" tokens truncated…", " chars truncated…", "... command output trunc
 _SHORTEST_CUT = 200
 _SANDBOXED = lazy(r"ExecToolCallOutput \{ exit_code: (-?\d{1,10})")
 _ESCAPE = lazy(r"\\(u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
+_FAILING = lazy(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
 
 
@@ -66,6 +68,11 @@ def exited(code: int | None, output: str) -> CommandOutput:
 
 def is_cut(output: str) -> bool:
     return len(output) > _SHORTEST_CUT and any(mark in output for mark in _CUT)
+
+
+@lru_cache(maxsize=8)  # a server's output is asked about at every edit
+def shows_failure(output: str) -> bool:
+    return bool(_FAILING.search(output))
 
 
 def unescape(text: str) -> str:

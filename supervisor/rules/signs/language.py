@@ -7,7 +7,7 @@ _PLAIN = str.maketrans("áàâãäéèêëíìîïóòôõöúùûüçñё", "aa
 
 
 def fold(text: str) -> str:
-    return text.translate(_PLAIN)
+    return text.replace("'", "") if text.isascii() else text.translate(_PLAIN)
 
 
 class Language(NamedTuple):
