@@ -1,6 +1,7 @@
 """Questions about folders."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def nearest_existing(folder: str) -> Path:
 def composed(path: str) -> str:
     """macOS spells an accent either way."""
     return unicodedata.normalize("NFC", path)
+
+
+def dashed(path: str) -> str:
+    """As Claude Code and Qwen Code name a project: a dash for each UTF-16 unit that is no letter or digit."""
+    return re.sub("[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", path)
 
 
 def in_tree(cwd: str, root: str) -> bool:

@@ -13,11 +13,8 @@ from supervisor.agents.tail import Tail
 from supervisor.errors import BadInput
 from supervisor.events import AnyEvent
 
-_KINDS: tuple[type[Tail | JsonLog | OpenCodeStore], ...] = (
-    Tail,
-    JsonLog,
-    OpenCodeStore,
-)  # a position starts with an index here
+# A position starts with an index here.
+_KINDS: tuple[type[Tail | JsonLog | OpenCodeStore], ...] = (Tail, JsonLog, OpenCodeStore)
 
 
 def open_log(log: Log, position: bytes | None = None) -> Source:

@@ -122,7 +122,8 @@ class Code:
         while mark := _ITEM.search(self.bare, position, end):
             commas += mark[0] == ","
             position = mark.end() if mark[0] == "," else max(self.closing(mark.start()), mark.end())
-        return commas + (not self.bare[max(end - 200, 0) : end].rstrip().endswith((",", "[")))
+        none_after_last_comma = self.bare[max(end - 200, 0) : end].rstrip().endswith((",", "["))
+        return commas if none_after_last_comma else commas + 1
 
     def block_end(self, position: int) -> int:
         """The end of this line and of the lines indented under it."""

@@ -10,7 +10,7 @@ from supervisor.events import Finding
 from supervisor.paths import is_product, language
 
 Names = dict[str, list[Definition]]
-Sides = dict[str, tuple[Names, Names]]
+ApiSides = dict[str, tuple[Names, Names]]
 
 
 def new_features(changes: list[ChangedFile]) -> list[Finding]:

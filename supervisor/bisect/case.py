@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from supervisor.bisect.command import Command, command_of
+from supervisor.bisect.command import RUN_ALONE, Command, command_of
 from supervisor.bisect.passing import Read, holds_test
 from supervisor.errors import Refused
 from supervisor.events import CallFinished, Check, Failure
@@ -102,8 +102,7 @@ def _last_run(failure: Failure, logged: Logged, root: str, configured: Mapping[s
                 return check, command
         except Refused as error:
             refusal = refusal or error
-    hint = "run the check by itself with `supervisor run -- COMMAND`, then try again"
-    raise refusal or Refused("the check has no command of its own, as when a git hook or CI ran it", hint)
+    raise refusal or Refused("the check has no command of its own, as when a git hook or CI ran it", RUN_ALONE)
 
 
 def _seen_passing(task: Task, track: Track) -> bool:

@@ -24,7 +24,7 @@ _ELSEWHERE = frozenset(["docker", "docker-compose", "podman", "kubectl", "ssh", 
 _HERE = re.compile(r"\$\(pwd\)|`pwd`")
 _STARTS_A_PROGRAM = re.compile(r"\$\(|`|[<>]\(|\$\[|\$\{(?!\w+(?::?[-+][^}$`]*)?\})")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
-_ADVICE = "run the check by itself with `supervisor run -- COMMAND`, then try again"
+RUN_ALONE = "run the check by itself with `supervisor run -- COMMAND`, then try again"
 
 
 class Command(Struct, frozen=True):
@@ -49,7 +49,7 @@ def command_of(check: Check, line: str, cwd: str, root: str, configured: Mapping
     if elsewhere := _ELSEWHERE.intersection(wrappers):
         raise Refused(f"the check runs through {min(elsewhere)}, where it cannot be kept away from your files")
     if program.shell.stdin or program.shell.source or program.shell.joint == "|":
-        raise Refused("the check takes its input from the rest of its line", _ADVICE)
+        raise Refused("the check takes its input from the rest of its line", RUN_ALONE)
     folder = _started_in(program, [link.program for link in links[:at]], Folder(cwd or root, root))
     settings, spelled = _spelled(line, words, [], 0) or ([], list(map(shlex.quote, words)))
     if "supervisor" in wrappers:  # or the search's runs would count as attempts
@@ -57,7 +57,7 @@ def command_of(check: Check, line: str, cwd: str, root: str, configured: Mapping
         spelled = spelled[len(words) - len(after_options(words[ours + 2 :], ("--kind",))) :]
     settings, spelled = ([_HERE.sub("${PWD}", word) for word in part] for part in (settings, spelled))
     if any(_STARTS_A_PROGRAM.search(word) for word in (*settings, *spelled) if not re.fullmatch("'[^']*'", word)):
-        raise Refused("the check's words come from another command, which is not run again", _ADVICE)
+        raise Refused("the check's words come from another command, which is not run again", RUN_ALONE)
     first = unquoted(spelled[0])
     return Command(folder, (*_environment_for(first, line, folder, root), *settings), tuple(spelled))
 

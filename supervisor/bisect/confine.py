@@ -25,11 +25,11 @@ _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _CHANGE_FOLDER, _REFER, _TRUNCATE = 1 << 1, 1 << 2, 0x1FF0, 1 << 13, 1 << 14
 
-Plan = dict[str, Any]
+ReadConfinement = dict[str, Any]
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def enter_namespace(plan: Plan) -> None:
+def enter_namespace(plan: ReadConfinement) -> None:
     """The copy takes the real tree's place. When the command ends, the kernel ends all that it started."""
     user, group, kinds = os.geteuid(), os.getegid(), _NEWNS | _NEWPID | _NEWNET
     unprivileged = _libc.unshare(kinds) != 0
@@ -44,7 +44,7 @@ def enter_namespace(plan: Plan) -> None:
         _mount("none", target, _BIND | _REMOUNT | _RDONLY | (os.statvfs(target).f_flag & _NO_PROGRAMS))
     for lower, layer, target in plan.get("overlays", ()):
         os.chdir(lower)  # so that a comma or colon in its name is not read as syntax
-        options = f"lowerdir=.,upperdir={layer}/upper,workdir={layer}/work{',userxattr' * unprivileged}"
+        options = f"lowerdir=.,upperdir={layer}/upper,workdir={layer}/work{',userxattr' if unprivileged else ''}"
         _mount("overlay", target, 0, "overlay", options)
     if plan:
         _mount(plan["copy"], plan["root"], _BIND | _REC)
@@ -56,9 +56,9 @@ def enter_namespace(plan: Plan) -> None:
     _go_on_in_child()  # since the first process ignores signals
 
 
-def raise_fence(plan: Plan) -> None:
+def raise_fence(plan: ReadConfinement) -> None:
     version = _checked("landlock", _libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1))
-    writing = _WRITE_FILE | _CHANGE_FOLDER | _REFER * (version >= 2) | _TRUNCATE * (version >= 3)
+    writing = _WRITE_FILE | _CHANGE_FOLDER | (_REFER if version >= 2 else 0) | (_TRUNCATE if version >= 3 else 0)
     handled = struct.pack("Q", writing | _READ_FILE)
     rules = _checked("landlock", _libc.syscall(_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
     hidden, readable = [plan["root"]] if plan else [], [source for source, _ in plan.get("read_only", ())]

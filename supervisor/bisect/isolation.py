@@ -16,7 +16,7 @@ Isolation = Literal["namespace", "fence"]
 NOTHING = ["/bin/sh", "-c", ":"]
 
 
-class Plan(msgspec.Struct):
+class Confinement(msgspec.Struct):
     root: str
     copy: str
     read_only: list[tuple[str, str]] = []  # a real path, and where a namespace shows it
@@ -55,14 +55,14 @@ def confined(kind: Isolation, plan_file: str, folder: str, words: list[str]) -> 
     return ["sandbox-exec", *profile, "/bin/sh", "-c", 'cd "$0" && exec "$@"', folder, *words]
 
 
-def write_plan(plan: Plan, plan_file: str) -> None:
+def write_plan(plan: Confinement, plan_file: str) -> None:
     import json  # unlike msgspec, it can spell a name that is not UTF-8
 
     with open(plan_file, "wb") as file:
         file.write(os.fsencode(sandbox_profile(plan) if _is_mac() else json.dumps(msgspec.structs.asdict(plan))))
 
 
-def sandbox_profile(plan: Plan) -> str:
+def sandbox_profile(plan: Confinement) -> str:
     """For macOS. Of two rules that match, the later one holds."""
 
     def below(paths: list[str]) -> str:

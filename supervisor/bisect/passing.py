@@ -10,7 +10,7 @@ from supervisor.paths import file_name, is_source
 from supervisor.rules.covers import covers, is_diagnostic
 
 # `absent`: the runner worked, and left the test out. `unresolved`: it broke before it could say.
-Seen = Literal["pass", "fail", "absent", "unresolved"]
+Showing = Literal["pass", "fail", "absent", "unresolved"]
 Read = Callable[[Collection[str]], Mapping[str, bytes]]
 
 _NAMES_EACH_PASS = ("pytest", "unittest", "cargo test")  # by the id that its failure would have
@@ -18,7 +18,7 @@ _SKIPS = re.compile(rb"\.(?:skip|todo)\b|\bx(?:it|test|describe)\b")
 _MOST_READ = 200
 
 
-def seen_in(check: Check, failure: Failure, logged: Check) -> Seen:
+def seen_in(check: Check, failure: Failure, logged: Check) -> Showing:
     if any(other.id == failure.id for other in check.failures):
         return "fail"
     if failure.id in check.passed:

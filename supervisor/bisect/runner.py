@@ -72,8 +72,8 @@ class Runner:
             return replace(blank, summary=f"stopped after {duration(seconds)}")
         line, cut = " ".join(command.words), len(output) >= 2 * KEPT
         for configured in (case.configured, {str(case.check.kind): line}):
-            steps = checks.judge(line, command.folder, case.root, configured, output, code, cut)
-            if found := [step for step in steps if isinstance(step, Check)]:
+            deeds = checks.judge(line, command.folder, case.root, configured, output, code, cut)
+            if found := [deed for deed in deeds if isinstance(deed, Check)]:
                 return next((check for check in found if check.kind == case.check.kind), found[-1])
         return blank
 
@@ -111,7 +111,10 @@ class Runner:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
-        leftovers.end_children() if leftovers.ON_LINUX else leftovers.end_marked(self._scratch.folder)
+        if leftovers.ON_LINUX:
+            leftovers.end_children()
+        else:
+            leftovers.end_marked(self._scratch.folder)
 
 
 def _environment(scratch: Scratch) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from supervisor.bisect.copying import SMALL, Copier, Relocation
-from supervisor.bisect.isolation import Isolation, Plan, why_not, write_plan
+from supervisor.bisect.isolation import Confinement, Isolation, why_not, write_plan
 from supervisor.bisect.leftovers import remove
 from supervisor.errors import Refused
 from supervisor.paths import file_name
@@ -66,7 +66,10 @@ class Scratch:
         stale |= {path for path, stamp in self._stamps.items() if self._stamp(path) != stamp}
         wanted = {path: swaps[path] if path in swaps else self.now(path) for path in stale}
         for path, content in sorted(wanted.items(), key=lambda item: item[1] is not None):
-            self._write(path, content) if content else self._delete(path)
+            if content:
+                self._write(path, content)
+            else:
+                self._delete(path)
         for path in self._overlaid:
             self._make_folders(f"{path}/.")
         self._swaps = swaps
@@ -80,7 +83,7 @@ class Scratch:
     def _surround(self, unsaved: list[str]) -> None:
         """Ignored folders are overlaid where the machine can, and copied where it cannot."""
         git = git_folders(self.root)
-        plan = Plan(self.root, self._copy, [(path, path) for path in self._guarded(unsaved, git)])
+        plan = Confinement(self.root, self._copy, [(path, path) for path in self._guarded(unsaved, git)])
         objects = real_objects = os.path.realpath(os.path.join(git[1], "objects"))
         if self.isolation == "namespace":
             os.mkdir(objects := os.path.join(self.folder, "objects"))
@@ -115,7 +118,7 @@ class Scratch:
         found = {path for path in found if not _is_within(self.folder, path)}
         return sorted(path for path in found | set(git) if not _is_within(path, self.root))
 
-    def _fails(self, plan: Plan) -> str:
+    def _fails(self, plan: Confinement) -> str:
         write_plan(plan, self.plan_file)
         return why_not(self.isolation, self.plan_file)
 

@@ -10,7 +10,7 @@ from supervisor.bisect.case import LAST_COMMIT, Case, Saved, Start
 from supervisor.bisect.command import Command
 from supervisor.bisect.isolation import Isolation
 from supervisor.bisect.narrowing import narrowed
-from supervisor.bisect.passing import Seen, holds_test, seen_in
+from supervisor.bisect.passing import Showing, holds_test, seen_in
 from supervisor.bisect.reports import MOST_RUNS, MOST_SECONDS, Conclusion, FirstFailing, Place, Progress, Result
 from supervisor.bisect.runner import Run, Runner
 from supervisor.bisect.scratch import Scratch, Swaps
@@ -303,14 +303,14 @@ class Search:
         early = "" if self._step_is_found else " The failure may have begun earlier."
         return _Over("step-only", f"It stopped after {spent}, before any hunks were confirmed.{early}")
 
-    def _seen(self, run: Run, swaps: Swaps, failures: Sequence[Failure] = ()) -> set[Seen]:
+    def _seen(self, run: Run, swaps: Swaps, failures: Sequence[Failure] = ()) -> set[Showing]:
         def now(paths: Collection[str]) -> dict[str, bytes]:
             return {path: content.data for path in paths if (content := self._scratch.now(path))}
 
         def then(paths: Collection[str]) -> dict[str, bytes]:
             return {path: content.data for path in paths if (content := swaps[path])}
 
-        found: set[Seen] = set()
+        found: set[Showing] = set()
         for failure in failures or self._failures:
             seen = seen_in(run.check, failure, self._case.check)
             unnamed_pass = seen == "pass" and failure.id not in run.check.passed

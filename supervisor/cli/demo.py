@@ -2,7 +2,7 @@
 
 import argparse
 
-from supervisor.cli.watch import require_terminal, theme_argument
+from supervisor.cli.common_options import require_terminal, theme_argument
 
 
 def demo_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from supervisor.cli.output import say_json
-from supervisor.cli.report import say_styled
+from supervisor.cli.output import say_json, say_styled
 from supervisor.errors import DONE, REFUSED
 from supervisor.text import count, duration, one_line, show_path
 

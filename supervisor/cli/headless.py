@@ -20,11 +20,11 @@ from supervisor.service.trees import Trees
 from supervisor.text import show_path
 from supervisor.workspace.frame import Frame
 
-Record = dict[str, object]
+EventLine = dict[str, object]
 BULKY = ("output", "edits", "steps", "touched", "key", "digest")
 
 
-def records(event: AnyEvent, emitted: list[Emitted]) -> list[Record]:
+def records(event: AnyEvent, emitted: list[Emitted]) -> list[EventLine]:
     found = [{name: value for name, value in msgspec.to_builtins(event).items() if name not in BULKY}]
     for item in emitted:
         if isinstance(item, Verdict):
@@ -41,10 +41,10 @@ class Stream:
 
     def __init__(self, client: Client) -> None:
         self.client, self.ready, self.halted = client, False, False
-        self._waiting: deque[Record] = deque(maxlen=100_000)
+        self._waiting: deque[EventLine] = deque(maxlen=100_000)
         self._said: set[str] = set()
 
-    def take(self, news: list[Record] | Frame) -> None:
+    def take(self, news: list[EventLine] | Frame) -> None:
         if isinstance(news, list):
             self._waiting.extend(news)
         elif news.ready:
@@ -63,7 +63,7 @@ class Stream:
             say_json(self._waiting.popleft() | {"root": self.client.places.root})
 
 
-class Inbox(queue.SimpleQueue[tuple[Stream, list[Record] | Frame] | dict[str, str] | BaseException | None]):
+class Inbox(queue.SimpleQueue[tuple[Stream, list[EventLine] | Frame] | dict[str, str] | BaseException | None]):
     """The engines only queue, so a reader that stalls never stalls the agents' hooks."""
 
     def tree_came(self, client: Client) -> Subscriber:
@@ -76,7 +76,7 @@ class Inbox(queue.SimpleQueue[tuple[Stream, list[Record] | Frame] | dict[str, st
     def problems_changed(self, problems: dict[str, str]) -> None:
         self.put(problems)
 
-    def __iter__(self) -> Iterator[tuple[Stream, list[Record] | Frame] | dict[str, str]]:
+    def __iter__(self) -> Iterator[tuple[Stream, list[EventLine] | Frame] | dict[str, str]]:
         while True:
             # A signal that comes just before a wait is handled only after it, so no wait may be endless.
             with contextlib.suppress(queue.Empty):

@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from supervisor.cli.common_options import theme_argument
 from supervisor.cli.output import complain, say
-from supervisor.cli.watch import theme_argument
 from supervisor.errors import DONE, BadInput, SupervisorError
 from supervisor.places import Places, places_of, worktrees_of
 from supervisor.text import count, one_line, show_path

@@ -3,14 +3,14 @@
 import argparse
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from supervisor.cli.output import complain, say, say_json
+from supervisor.cli.output import complain, say, say_json, say_styled
 from supervisor.errors import BAD_INPUT, DONE, SupervisorError
-from supervisor.text import one_line, plain, show_path
+from supervisor.text import one_line, show_path
 
 if TYPE_CHECKING:
     from supervisor.review.report_model import Review, Totals
@@ -57,23 +57,6 @@ def report(arguments: argparse.Namespace) -> int:
     for problem in subjects.problems:
         complain(f"decisions and rollbacks are left out: {problem}")
     return status
-
-
-def say_styled(lines: Iterable[tuple[str, str]]) -> None:
-    """Each line with its style, where there is a terminal to show it."""
-    if not sys.stdout.isatty() or "utf" not in sys.stdout.encoding.lower():
-        for line, _ in lines:
-            say(line)
-        return
-    from rich.console import Console
-    from rich.padding import Padding
-    from rich.text import Text
-
-    console = Console()
-    for line, style in lines:
-        # A long line wraps under its own indent.
-        text = Text(plain(line).lstrip(" "), style)
-        console.print(Padding(text, (0, 0, 0, len(line) - len(line.lstrip(" "))), expand=False) if line else "")
 
 
 def _expanded(subjects: "Subjects", name: str) -> "list[tuple[str, Subject | SupervisorError]]":

@@ -5,8 +5,8 @@ import time
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from supervisor.cli.common_options import all_argument, own_repository
 from supervisor.cli.output import complain, say, say_json
-from supervisor.cli.watch import all_argument, own_repository
 from supervisor.errors import DONE, Refused
 from supervisor.places import Places
 from supervisor.text import age, one_line, show_path

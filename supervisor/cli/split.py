@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 
-from supervisor.cli.watch import require_terminal
+from supervisor.cli.common_options import require_terminal
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places
 

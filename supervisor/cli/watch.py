@@ -5,31 +5,10 @@ import gc
 import sys
 from pathlib import Path
 
-from supervisor.errors import BadInput, SupervisorError
+from supervisor.cli.common_options import all_argument, own_repository, require_terminal, theme_argument
+from supervisor.errors import BadInput
 from supervisor.places import Places
 from supervisor.service.first_look import FirstLook
-
-
-def theme_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--theme", default="", metavar="NAME", help="use this theme, now and from now on")
-
-
-def all_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="every repository that has a session, not only this one")
-
-
-def own_repository() -> Places | None:
-    """None outside git, for the commands that then look everywhere."""
-    try:
-        places = Places()
-    except SupervisorError:
-        return None
-    return places if places.in_git else None
-
-
-def require_terminal(hint: str) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise BadInput("the live view needs a terminal", hint)
 
 
 def watch_arguments(parser: argparse.ArgumentParser) -> None:

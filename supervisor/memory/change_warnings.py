@@ -39,15 +39,12 @@ class ChangeWarnings:
             # Another branch has other fixes.
             if not self._seen or store.load(self._seen).head.branch != current.head.branch:
                 return []
-            paths = [path for path in self._workspace.changed_paths(self._seen, current.id) if not is_artefact(path)][
-                :MAX_FILES
-            ]
+            changed = self._workspace.changed_paths(self._seen, current.id)
         except SupervisorError:
             return []  # the older snapshot has been collected
-        remembering, registered = (
-            self._workspace.state.config.rollback_guard.error_tracking,
-            self._registry.exists(),
-        )
+        paths = [path for path in changed if not is_artefact(path)][:MAX_FILES]
+        remembering = self._workspace.state.config.rollback_guard.error_tracking
+        registered = self._registry.exists()
         guarded = remembering and self._memory.fixes_in(paths)
         files = self._workspace.files_between(self._seen, current.id, paths if guarded or registered else ())
         notices = self._open_patterns(paths) if remembering else []

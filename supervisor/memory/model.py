@@ -84,7 +84,7 @@ class PatternRecord(Struct, frozen=True):
     solutions: tuple[Solution, ...] = ()  # the verified one first
 
 
-class Standing(Struct, frozen=True):
+class AgentStrikes(Struct, frozen=True):
     agent: str
     strikes: int  # its most on one pattern
 

@@ -74,5 +74,5 @@ def _failure(pattern: Pattern) -> Failure:
 
 
 def _proof(fix: Solution) -> Check | None:
-    steps = (step for command in fix.steps[:1] for step in plan(command, "/", "/", {}))
-    return next((step for step in steps if isinstance(step, Check)), None)
+    deeds = (deed for command in fix.steps[:1] for deed in plan(command, "/", "/", {}))
+    return next((deed for deed in deeds if isinstance(deed, Check)), None)

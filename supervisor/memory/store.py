@@ -11,7 +11,7 @@ import msgspec
 from supervisor.errors import BadInput
 from supervisor.memory import similarity
 from supervisor.memory.cases import without_case
-from supervisor.memory.model import MAX_IMPORTANCE, FailedAttempt, Pattern, PatternRecord, Solution, Standing
+from supervisor.memory.model import MAX_IMPORTANCE, AgentStrikes, FailedAttempt, Pattern, PatternRecord, Solution
 from supervisor.places import Places
 from supervisor.records.database import connect, explained, transaction
 from supervisor.text import one_line, plain
@@ -138,13 +138,13 @@ class Memory:
         query = "SELECT pattern FROM solutions WHERE verified AND tree = ? AND at > ?"
         return self._fixes(name for (name,) in self.rows(query, self.places.name, since))
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[AgentStrikes]:
         """Of the agents that failed an attempt in the last day."""
         query = "SELECT agent, max(count) FROM strikes WHERE at > ? GROUP BY agent ORDER BY 2 DESC, agent"
-        return [Standing(*row) for row in self.rows(query, time.time() - STRIKES_LAPSE)]
+        return [AgentStrikes(*row) for row in self.rows(query, time.time() - STRIKES_LAPSE)]
 
-    def standing(self, agent: str) -> Standing:
-        return next((standing for standing in self.standings() if standing.agent == agent), Standing(agent, 0))
+    def standing(self, agent: str) -> AgentStrikes:
+        return next((standing for standing in self.standings() if standing.agent == agent), AgentStrikes(agent, 0))
 
     def save(self, pattern: Pattern) -> None:
         old = self.find(pattern.id)

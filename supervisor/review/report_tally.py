@@ -94,7 +94,7 @@ class Tally:
     def review(self) -> TaskReview:
         review, proofs = self._review, self._proofs
         review.result = self._result()
-        review.attempts = review.failed_attempts + (review.result in ("first-attempt", "passed"))
+        review.attempts = review.failed_attempts + (1 if review.result in ("first-attempt", "passed") else 0)
         order = ("struck", "fail") if review.result == "failing" else ("struck", "pass", "unknown", "blocked", "fail")
         review.evidence = next((proofs[name] for name in order if name in proofs), None)
         review.stuck = sum((end.since(start) for start, end in self._stretches), Spent())

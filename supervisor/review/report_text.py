@@ -41,7 +41,7 @@ def totals_as_text(totals: Totals) -> Iterator[Styled]:
 
 
 def _line(entry: Entry) -> Styled:
-    indent = "  " * (entry.depth + bool(entry.depth))
+    indent = "  " * (entry.depth + 1) if entry.depth else ""
     return f"{indent}{entry.mark}{' ' if entry.mark else ''}{words_of(entry.parts)}", STYLES[entry.tone]
 
 

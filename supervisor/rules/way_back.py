@@ -54,7 +54,7 @@ def _passes(state: State, task: Task, track: Track | None, broken: set[str]) -> 
         if run.when.serial < task.began.serial and not (track and _began_broken(state, task, track, run)):
             continue
         # Work of the pass's own prompt lies after it, unless nothing changed before the next.
-        first = run.prompt + (run.when.change == task.changes_at_prompt.get(run.prompt + 1))
+        first = run.prompt + 1 if run.when.change == task.changes_at_prompt.get(run.prompt + 1) else run.prompt
         why = "you said that it works" if run.check.kind == "person" else f"the {run.check.kind} passed"
         found.append((run.when.serial, Target(checkpoint.id, run.at, why, _spanned(task, first))))
     return found
@@ -62,10 +62,8 @@ def _passes(state: State, task: Task, track: Track | None, broken: set[str]) -> 
 
 def _began_broken(state: State, task: Task, track: Track, run: Run) -> bool:
     """Whether the failure may be older than the task. If not, the task's start is newer than this pass, and as good."""
-    start, passed = (
-        state.checkpoints.get(task.start.checkpoint if task.start else ""),
-        checkpoint_at(state, run.when.tree),
-    )
+    start = state.checkpoints.get(task.start.checkpoint if task.start else "")
+    passed = checkpoint_at(state, run.when.tree)
     if start and passed and start.branch != passed.branch:
         return False
     if track.baseline:
@@ -82,7 +80,7 @@ def _before_first_fix(state: State, task: Task, track: Track) -> list[Found]:
         # It may have been stated in an earlier task, whose marks are gone.
         stated = checkpoint_at(state, track.first_tree)
         idle = task.changes_at_prompt.get(task.prompts) == state.changes  # the latest prompt has no work yet
-        spanned = _spanned(task, track.problem.prompt + idle)
+        spanned = _spanned(task, track.problem.prompt + 1 if idle else track.problem.prompt)
         return (
             [(track.since, Target(stated.id, track.problem.stated, "no fix had been tried", spanned))]
             if stated and track.history

@@ -77,21 +77,30 @@ class ConfirmBox(Box[bool]):
         return [*lines[: self.app.size.height - 4], Line(), *key_hints(hints_of(self), width)]
 
 
-class TellBox(Box[str]):
-    HEADER = "Tell the agent"
+class InputBox(Box[str]):
+    ADVICE: ClassVar[str]
+    VERB: ClassVar[str]  # what Enter does
+    LONGEST: ClassVar[int]
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "back")]
 
     def build(self, width: int) -> list[Line]:
-        return wrapped("One line. It is sent with the attempts so far, and starts the count afresh.", width, "muted")
+        return wrapped(self.ADVICE, width, "muted")
 
     def contents(self) -> ComposeResult:
         yield self.content
-        line = Input(max_length=2000, compact=True)
+        line = Input(max_length=self.LONGEST, compact=True)
         line.cursor_blink = False
         yield line
-        yield Block(lambda width: key_hints([("⏎", "send"), ("esc", "back")], width), ground="on-surface")
+        yield Block(lambda width: key_hints([("⏎", self.VERB), ("esc", "back")], width), ground="on-surface")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():
             self.dismiss(event.value)
+
+
+class TellBox(InputBox):
+    HEADER = "Tell the agent"
+    ADVICE = "One line. It is sent with the attempts so far, and starts the count afresh."
+    VERB = "send"
+    LONGEST = 2000

@@ -12,7 +12,7 @@ TONES = {"+": "pass", "-": "fail"}
 _FATES = {"add": "new", "delete": "deleted"}
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     kind: Literal["file", "gap", "note", "+", "-", " "]
     file: int
     stop: int = -1  # the change that it belongs to, if any
@@ -38,17 +38,17 @@ class Layout:
 
     def __init__(self, files: Sequence[FilePatch], width: int, folded: Collection[int] = ()) -> None:
         self.files, self.width = files, width
-        self.rows: list[Row] = []
+        self.rows: list[DiffRow] = []
         self.stops: list[Stop] = []
         self.starts: list[int] = []  # the row at which each file begins
         last = max((side.stop - 1 for f in files for h in f.hunks for side in (h.old, h.new) if side), default=0)
         self._digits = len(str(last)) if last else 0
-        self._room = width - self._digits - 4 - bool(self._digits)
+        self._room = width - 4 - (self._digits + 1 if last else 0)
         self._sizes: dict[int, list[Span]] = {}
         for number, file in enumerate(files):
             self.starts.append(len(self.rows))
             if file.path:
-                self.rows.append(Row("file", number))
+                self.rows.append(DiffRow("file", number))
             if number not in folded:
                 self._add_file(number, file)
 
@@ -57,11 +57,11 @@ class Layout:
             self._add("note", number, self._new_stop(number), remark)
         for hunk in file.hunks:
             if hunk.header and (hunk.heading or hunk is not file.hunks[0]):
-                self.rows.append(Row("gap", number, text=hunk.heading))
+                self.rows.append(DiffRow("gap", number, text=hunk.heading))
             self._add_hunk(number, hunk)
 
     def _add_hunk(self, file: int, hunk: PatchHunk) -> None:
-        step = int(hunk.old is not None and hunk.new is not None)
+        step = 0 if hunk.old is None or hunk.new is None else 1  # with no numbers, they stay 0
         old, new = (side.start if side is not None else 0 for side in (hunk.old, hunk.new))
         stop = -1
         for line in hunk.lines:
@@ -91,7 +91,7 @@ class Layout:
             first = chop(text[: self._room * 2], self._room)[0]
             parts = [first, *(chop(text[len(first) :], self._room - self._hang(text)) if first != text else ())]
         for part in parts:
-            self.rows.append(Row(kind, file, stop, text, start, start + len(part), number, index))
+            self.rows.append(DiffRow(kind, file, stop, text, start, start + len(part), number, index))
             start += len(part)
 
     def _hang(self, text: str) -> int:
@@ -112,7 +112,7 @@ class Layout:
         room = self.width - 7 - sum(len(text) for text, _ in right)
         return rule(keep_end(show_path(file.path), max(room, 8)), right)
 
-    def line(self, row: Row, *, chosen: bool = False, kept: bool = False) -> Line:
+    def line(self, row: DiffRow, *, chosen: bool = False, kept: bool = False) -> Line:
         """A `kept` change is one that will not be made."""
         if row.kind == "file":
             return self.title(row.file)

@@ -6,7 +6,7 @@ from supervisor.events import AnyEvent, CallFinished, Check, Checkpointed, Decid
 from supervisor.rules.activity import MARKS, TONES, Row
 from supervisor.text import show_path
 from supervisor.ui.diff import diff_lines
-from supervisor.ui.lines import Line, clock, rule, verbatim, wrapped
+from supervisor.ui.lines import Line, moment, rule, verbatim, wrapped
 from supervisor.ui.page import Page
 from supervisor.workspace.documents import logged_diff
 
@@ -14,7 +14,7 @@ from supervisor.workspace.documents import logged_diff
 class EvidenceScreen(Page[None]):
     def __init__(self, row: Row, event: AnyEvent | None) -> None:
         super().__init__("", lambda width: _evidence(row, event, width))
-        self.set_heading(row.kind.capitalize(), [(clock(row.at), "muted")])
+        self.set_heading(row.kind.capitalize(), [(moment(row.at), "muted")])
 
 
 def _evidence(row: Row, event: AnyEvent | None, width: int) -> Sequence[Line]:

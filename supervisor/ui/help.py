@@ -8,7 +8,11 @@ from supervisor.ui.keys import bindings_of
 from supervisor.ui.lines import Line, rule, text_line, wrapped
 from supervisor.ui.page import Page
 
-MARKS = "✓ passed,✗ failed,! could not run,? unknown,~ stale,– not run,✎ edit,◆ checkpoint,▲ alert,△ notice"
+MARKS = (
+    "✓ passed,✗ failed,≈ passed by a bent test,! could not run,? unknown,~ files changed since,– not run,"
+    "✎ edit,● commit,◆ checkpoint,‖ waited or denied,▲ alert,△ notice"
+)
+ADVICE = 'Ctrl-P opens the command palette. To rebind a key, put its id in config.json: {"keys": {"rollback": "z"}}'
 
 
 class HelpScreen(Page[None]):
@@ -27,8 +31,5 @@ class HelpScreen(Page[None]):
                 left = [(f" {keys:8} ", "accent bold"), (words or binding.description, "")]
                 lines.append(Line(left, [(f"{binding.id} ", "muted")]))
             lines.append(text_line(""))
-        advice = (
-            'Ctrl-P opens the command palette. To rebind a key, put its id in config.json: {"keys": {"rollback": "b"}}'
-        )
         marks = MARKS.replace(" ", "\xa0").replace(",", "   ")
-        return [*lines, rule("Marks"), *wrapped(marks, width), text_line(""), *wrapped(advice, width, "muted")]
+        return [*lines, rule("Marks"), *wrapped(marks, width), text_line(""), *wrapped(ADVICE, width, "muted")]

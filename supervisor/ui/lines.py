@@ -104,7 +104,8 @@ def width_of(spans: Sequence[Span]) -> int:
 def draw(line: Line, width: int, palette: Palette, ground: str) -> Strip:
     right = _fit(line.right, width * 2 // 3 if line.left else width)
     room = width - width_of(right)
-    left = _fit(line.left, room - (line.fill == " " and width_of(line.left) + bool(right) > room))
+    crowded = width_of(line.left) >= room if right else width_of(line.left) > room
+    left = _fit(line.left, room - 1 if crowded and line.fill == " " else room)
     spans = [*left, (line.fill * (room - width_of(left)), "faint"), *right]
     base = f"text {ground} {line.ground} "
     return Strip([Segment(text, palette.style(base + style)) for text, style in spans if text], width)

@@ -30,8 +30,9 @@ def size_spans(added: int, removed: int, note: str = "") -> list[Span]:
 
 def change_line(change: FileChange, largest: int, width: int) -> Line:
     total = change.added + change.removed
-    cells = max(round(BAR * total / largest), (change.added > 0) + (change.removed > 0))
-    plus = min(max(round(cells * change.added / (total or 1)), change.added > 0), cells - (change.removed > 0))
+    least_plus, least_minus = min(change.added, 1), min(change.removed, 1)  # a single line still shows
+    cells = max(round(BAR * total / largest), least_plus + least_minus)
+    plus = min(max(round(cells * change.added / (total or 1)), least_plus), cells - least_minus)
     bar = [("■" * plus, "pass"), ("■" * (cells - plus), "fail"), ("·" * (BAR - cells) + " ", "faint")]
     right = [*size_spans(change.added, change.removed, change.note), *bar]
     path = keep_end(show_path(change.path), width - width_of(right) - 4)

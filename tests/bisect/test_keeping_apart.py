@@ -12,7 +12,7 @@ import pytest
 
 from supervisor.bisect import isolation as isolating
 from supervisor.bisect import leftovers
-from supervisor.bisect.isolation import Plan
+from supervisor.bisect.isolation import Confinement
 from supervisor.bisect.scratch import Scratch
 from supervisor.places import Places
 from supervisor.tree.hunks import Content
@@ -154,7 +154,7 @@ def test_on_macos_the_check_starts_under_a_profile_that_denies_the_tree(tmp_path
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.setattr(isolating, "_is_mac", lambda: True)
     assert isolating.find_isolation() == "fence"
-    plan = Plan('/Users/a/my "shop"', "/copy", [("/Users/a/main/.git",) * 2], ["/Users/a/main/.git/objects"])
+    plan = Confinement('/Users/a/my "shop"', "/copy", [("/Users/a/main/.git",) * 2], ["/Users/a/main/.git/objects"])
     isolating.write_plan(plan, plan_file := str(tmp_path / "plan"))
     words = isolating.confined("fence", plan_file, str(tmp_path / "bin"), ["ls"])
     said = subprocess.run(words, capture_output=True, text=True, check=True).stdout

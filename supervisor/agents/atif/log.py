@@ -26,9 +26,8 @@ class Atif(Reader, kw_only=True):
     agent = "atif"
 
     recorded: str = ""  # the agent's name
-    natives: dict[str, Reader] = field(
-        default_factory=dict
-    )  # by sub-agent. A document is always read whole, so these are never saved
+    # By sub-agent. A document is always read whole, so these are never saved.
+    natives: dict[str, Reader] = field(default_factory=dict)
     spent: list[Used] = field(default_factory=list)
 
     @classmethod

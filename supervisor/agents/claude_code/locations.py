@@ -1,12 +1,11 @@
 """Where Claude Code keeps its logs."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from supervisor.agents.claude_code.log import ClaudeCode
-from supervisor.agents.folders import ANYWHERE, composed
+from supervisor.agents.folders import ANYWHERE, composed, dashed
 from supervisor.agents.log_index import LogIndex
 from supervisor.agents.source import Log
 from supervisor.places import find_root, same_repository
@@ -56,8 +55,7 @@ class ClaudeCodeLogs(LogIndex):
 
 
 def _project_name(folder: str) -> str:
-    """Its path, with a dash for each UTF-16 unit that is no letter or digit."""
-    return re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), folder)[:_LONGEST_NAME]
+    return dashed(folder)[:_LONGEST_NAME]
 
 
 def subagent_files(parent: Log) -> list[Path]:

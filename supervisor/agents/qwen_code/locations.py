@@ -1,10 +1,9 @@
 """Where Qwen Code keeps its logs."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from supervisor.agents.folders import composed
+from supervisor.agents.folders import composed, dashed
 from supervisor.agents.log_index import LogIndex, ending
 from supervisor.agents.source import Log
 
@@ -23,10 +22,7 @@ class QwenCodeLogs(LogIndex):
         return [self.place, *(f"{project}/chats" for project in self._projects())]
 
     def _projects(self) -> list[str]:
-        # A folder's name is its path with a dash for each UTF-16 unit that is no letter or digit.
-        roots = (self.root.rstrip("/"), composed(self.root).rstrip("/"))
-        names = (re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), root) for root in roots)
-        starts = tuple(f"{self.place}/{name}-" for name in names)
+        starts = tuple(f"{self.place}/{dashed(root.rstrip('/'))}-" for root in (self.root, composed(self.root)))
         return [path for path in self.listing(self.place) if f"{path}-".startswith(starts)]
 
 

@@ -15,7 +15,7 @@ from supervisor.ui.box import ConfirmBox, TellBox
 from supervisor.ui.live.document import DocumentScreen
 from supervisor.ui.live.history import HistoryScreen
 from supervisor.ui.live.link import EngineLink
-from supervisor.ui.live.requests import Action
+from supervisor.ui.live.requests import PaneAction
 from supervisor.ui.live.review import ReviewScreen
 from supervisor.ui.messages import act
 from supervisor.ui.preview import patch_or_why, preview_and_restore
@@ -28,9 +28,9 @@ class Actions:
         self._ask, self._session = link.ask, link.session
         self._patch = patch_or_why(link.client)
 
-    async def do(self, action: Action) -> None:
+    async def do(self, action: PaneAction) -> None:
         session = self._session
-        conversations: dict[Action, Callable[[], Awaitable[object]]] = {
+        conversations: dict[PaneAction, Callable[[], Awaitable[object]]] = {
             "approve": lambda: self._ask(lambda client: client.stabilize("approve")),
             "bring-back": lambda: self._restore(lambda client: client.preview_bring_back(session)),
             "broken": lambda: self._ask(lambda client: client.mark("broken", session=session)),

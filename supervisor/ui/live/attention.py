@@ -17,13 +17,10 @@ def alert_rung(before: Frame, frame: Frame) -> str:
 
 def newly_needy(before: Frame, frame: Frame) -> Iterator[Standing]:
     """The sessions that have just begun to wait or are just done, where the settings ask to hear of that."""
-    notify, earlier = frame.view.config.notify, {row.session: row for row in before.board}
+    notify, earlier = frame.view.config.notify, {(row.session, row.state, row.since) for row in before.board}
     for row in frame.board if before.ready else ():
         wanted = {"waiting": notify.waiting, "limited": notify.waiting, "done": notify.done}.get(row.state)
-        known = row.session in earlier and (earlier[row.session].state, earlier[row.session].since) == (
-            row.state,
-            row.since,
-        )
+        known = (row.session, row.state, row.since) in earlier
         if wanted and row.needs_person and not (known or row.dialog) and time.time() - row.since < FRESH:
             yield row
 

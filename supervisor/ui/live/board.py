@@ -93,9 +93,9 @@ class BoardScreen(ModalScreen[None]):
         room, rows, now = max(self.app.size.height - 2 - len(problems), 1), self._rows, time.time()
         if not rows:
             return [*problems, Line(), *wrapped("Waiting for an agent. Start one, and it shows up here.", width)]
-        tall = 1 if width >= ONE_LINE_FROM else next((n for n in (3, 2) if len(rows) * n <= room + (n == 3)), 1)
+        tall = 1 if width >= ONE_LINE_FROM else _lines_each(len(rows), room)
         # With one line each, the chosen row still gets its second.
-        spare = room - (tall == 1 and width < ONE_LINE_FROM)
+        spare = room - 1 if tall == 1 and width < ONE_LINE_FROM else room
         fitting = max(spare - 1, 1) if len(rows) > spare else len(rows)
         cursor = self.cursor
         self._top = max(min(max(self._top, cursor - fitting + 1), cursor, len(rows) - fitting), 0)
@@ -147,3 +147,10 @@ def _gates(row: Standing) -> list[Span]:
         if outcome != "unknown":
             spans += [(f" {gate_name(kind)} ", "muted"), (f"{MARKS.get(outcome, '~')} ", TONES.get(outcome, "muted"))]
     return spans
+
+
+def _lines_each(rows: int, room: int) -> int:
+    """The third is a gap, which the last row can do without."""
+    if 3 * rows - 1 <= room:
+        return 3
+    return 2 if 2 * rows <= room else 1

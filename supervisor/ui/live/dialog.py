@@ -11,9 +11,7 @@ from supervisor.ui.box import Box
 from supervisor.ui.failures import failure_lines
 from supervisor.ui.lines import Line, clipped, wrapped
 from supervisor.ui.live.consequences import consequences
-from supervisor.ui.live.requests import (
-    Answered,
-)
+from supervisor.ui.live.requests import Answered
 from supervisor.ui.page import hints_of
 from supervisor.ui.summary import alert_line, tree_name
 from supervisor.ui.widgets import key_hints
@@ -99,7 +97,8 @@ class RollbackDialog(Box[None]):
         view, alert, tall = self._frame.view, self._proposal.alert, self.app.size.height >= 24
         failing = tuple(failure.id for failure in alert.failures)
         failures = failure_lines(view, width, 1, True, failing)
-        attempts, hints = attempt_lines(self._frame.tried, width), key_hints(hints_of(self), width, 1 + tall)
+        attempts = attempt_lines(self._frame.tried, width)
+        hints = key_hints(hints_of(self), width, 2 if tall else 1)
         parts = [(MUST, [alert_line(view, alert), *failures[:1]]), (ERROR, failures[1:2]), (EXTRA, failures[2:])]
         parts += [(GAP, [Line()] if attempts else []), (EARLIER, attempts[:-3]), (ATTEMPTS, attempts[-3:])]
         parts += [(GAP, [Line()]), (MUST, wrapped(self._proposal.question, width, "bold"))]

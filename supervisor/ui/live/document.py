@@ -14,7 +14,7 @@ class DocumentScreen(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "copy", "copy for the agent", id="copy")]
 
     def __init__(self, title: str, text: str, copy: Callable[[], object], lead: str = "") -> None:
-        super().__init__(title, lambda width: [*wrapped(lead, width, "accent"), *_lines(text, width)][not lead :])
+        super().__init__(title, lambda width: [*(wrapped(lead, width, "accent") if lead else ()), *_lines(text, width)])
         self._copy = copy
 
     def action_copy(self) -> None:

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from supervisor.errors import SupervisorError
 from supervisor.memory import wording
-from supervisor.memory.model import TWO_STRIKES, Pattern, PatternRecord, Standing
+from supervisor.memory.model import TWO_STRIKES, AgentStrikes, Pattern, PatternRecord
 from supervisor.memory.store import Memory
 from supervisor.places import Places
 from supervisor.text import count, one_line
@@ -33,7 +33,7 @@ EMPTY = (
 class Listing(NamedTuple):
     patterns: Sequence[Pattern] = ()
     total: int = 0
-    standings: Sequence[Standing] = ()
+    standings: Sequence[AgentStrikes] = ()
     instead: str = "Reading…"  # shown when there are no patterns
 
 
@@ -172,7 +172,7 @@ def _row(pattern: Pattern, width: int) -> Line:
     return Line([(f" {mark} ", tone), (wording.name(pattern), "")], right)
 
 
-def _agent(standing: Standing) -> Line:
+def _agent(standing: AgentStrikes) -> Line:
     tone = "warn" if standing.strikes >= TWO_STRIKES else "muted"
     return Line([(f" {standing.agent}", "")], [(f"{standing.status} · {count(standing.strikes, 'strike')} ", tone)])
 

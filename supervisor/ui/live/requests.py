@@ -9,7 +9,7 @@ from supervisor.events import Finding
 from supervisor.rules.activity import Row
 from supervisor.rules.standing import Standing
 
-Action = Literal[
+PaneAction = Literal[
     "approve",
     "bring-back",
     "broken",
@@ -35,7 +35,7 @@ Action = Literal[
 
 @dataclass
 class Do(Message):
-    action: Action
+    action: PaneAction
 
 
 @dataclass

@@ -12,10 +12,10 @@ from textual.screen import Screen
 from supervisor.rules.standing import Standing
 from supervisor.service.client import Client
 from supervisor.ui.live.requests import (
-    Action,
     Do,
     JumpToAgent,
     OpenDialog,
+    PaneAction,
     ShowBoard,
     ShowDiff,
     ShowEvidence,
@@ -126,7 +126,7 @@ class LiveScreen(Screen[None]):
     def action_rollback(self) -> None:
         self.post_message(OpenDialog())
 
-    def action_do(self, action: Action) -> None:
+    def action_do(self, action: PaneAction) -> None:
         self.post_message(Do(action))
 
     def action_next_session(self) -> None:

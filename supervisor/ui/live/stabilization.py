@@ -9,8 +9,8 @@ from supervisor.rules.activity import MARKS, TONES
 from supervisor.text import count, show_path
 from supervisor.ui.lines import Line, rule, wrapped
 from supervisor.ui.live.requests import (
-    Action,
     Do,
+    PaneAction,
     SettleViolation,
 )
 from supervisor.ui.page import Page
@@ -78,7 +78,7 @@ class StabilizationScreen(Page[None]):
         }
         return bool(offered.get(str(parameters[0]) if action == "do" else action, True))
 
-    def action_do(self, action: Action) -> None:
+    def action_do(self, action: PaneAction) -> None:
         self.post_message(Do(action))
 
     def action_settle(self, how: Literal["waive", "revert"]) -> None:

@@ -14,7 +14,7 @@ from supervisor.rules.queries import short_name
 from supervisor.rules.state import Attempt
 from supervisor.text import count, one_line
 from supervisor.ui.diff import diff_lines
-from supervisor.ui.lines import Line, clock, draw, rule, text_line, wrapped
+from supervisor.ui.lines import Line, draw, moment, rule, text_line, wrapped
 from supervisor.ui.page import Page
 from supervisor.ui.widgets import Build, Lines, palette_of
 
@@ -97,7 +97,7 @@ class AttemptsScreen(Page[None]):
 
 def _block(number: int, attempt: Attempt, diff: Diff | None, against: int) -> Build:
     def build(width: int) -> list[Line]:
-        lines = [rule(f"Attempt {number}", [(clock(attempt.at), "muted")] if attempt.at else [])]
+        lines = [rule(f"Attempt {number}", [(moment(attempt.at), "muted")] if attempt.at else [])]
         lines += wrapped(one_line(attempt.approach.words), width, "muted", " “ ")[:4] if attempt.approach.words else []
         lines += wrapped(one_line(attempt.message or attempt.command), width, "fail", " ✗ ")[:3]
         if diff is None:

@@ -18,7 +18,7 @@ from supervisor.ui.box import Box
 from supervisor.ui.diff import diff_lines
 from supervisor.ui.evidence import call_lines
 from supervisor.ui.failures import failure_lines
-from supervisor.ui.lines import Line, clock, rule, text_line, wrapped
+from supervisor.ui.lines import Line, moment, rule, text_line, wrapped
 from supervisor.ui.page import hints_of
 from supervisor.ui.pane import Pane
 from supervisor.ui.widgets import Lazy, Lines, key_hints, look_of
@@ -119,14 +119,14 @@ class PastDialog(Box[None]):
         roomy = self.app.size.height >= 20
         gap = [Line()] if roomy else []
         lines = [summary.alert_line(view, alert)]
-        lines += failure_lines(view, width, 1 + roomy, roomy, tuple(f.id for f in alert.failures))
+        lines += failure_lines(view, width, 2 if roomy else 1, roomy, tuple(f.id for f in alert.failures))
         lines += [*gap, *wrapped(self._proposal.question, width, "bold"), *gap]
         for number, (choice, label) in enumerate(LABELS.items(), 1):
             chosen = answer is not None and answer.choice == choice
             left = [("»" if chosen else " ", "accent bold"), (f"{number} {label}", "bold" if chosen else "muted")]
             lines.append(Line(left, ground="on-panel" if chosen else ""))
         if answer:
-            said = f"{clock(answer.at)} {_label(answer)}" + (f": {answer.text}" if answer.choice == "tell" else "")
+            said = f"{moment(answer.at)} {_label(answer)}" + (f": {answer.text}" if answer.choice == "tell" else "")
         else:
             said = "It was never answered." if self._supervised else "Not supervised: nobody was asked."
         return [*lines, *gap, *wrapped(said, width, "accent")[: 3 if roomy else 1], *key_hints(hints_of(self), width)]

@@ -14,7 +14,6 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Input
 
 from supervisor.errors import SupervisorError
 from supervisor.places import Places
@@ -23,18 +22,18 @@ from supervisor.review.replay_scenes import Scene
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 from supervisor.rules.view import view
-from supervisor.ui.box import TellBox
+from supervisor.ui.box import InputBox
 from supervisor.ui.diff import DiffScreen
 from supervisor.ui.evidence import EvidenceScreen
 from supervisor.ui.help import HelpScreen
-from supervisor.ui.lines import Line, text_line, wrapped
+from supervisor.ui.lines import Line, text_line
 from supervisor.ui.messages import act, say
 from supervisor.ui.page import KeyBar
 from supervisor.ui.replay.attempts import AttemptsScreen
 from supervisor.ui.replay.outline import Outline
 from supervisor.ui.replay.pane import PastDialog, ReplayPane, source_of
 from supervisor.ui.replay.timeline import Timeline
-from supervisor.ui.widgets import Block, Lines, key_hints, look_of
+from supervisor.ui.widgets import Block, Lines, look_of
 from supervisor.workspace.frame import Changes, Frame
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 32)
@@ -45,31 +44,18 @@ JUMPS = {"fail": "failure", "alert": "alert", "decision": "decision", "checkpoin
 
 def _jumps(kind: str, key: str, show: bool = False) -> list[Binding]:
     name = JUMPS[kind]
+    back = f"previous {name}"
     return [
         Binding(key, f"jump('{kind}', 1)", name, show, tooltip=f"Next {name}", id=f"next-{name}"),
-        Binding(
-            key.upper(),
-            f"jump('{kind}', -1)",
-            f"previous {name}",
-            False,
-            tooltip=f"Previous {name}",
-            id=f"previous-{name}",
-        ),
+        Binding(key.upper(), f"jump('{kind}', -1)", back, False, tooltip=back.capitalize(), id=f"previous-{name}"),
     ]
 
 
-class SearchBox(TellBox):
+class SearchBox(InputBox):
     HEADER = "Search"
-
-    def build(self, width: int) -> list[Line]:
-        return wrapped("In prompts, commands, output and edits.", width, "muted")
-
-    def contents(self) -> ComposeResult:
-        yield self.content
-        line = Input(max_length=200, compact=True)
-        line.cursor_blink = False
-        yield line
-        yield Block(lambda width: key_hints([("⏎", "find"), ("esc", "back")], width), ground="on-surface")
+    ADVICE = "In prompts, commands, output and edits."
+    VERB = "find"
+    LONGEST = 200
 
 
 class ReplayScreen(Screen[None]):
