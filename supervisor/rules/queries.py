@@ -2,7 +2,7 @@
 
 from supervisor.events import Check, Failure
 from supervisor.rules.covers import names_test
-from supervisor.rules.state import AgentStep, Checkpoint, Gate, Proposal, Session, State, Task, Track
+from supervisor.rules.state import AgentStep, Attempt, Checkpoint, Gate, Proposal, Session, State, Task, Track
 
 ACTIVE_FOR = 3600.0
 DAY = 86400.0
@@ -127,3 +127,9 @@ def short_name(failure: Failure) -> str:
     if failure.path and failure.id.startswith(failure.path):
         return failure.path.rpartition("/")[2] + failure.id[len(failure.path) :]
     return failure.id
+
+
+def reason_given(state: State, attempt: Attempt, number: int) -> str:
+    """Before the first attempt there may be much good work, and its words are not the reason for the last edit."""
+    steps = reversed(state.agent_steps.values()) if number == 1 and attempt.tree else ()
+    return next((step.words for step in steps if step.tree == attempt.tree), "") or attempt.approach.words

@@ -22,7 +22,8 @@ def _evidence(row: Row, event: AnyEvent | None, width: int) -> Sequence[Line]:
         return wrapped(event.text, width)
     lines = wrapped(row.text, width, f"{row.tone} bold", f" {row.mark} ")
     if isinstance(event, CallFinished):
-        return [*(lines if row.kind in ("alert", "notice") or not event.command else ()), *call_lines(event, width)]
+        says_more = row.kind in ("alert", "notice") or not (event.command or event.edits)
+        return [*(lines if says_more else ()), *call_lines(event, width)]
     if isinstance(event, Said | Decided):
         return [*lines, Line(), *wrapped(event.text, width)]
     if isinstance(event, Checkpointed):
@@ -37,7 +38,9 @@ def _evidence(row: Row, event: AnyEvent | None, width: int) -> Sequence[Line]:
 def call_lines(call: CallFinished, width: int) -> list[Line]:
     lines = wrapped(call.command, width, "bold", " $ ") if call.command else []
     for check in (deed for deed in call.deeds if isinstance(deed, Check)):
-        verdict = f"{check.kind}: {check.outcome}" + (f", {check.summary}" if check.summary else "")
+        verdict = f"{check.kind}: {check.outcome}"
+        if check.summary not in ("", "failed", "passed"):
+            verdict += f", {check.summary}"
         lines += wrapped(verdict, width, TONES[check.outcome], f" {MARKS[check.outcome]} ")
         for failure in check.failures[:20]:
             lines += [*wrapped(failure.id, width, lead="   "), *wrapped(failure.message, width, "muted", "     ")]

@@ -16,9 +16,11 @@ def failure_lines(view: View, width: int, most: int, with_messages: bool, first:
     lines = []
     for number, cases in enumerate(list(tests.values())[:most]):
         more = len(tests) - most if number == most - 1 else 0
-        lines.append(_name_line(cases, more, width, cut=len(view.failures) == MAX_FAILURES))
+        lines.append(name := _name_line(cases, more, width, cut=len(view.failures) == MAX_FAILURES))
         error = next(filter(None, (whole_error(shown.failure.message) for shown in cases)), "")
-        if error and (with_messages or not number):
+        # A diagnostic's name has its message already, unless that is cut off.
+        repeats = name.left[1][0].endswith(error) and width_of([*name.left, *name.right]) < width
+        if error and not repeats and (with_messages or not number):
             lines.append(text_line(f"   {error}", "muted"))
         recalled = next((n for n in reversed(view.notices) if n.failure == cases[0].failure.id), None)
         if with_messages and recalled and number == 0:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from textual.keys import format_key
 
 from supervisor.ui.keys import bindings_of
-from supervisor.ui.lines import Line, rule, text_line, wrapped
+from supervisor.ui.lines import Line, rule, text_line, width_of, wrapped
 from supervisor.ui.page import Page
 
 MARKS = (
@@ -16,6 +16,8 @@ ADVICE = 'Ctrl-P opens the command palette. To rebind a key, put its id in confi
 
 
 class HelpScreen(Page[None]):
+    DEFAULT_CLASSES = "column"
+
     def __init__(self, sections: Sequence[tuple[str, type]], keys: Mapping[str, str]) -> None:
         super().__init__("Help", self._build)
         self._sections, self._keys = sections, keys
@@ -27,9 +29,9 @@ class HelpScreen(Page[None]):
             for binding in bindings_of(kind):
                 keys = " ".join(map(format_key, self._keys.get(binding.id or "", binding.key).split(",")[:2]))
                 keys = keys.replace("ctrl+", "^")
-                words = binding.tooltip if len(binding.tooltip) < width - 13 - len(binding.id or "") else ""
-                left = [(f" {keys:8} ", "accent bold"), (words or binding.description, "")]
-                lines.append(Line(left, [(f"{binding.id} ", "muted")]))
+                left = [(f" {keys:8} ", "accent bold"), (binding.tooltip or binding.description, "")]
+                right = [(f" {binding.id} ", "muted")]
+                lines += [Line(left, right)] if width_of([*left, *right]) <= width else [Line(left), Line((), right)]
             lines.append(text_line(""))
         marks = MARKS.replace(" ", "\xa0").replace(",", "   ")
         return [*lines, rule("Marks"), *wrapped(marks, width), text_line(""), *wrapped(ADVICE, width, "muted")]

@@ -22,6 +22,7 @@ class Line(NamedTuple):
     right: Sequence[Span] = ()
     ground: str = ""
     fill: str = " "
+    item: object = None  # what it stands for in a list, so that the cursor can stay with that
 
 
 def text_line(text: str, style: str = "", ground: str = "") -> Line:

@@ -36,14 +36,17 @@ class KeyBar(Block):
 
 
 class Page(ModalScreen[T | None]):
-    DEFAULT_CSS = "Page { background: $background; }"
+    DEFAULT_CSS = "Page { background: $background; } Page.column #body { max-width: 90; }"
     AUTO_FOCUS = "#body"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "back", id="back")]
 
-    def __init__(self, title: str, build: Build = lambda _: (), *, selectable: bool = False) -> None:
+    def __init__(
+        self, title: str, build: Build = lambda _: (), *, selectable: bool = False, anchored: bool = False
+    ) -> None:
         super().__init__()
         self.heading = Block(ground="on-surface")
         self.body = Lines(build, selectable=selectable, id="body")
+        self.body.anchored = anchored
         self.set_heading(title)
 
     def set_heading(self, title: str, right: Sequence[Span] = ()) -> None:

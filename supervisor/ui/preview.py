@@ -5,25 +5,27 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from textual.app import App
+from textual import work
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 
 from supervisor.errors import SupervisorError, TreeMoved
 from supervisor.service.client import Client
 from supervisor.text import count, show_path
 from supervisor.tree.hunks import FileHunks
-from supervisor.ui.diff import DiffScreen
-from supervisor.ui.diff_rows import Layout
+from supervisor.ui.diff import DiffScreen, diff_lines
+from supervisor.ui.diff_rows import DiffRow, Layout
 from supervisor.ui.hunk_patches import patch_of
 from supervisor.ui.keep_hunks import TITLE, KeepHunksScreen, kept_of
 from supervisor.ui.lines import Line, keep_end, rule, width_of, wrapped
 from supervisor.ui.messages import say
-from supervisor.ui.page import Page
+from supervisor.ui.page import KeyBar, Page
 from supervisor.ui.pane import size_spans
 from supervisor.ui.widgets import Lazy, Lines, look_of
 from supervisor.workspace.results import CommandResult, Preview, PreviewFile, hunk_to_keep, kept_hunks
 
 VERBS = {"A": ("restore", "pass"), "M": ("revert", "warn"), "D": ("delete", "fail")}
+TALL = 24  # rows, from which the chosen file's diff shows under the list
 Patch = Callable[[str, str, Collection[str]], str]
 ReadHunks = Callable[[str, str, Collection[str]], list[FileHunks]]
 
@@ -31,6 +33,11 @@ ReadHunks = Callable[[str, str, Collection[str]], list[FileHunks]]
 class PreviewScreen(Page[frozenset[str]]):
     """Its result is the paths and hunks to keep, or None."""
 
+    DEFAULT_CSS = """
+    PreviewScreen #chosen { display: none; }
+    PreviewScreen.tall #chosen { display: block; }
+    PreviewScreen.tall #body { height: auto; max-height: 60%; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "confirm", "restore", tooltip="Restore the files", id="confirm"),
         Binding("space", "keep", "keep", tooltip="Keep this file as it is", id="keep"),
@@ -50,17 +57,26 @@ class PreviewScreen(Page[frozenset[str]]):
         hunks: Iterable[FileHunks] = (),
     ) -> None:
         """`hunks` has those of each file that is kept in part, or of all if the preview shows its diff."""
-        super().__init__("", self._build, selectable=True)
+        super().__init__("", self._build, selectable=True, anchored=True)
         self.preview, self._kept, self._patch, self._copy = preview, kept, patch, copy
         self._read_hunks, self._hunks = read_hunks if preview.by_hunk else None, {file.path: file for file in hunks}
         self._warnings = list(preview.warnings)
         if moved:
             self._warnings.insert(0, "The files changed meanwhile. This is a new preview.")
         self._first_file = 0
+        self._chosen_diff = Lines(id="chosen")
+        self._chosen_diff.can_focus = False
         self._retitle()
 
+    def compose(self) -> ComposeResult:
+        yield from (self.heading, self.body, self._chosen_diff, KeyBar())
+
     def on_mount(self) -> None:
+        self.on_resize()
         self.call_after_refresh(self._start)
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.height >= TALL and not self.preview.shows_diff, "tall")
 
     def _start(self) -> None:
         # The warnings must be seen first, so the cursor goes to the files only if that scrolls nothing away.
@@ -102,30 +118,47 @@ class PreviewScreen(Page[frozenset[str]]):
         below = [rule("Left alone")] if preview.untouched else []
         for path, why in preview.untouched.items():
             below += wrapped(f"{show_path(path)} ({why})", width, "muted")
-        if preview.shows_diff and self._hunks:
-            layout = Layout([patch_of(file, backwards=True) for file in self._hunks.values()], width)
-            for row in layout.rows:
-                file = self._hunks[layout.files[row.file].path]
-                kept = row.stop >= 0 and file.hunks[layout.stops[row.stop].place].id in kept_of(file, self._kept)
-                below.append(layout.line(row, kept=kept))
+        if preview.shows_diff:
+            below += self._hunk_lines(list(self._hunks.values()), width)
         self._first_file = len(above)
         items: list[Line | PreviewFile] = [*above, *preview.files, *below]
         return Lazy(
             items, lambda item: item if isinstance(item, Line) else self._file_line(item, sizes.get(item.path), width)
         )
 
+    def _hunk_lines(self, files: Sequence[FileHunks], width: int) -> Sequence[Line]:
+        layout = Layout([patch_of(file, backwards=True) for file in files], width)
+
+        def line(row: DiffRow) -> Line:
+            file = files[row.file]
+            kept = row.stop >= 0 and file.hunks[layout.stops[row.stop].place].id in kept_of(file, self._kept)
+            return layout.line(row, kept=kept)
+
+        return Lazy(layout.rows, line)
+
+    @work(exclusive=True)
+    async def on_lines_moved(self) -> None:
+        file = self._file()
+        if file is None or self.preview.shows_diff:
+            self._chosen_diff.show(lambda _: ())
+        elif file.path in self._kept:
+            self._chosen_diff.show(lambda _: [rule(show_path(file.path), [("stays as it is", "accent")])])
+        elif file.path in kept_hunks(self._kept):
+            self._chosen_diff.show(lambda width: self._hunk_lines([self._hunks[file.path]], width))
+        else:
+            patch = await asyncio.to_thread(self._patch, *self.preview.snapshots, [file.path])
+            self._chosen_diff.show(lambda width: diff_lines(patch, width))
+
     def _file_line(self, file: PreviewFile, part: tuple[int, int] | None, width: int) -> Line:
         kept = file.path in self._kept
         verb, tone = ("keep", "accent") if kept else ("partly", "accent") if part else VERBS[file.status]
         right = size_spans(*(part or (file.added, file.removed)), file.note)
         path = keep_end(show_path(file.path), width - width_of(right) - 11)
-        return Line(
-            [(f" {verb:7}", tone), ("*" if file.outside else " ", "warn bold"), (path, "muted" if kept else "")], right
-        )
+        left = [(f" {verb:7}", tone), ("*" if file.outside else " ", "warn bold"), (path, "muted" if kept else "")]
+        return Line(left, right, item=file)
 
     def _file(self) -> PreviewFile | None:
-        index = self.body.cursor - self._first_file
-        return self.preview.files[index] if 0 <= index < len(self.preview.files) else None
+        return file if isinstance(file := self.body.item, PreviewFile) else None
 
     def _toggle(self, paths: set[str]) -> None:
         others = {name for name in self._kept if name.partition("//")[0] not in paths}
@@ -133,12 +166,10 @@ class PreviewScreen(Page[frozenset[str]]):
         self._show_kept()
 
     def _show_kept(self) -> None:
-        """The total may take another number of rows now, and the cursor stays on its file."""
-        index = self.body.cursor - self._first_file
         self._retitle()
         self.body.show()
-        if self.body.count and index >= 0:
-            self.body.go_to(self._first_file + index)
+        self.body.refresh(layout=True)  # the total may take another number of rows now
+        self.on_lines_moved()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         files = self.preview.files

@@ -91,6 +91,7 @@ class Lines(Block, can_focus=True):
     """Scrolls. With `selectable` it has a cursor, and with `follow` it sticks to its end until that moves."""
 
     DEFAULT_CSS = "Lines { height: 1fr; }"
+    anchored = False  # its lines have items
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "step(-1)", "up", show=False, id="up"),
         Binding("down,j", "step(1)", "down", show=False, id="down"),
@@ -115,6 +116,23 @@ class Lines(Block, can_focus=True):
         super().__init__(build, id=id)
         self.selectable, self.follow, self.following = selectable, follow, follow
         self._cursor = self._top = 0
+        self._earlier: Sequence[Line] = ()
+
+    def lines(self, width: int) -> Sequence[Line]:
+        """Text above the cursor may wrap anew or grow. The cursor stays with its item."""
+        lines = super().lines(width)
+        if lines is not self._earlier:
+            earlier, self._earlier = self._earlier, lines
+            item = earlier[self._cursor].item if self.anchored and self._cursor < len(earlier) else None
+            if item is not None:
+                nearest_first = sorted(range(len(lines)), key=lambda number: abs(number - self._cursor))
+                self._cursor = next((n for n in nearest_first if lines[n].item == item), self._cursor)
+        return lines
+
+    @property
+    def item(self) -> object:
+        """The one under the cursor, if its line has one."""
+        return self._earlier[self.cursor].item if self.count else None
 
     @property
     def count(self) -> int:

@@ -11,7 +11,7 @@ from supervisor.patches import parse
 from supervisor.paths import is_test
 from supervisor.records.kiro import iso
 from supervisor.rules import agent_messages
-from supervisor.rules.queries import lead_track, open_tracks, whole_error
+from supervisor.rules.queries import lead_track, open_tracks, reason_given, whole_error
 from supervisor.rules.state import Alert, Attempt, Task, Track
 from supervisor.rules.way_back import last_checkpoint
 from supervisor.text import head_and_tail, one_line, show_path
@@ -164,7 +164,7 @@ def _failures(task: Task) -> str:
 def _attempts(workspace: Workspace, track: Track | None, heading: str) -> str:
     parts = []
     for number, attempt in list(enumerate(track.history if track else (), 1))[-6:]:
-        words = attempt.approach.words
+        words = reason_given(workspace.state, attempt, number)
         parts += [
             f"{heading} Attempt {number}",
             f"The agent said: {agent_messages.quote(words, 600)}" if words else "",
@@ -193,10 +193,15 @@ def _all_changes(workspace: Workspace, task: Task, heading: str) -> str:
     files = parse(patch)
     # Each file gets its share, so that a large one crowds out no other.
     share = max(MAX_CHANGES // max(len(files), 1), 400)
-    diffs = [f"--- {show_path(file.path)}\n{head_and_tail(file.diff, share)}".rstrip() for file in files[:MAX_FILES]]
-    rest = [f"--- {show_path(file.path)}" for file in files[MAX_FILES : 10 * MAX_FILES]]
+    diffs = [f"{_git_header(file.path)}\n{head_and_tail(file.diff, share)}".rstrip() for file in files[:MAX_FILES]]
+    rest = [_git_header(file.path) for file in files[MAX_FILES : 10 * MAX_FILES]]
     title = f"{heading} Every change that is in the files now, since {name}"
     return _join(title, fenced("\n".join([*diffs, *rest]), "diff")) if files else ""
+
+
+def _git_header(path: str) -> str:
+    """Unlike `---`, it cannot be taken for a removed line, even after a hunk that was cut."""
+    return f"diff --git a/{show_path(path)} b/{show_path(path)}"
 
 
 def _diff(workspace: Workspace, attempt: Attempt) -> str:

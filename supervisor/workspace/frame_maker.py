@@ -10,7 +10,7 @@ from supervisor.bounded import remember
 from supervisor.errors import Refused
 from supervisor.places import branch_of, project_name
 from supervisor.rules.activity import Row
-from supervisor.rules.queries import attempt, lead_track, open_proposal, task_of, whole_error
+from supervisor.rules.queries import attempt, lead_track, open_proposal, reason_given, task_of, whole_error
 from supervisor.rules.standing import Standing, is_present, standing_of
 from supervisor.rules.state import Task
 from supervisor.rules.view import View, gate_words, view
@@ -74,9 +74,7 @@ class FrameMaker:
             size = (sum(file.added for file in files), sum(file.removed for file in files)) if files else None
             changed = [file.path for file in files] or made.approach.paths
             paths = dict.fromkeys([*(path for path in made.approach.paths[::-1] if path in changed), *changed])
-            # Before the first attempt there may be much good work, and its words are not the reason for the last edit.
-            steps = reversed(self._workspace.state.agent_steps.values()) if number == 1 and made.tree else ()
-            words = next((step.words for step in steps if step.tree == made.tree), "") or made.approach.words
+            words = reason_given(self._workspace.state, made, number)
             found.append(Tried(number, tuple(paths), size, one_line(words), whole_error(made.message), made.failing))
         return tuple(found)
 

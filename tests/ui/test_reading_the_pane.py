@@ -86,3 +86,29 @@ def test_a_denied_call_shows_once(tmp_path):
         assert [row.detail for row in rows if row.detail in ("held", "denied")] == ["denied"]
     finally:
         project.stop()
+
+
+async def test_a_diagnostic_is_said_once_where_its_name_holds_all_of_it(shop):
+    async with watching(shop.root, size=(80, 30)) as person:
+        shop.agent.prompt().writes("main.go", "package main\n")
+        shop.agent.shell("go build ./...", '# shop\n./main.go:3:2: "bytes" imported and not used\n', 1)
+        await person.sees('main.go "bytes" imported and not used')
+        assert person.words.count("imported and not used") == 1
+        await person.pilot.resize_terminal(40, 12)
+        await person.sees('… "bytes" imported and not used')
+
+
+async def test_the_failure_report_has_the_dialogs_reason_and_names_each_changed_file(shop):
+    async with watching(shop.root, size=(80, 40)) as person:
+        shop.agent.prompt().passes()
+        await person.sees("test ✓")
+        shop.agent.says("First some tidying.").writes("shop/labels.py", "x = 1\n")
+        await person.sees("A shop/labels.py")
+        shop.agent.attempt()
+        await person.sees("1/3")
+        shop.agent.attempt()
+        await person.sees("proceed?")
+        await person.presses("f", then='The agent said: "Idea 1."')
+        every_change = person.words.partition("Every change")[2]
+        assert "─ shop/cart.py ─" in every_change
+        assert "─ shop/labels.py ─" in every_change

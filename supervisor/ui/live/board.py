@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.rules.standing import Standing
 from supervisor.text import age, count, one_line, show_path
-from supervisor.ui.lines import Line, Span, keep_end, text_line, wrapped
+from supervisor.ui.lines import Line, Span, keep_end, text_line, width_of, wrapped
 from supervisor.ui.live.attention import need_words
 from supervisor.ui.live.requests import JumpToAgent, ShowSession
 from supervisor.ui.page import KeyBar
@@ -21,6 +21,7 @@ from supervisor.ui.standing import headline_tone, mark_and_tone
 from supervisor.ui.summary import gate_name
 from supervisor.ui.widgets import Block, look_of
 
+SAID_COLUMN = 24  # columns for what a row says of its state, so that most tasks line up
 ONE_LINE_FROM = 110  # columns
 MOST_PROBLEMS = 2
 
@@ -129,8 +130,9 @@ def row_lines(row: Standing, place: str, width: int, now: float, *, here: bool, 
     size = [(f" +{row.added}", "pass"), (f" −{row.removed} ", "fail")] if row.added or row.removed else []
     said = [*attempts, (headline, headline_tone(row))]
     if width >= ONE_LINE_FROM:
-        task = [(" · " if headline or attempts else "", "faint"), (row.task, quiet)] if row.task else []
-        return [Line([*left, *said, *task], [*_gates(row), *size, (f" {row.agent:>11} ", "muted")], ground)]
+        gap = " " * max(SAID_COLUMN - width_of(said), 2)
+        right = [*_gates(row), *size, (f" {row.agent:>11} ", "muted")]
+        return [Line([*left, *said, (gap, ""), (row.task, quiet)], right, ground)]
     if not (second or here):
         return [
             Line(

@@ -13,12 +13,12 @@ MARKS = {"pass": ("✓", "pass"), "fail": ("✗", "fail"), "unknown": ("□", "w
 
 
 class ChecklistScreen(Page[None]):
+    DEFAULT_CLASSES = "column"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "tick", "tick a box", id="tick")]
 
     def __init__(self, items: Sequence[ChecklistItem], ticked: set[str]) -> None:
-        super().__init__("", self._build, selectable=True)
+        super().__init__("", self._build, selectable=True, anchored=True)
         self._items, self._ticked = items, ticked
-        self._at_line: dict[int, ChecklistItem] = {}
         self._retitle()
 
     def _status(self, item: ChecklistItem) -> str:
@@ -32,25 +32,21 @@ class ChecklistScreen(Page[None]):
         self.set_heading("Checklist", totals)
 
     def _build(self, width: int) -> list[Line]:
-        lines, self._at_line = [], {}
+        lines = []
         for stage in STAGES:
             lines.append(rule(stage.capitalize()))
             for item in (item for item in self._items if item.stage == stage):
                 status = self._status(item)
                 mark, tone = MARKS[status]
                 own = [Line([(f" {mark} ", tone), (item.id, "")], [(f"{status} ", "muted")])]
-                own += (
-                    wrapped(item.detail.removeprefix("yours to tick: "), width, "muted", "   ")
-                    if status in ("fail", "unknown")
-                    else []
-                )
-                self._at_line.update({len(lines) + number: item for number in range(len(own))})
-                lines += own
+                if status in ("fail", "unknown"):
+                    own += wrapped(item.detail.removeprefix("yours to tick: "), width, "muted", "   ")
+                lines += [line._replace(item=item) for line in own]
         return lines
 
     def action_tick(self) -> None:
-        item = self._at_line.get(self.body.cursor)
-        if item and item.status == "unknown":
+        item = self.body.item
+        if isinstance(item, ChecklistItem) and item.status == "unknown":
             self._ticked.symmetric_difference_update({item.id})
             self._retitle()
             self.body.show()

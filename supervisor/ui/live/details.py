@@ -12,6 +12,8 @@ from supervisor.workspace.frame import Frame
 
 
 class DetailsScreen(Page[None]):
+    DEFAULT_CLASSES = "column"
+
     def __init__(self, frame: Frame) -> None:
         super().__init__("Details", self._build)
         self._frame = frame
@@ -28,16 +30,17 @@ class DetailsScreen(Page[None]):
             lines += wrapped(view.trouble.action, width, "muted", " → ")
         sections: dict[str, list[Line]] = {"Failures": [], "Budget": [], "Tools": [], "Notices": [], "Not known": []}
         for shown in view.failures:
-            counts = f"attempts {shown.attempts}, occurrences {shown.occurrences}" + (
-                f", {shown.note}" if shown.note else ""
-            )
+            counts = f"attempts {shown.attempts}, occurrences {shown.occurrences}"
+            if shown.note:
+                counts += f", {shown.note}"
             if shown.reason:
                 counts += f"\nIts last failure was no attempt: {REASONS[shown.reason].text}."
             sections["Failures"] += wrapped(shown.failure.id, width, "fail", " ✗ ")
             sections["Failures"] += wrapped(f"{shown.failure.message}\n{counts}".strip(), width, "muted", "   ")
         sections["Budget"] += [gauge_line(gauge, width) for gauge in view.gauges]
         limits = "" if view.gauges else " No limit is set: see `budget` in config.json."
-        sections["Budget"] += wrapped(f"{spent(view) or 'Nothing spent'}. Cost is an estimate.{limits}", width, "muted")
+        estimate = " Cost is an estimate." if view.cost else ""
+        sections["Budget"] += wrapped(f"{spent(view) or 'Nothing spent'}.{estimate}{limits}", width, "muted")
         for model, other in view.estimated.items():
             sections["Budget"] += wrapped(f"{model} has no known price, so it is priced as {other}.", width, "warn")
         for name, until in view.down:

@@ -8,16 +8,13 @@ from supervisor.events import Finding
 from supervisor.rules.activity import MARKS, TONES
 from supervisor.text import count, show_path
 from supervisor.ui.lines import Line, rule, wrapped
-from supervisor.ui.live.requests import (
-    Do,
-    PaneAction,
-    SettleViolation,
-)
+from supervisor.ui.live.requests import Do, PaneAction, SettleViolation
 from supervisor.ui.page import Page
 from supervisor.workspace.frame import Frame
 
 
 class StabilizationScreen(Page[None]):
+    DEFAULT_CLASSES = "column"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "do('stabilize')", "on/off", tooltip="Enter or leave", id="stabilize"),
         Binding("K", "do('keep-stabilizing')", "keep on", tooltip="Keep a provisional one", id="keep-stabilizing"),
@@ -29,9 +26,9 @@ class StabilizationScreen(Page[None]):
     ]
 
     def __init__(self, frame: Frame) -> None:
-        super().__init__("Stabilization", self._build, selectable=True)
+        super().__init__("Stabilization", self._build, selectable=True, anchored=True)
         self._mode = frame.view.stabilization
-        self._findings: dict[int, Finding] = {}  # by line
+        self._first_violation = 0  # its line
 
     def show(self, frame: Frame) -> None:
         self._mode = frame.view.stabilization
@@ -39,7 +36,7 @@ class StabilizationScreen(Page[None]):
         self.refresh_bindings()
 
     def _build(self, width: int) -> list[Line]:
-        mode, self._findings = self._mode, {}
+        mode = self._mode
         if mode is None:
             words = "Off. While it is on, new features, new dependencies, moved code and weakened tests are flagged."
             return wrapped(words, width, "muted")
@@ -54,19 +51,20 @@ class StabilizationScreen(Page[None]):
                 Line(left, [(f"{criterion.detail.partition(':')[0] if width < 60 else criterion.detail} ", "muted")])
             )
         lines.append(rule("Violations", [(str(len(mode.violations) or "none"), "muted")]))
+        self._first_violation = len(lines)
         for finding in (*mode.violations, *mode.unknown):
             mark, tone = ("▲", "fail") if finding.certain else ("?", "muted")
             own = wrapped(f"{finding.rule} {show_path(finding.path)}", width, tone, f" {mark} ")
             own += wrapped(finding.detail, width, "muted", "   ")
-            self._findings.update({len(lines) + number: finding for number in range(len(own)) if finding.certain})
-            lines += own
+            lines += [line._replace(item=finding) for line in own]
         return lines
 
     def _finding(self) -> Finding | None:
         """The one under the cursor; from anywhere else, the cursor goes to the first."""
-        if (finding := self._findings.get(self.body.cursor)) is None and self._findings:
-            self.body.go_to(min(self._findings))
-        return finding
+        if isinstance(finding := self.body.item, Finding) and finding.certain:
+            return finding
+        self.body.go_to(self._first_violation)
+        return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         mode = self._mode

@@ -27,6 +27,7 @@ class Outline(Vertical):
         self._playback, self._keys = playback, list[str]()
         self._top = Block(self._top_lines)
         self.rows = Lines(self._lines, selectable=True, id="outline")
+        self.rows.anchored = True
 
     def compose(self) -> ComposeResult:
         yield from (self._top, self.rows)
@@ -57,7 +58,7 @@ class Outline(Vertical):
         review = self._playback.recording.review
         keyed = list(_rows(review, width)) if review else []
         self._keys = [key for _, key in keyed]
-        return [line for line, _ in keyed]
+        return [line._replace(item=key or None) for line, key in keyed]
 
 
 def _filled(parts: list[str], width: int) -> list[Line]:
