@@ -108,6 +108,8 @@ class BaseApp(App[int]):
         text = shareable(text)
         self.copy_to_clipboard(text)
         self.run_worker(partial(terminal.copy_with_programs, text), thread=True)
+        if len(file) > self.size.width - 4:  # a session's id alone would fill a row
+            file = f"{file.partition('/')[0]}/…/{os.path.basename(file)}"
         self.say(f"{what} copied. Also in {file}")
 
     def send(self, sequence: str) -> None:

@@ -28,7 +28,7 @@ class HelpScreen(Page[None]):
             lines.append(rule(title, [("id", "muted")]))
             for binding in bindings_of(kind):
                 keys = " ".join(map(format_key, self._keys.get(binding.id or "", binding.key).split(",")[:2]))
-                keys = keys.replace("ctrl+", "^")
+                keys = keys.replace("ctrl+", "^").replace("shift+", "⇧")
                 left = [(f" {keys:8} ", "accent bold"), (binding.tooltip or binding.description, "")]
                 right = [(f" {binding.id} ", "muted")]
                 lines += [Line(left, right)] if width_of([*left, *right]) <= width else [Line(left), Line((), right)]

@@ -83,6 +83,7 @@ async def test_escalate_shows_the_brief_and_copies_it(shop):
         await get_stuck(person, shop.agent, attempts=3)
         await person.presses("4", then="Escalation brief")
         assert person.app.clipboard == f"/dialogue-resolution {shop.document('escalation-brief')}"
+        await person.sees("It starts with /dialogue-resolution; c copies", "Also in .kiro/…/escalation-brief-")
         await person.presses("c")
         assert person.app.clipboard == shop.document("escalation-brief")
         await person.presses("escape", then="escalated attempt ● ● ● 3/3")

@@ -138,11 +138,14 @@ class Actions:
 
     async def _escalate(self) -> None:
         app, result = self._app, await self._ask(lambda client: client.answer("escalate", session=self._session))
-        brief = result.note[result.note.find("[supervisor]") :]
+        command, mark, rest = result.note.partition("[supervisor]")
+        brief = mark + rest
         app.copy("Brief", result.note, result.note_file)
-        lead = "Paste this into the agent. If it has no such slash command, c copies the brief alone.\n"
+        lead = "Paste it into the agent."
+        if command:
+            lead += f" It starts with {command.strip()}; {app.key_for('copy', 'c')} copies it without that."
         app.push_screen(
-            DocumentScreen("Escalation brief", brief, lambda: app.copy("Brief", brief, result.note_file), lead)
+            DocumentScreen("Escalation brief", brief, lambda: app.copy("Brief", brief, result.note_file), f"{lead}\n")
         )
 
     async def _report(self) -> None:

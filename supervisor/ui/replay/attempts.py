@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from supervisor.review.replay import Diff, Playback
 from supervisor.review.replay_scenes import Series
-from supervisor.rules.queries import short_name
+from supervisor.rules.queries import reason_given, short_name
 from supervisor.rules.state import Attempt
 from supervisor.text import count, one_line
 from supervisor.ui.diff import diff_lines
@@ -79,9 +79,12 @@ class AttemptsScreen(Page[None]):
     async def _load(self) -> None:
         against, attempts = self._against, self._attempts
         diffs = await asyncio.to_thread(lambda: {number: self._diff(number, against) for number in attempts})
-        saved = self._playback.recording.state.checkpoint_of
-        self._comparable = [number for number, attempt in attempts.items() if attempt.tree in saved]
-        self._columns.blocks = [_block(number, attempts[number], diff, against) for number, diff in diffs.items()]
+        state = self._playback.recording.state
+        self._comparable = [number for number, attempt in attempts.items() if attempt.tree in state.checkpoint_of]
+        self._columns.blocks = [
+            _block(number, attempt, reason_given(state, attempt, number), diffs[number], against)
+            for number, attempt in attempts.items()
+        ]
         self.body.show()
         self.set_heading(
             self._failure, [(f"against {against}" if against else count(len(attempts), "attempt"), "muted")]
@@ -95,10 +98,10 @@ class AttemptsScreen(Page[None]):
         return None if patch is None else Diff(patch, False)
 
 
-def _block(number: int, attempt: Attempt, diff: Diff | None, against: int) -> Build:
+def _block(number: int, attempt: Attempt, reason: str, diff: Diff | None, against: int) -> Build:
     def build(width: int) -> list[Line]:
         lines = [rule(f"Attempt {number}", [(moment(attempt.at), "muted")] if attempt.at else [])]
-        lines += wrapped(one_line(attempt.approach.words), width, "muted", " “ ")[:4] if attempt.approach.words else []
+        lines += wrapped(one_line(reason), width, "muted", " “ ")[:4] if reason else []
         lines += wrapped(one_line(attempt.message or attempt.command), width, "fail", " ✗ ")[:3]
         if diff is None:
             return [*lines, *wrapped("No checkpoint holds its files.", width, "accent")]
