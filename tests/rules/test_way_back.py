@@ -212,3 +212,29 @@ class TestAGate:
         assert self.gate(story.fails(scope=part)) == ("fail", True)
         assert self.gate(Story().passes(scope=part).passes()) == ("pass", False)
         assert self.gate(Story().passes().edit().call(Check("test", "unknown"))) == ("unknown", False)
+
+
+class TestTheWayBackFromAProblemThatOnlyThePersonSees:
+    def tries(self, work, name):
+        return work.edit("list.css").tree(name).happens(events.Said, text="Fixed.")
+
+    def stated(self):
+        return self.tries(Work(), "feature").asks("The order list does not scroll")
+
+    def test_is_before_the_first_fix_and_keeps_earlier_work(self):
+        work = self.stated()
+        stated = work.clock - 2
+        self.tries(work, "a").asks("It is still broken")
+        self.tries(work, "b").asks("It is still broken")
+        assert work.way == ("feature", "no fix had been tried", 2)
+        assert work.view.last.at == stated
+
+    def test_counts_the_latest_prompt_once_it_has_work(self):
+        work = self.tries(self.stated(), "a").asks("It is still broken")
+        assert work.way[2] == 1
+        assert self.tries(work, "b").way[2] == 2
+
+    def test_is_where_the_person_said_that_it_works(self):
+        work = self.tries(Work(), "good").tree("good", "check").happens(events.Marked, word="works", tree="good")
+        self.tries(work, "a").happens(events.Marked, word="broken", tree="a")
+        assert work.way[:2] == ("good", "you said that it works")
