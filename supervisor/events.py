@@ -160,6 +160,7 @@ class Call(Event, frozen=True, kw_only=True):
 
 class CallStarted(Call, frozen=True, kw_only=True, tag="call"):
     counted: bool = True  # false for a command inside a script that is itself the model's call
+    about: str = ""  # for a script or a poll, the commands that it runs or waits for. It is only shown
 
 
 class CallFinished(Call, frozen=True, kw_only=True, tag="result"):

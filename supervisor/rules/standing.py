@@ -120,7 +120,7 @@ def standing_of(state: State, session: Session, gates: dict[str, str]) -> Standi
         doing = queries.short_name(failures[0].failure) if failures and not state.spending.halted else ""
         doing = doing or (alert.reason if alert else "halted")
     elif call and not doing:
-        doing = call.command or " ".join([call.tool, *map(show_path, call.paths[:3])])
+        doing = call.command or call.about or " ".join([call.tool, *map(show_path, call.paths[:3])])
     return Standing(
         session=session.id,
         agent=session.agent,
@@ -155,7 +155,8 @@ def _quality(state: State, task: Task, gates: dict[str, str]) -> Quality:
     if "fail" in outcomes and (changed or queries.open_tracks(task)):
         return "failing"
     if not changed:
-        return ""
+        ran_tests = any(run.check.kind == "test" and run.when.serial > task.began.serial for run in task.passes)
+        return "passing" if ran_tests and holding.get("test") == "pass" and not outcomes & {"fail", "bent"} else ""
     if "bent" in outcomes or task.removed:
         return "bent"
     return "passing" if "pass" in outcomes and holding.get("test") in ("pass", "unknown") else "unchecked"

@@ -150,6 +150,22 @@ def test_new_code_mode_gives_each_command_the_id_that_hooks_see(log):
     assert started == [("a", True, "/p"), ("exec-1", False, "/p/my app"), ("exec-2", False, "/p/my app")]
 
 
+def test_a_script_or_a_poll_says_what_it_runs_or_waits_for(log):
+    events = log(
+        codex_custom("a", "exec", f'tools.apply_patch({json.dumps(PATCH)}); tools.exec_command({{cmd: "make"}})'),
+        printed("a", state="Script running with cell ID 4"),
+        codex_call("b", "wait", cell_id="4"),
+        codex_call("c", cmd="pytest"),
+        codex_output("c", running("..")),
+        codex_call("d", "write_stdin", session_id=7),
+        codex_custom("e", "exec", "tools.write_stdin({session_id: 7})"),
+        codex_custom("f", "exec", "tools.exec_command({cmd: 'test ' + name})"),
+    )
+
+    script = "apply_patch a.py b.py; make"
+    assert [call.about for call in of(CallStarted, events)] == [script, script, "", "pytest", "pytest", ""]
+
+
 def test_new_code_mode_shows_refusals_that_get_no_item(log):
     script = 'text(await tools.exec_command({cmd: "git commit"}))'
 

@@ -68,6 +68,9 @@ def test_a_turn_from_its_log_alone(shop):
         (lambda agent: agent.attempt().writes("shop/cart.py", bad(2)), "not checked"),
         (lambda agent: agent.writes("shop/cart.py", GOOD + "# tidy\n").passes(), "passes"),
         (lambda agent: agent.writes("README.md", "# The shop\n"), ""),
+        (lambda agent: agent.writes("shop/cart.py", bad(1)).ends_turn().prompt("Run the tests").passes(), "passes"),
+        (lambda agent: agent.writes("shop/cart.py", bad(1)).ends_turn().prompt("Run the tests").fails(), "tests fail"),
+        (lambda agent: agent.writes("shop/cart.py", bad(1)).passes().ends_turn().prompt("What is a cart?"), ""),
     ],
 )
 def test_done_says_whether_the_work_is_good(shop, story, verdict):
@@ -149,6 +152,9 @@ def test_codex_is_gone_once_nothing_holds_its_lock_and_limited_by_its_log(shop, 
         append("session_meta", id="t1", cwd=str(shop.root))
         append("event_msg", type="user_message", message=TASK)
         assert told(shop.root)[0] == "working"
+        script = 'text(await tools.exec_command({cmd: "make all"}))'
+        append("response_item", type="custom_tool_call", call_id="a", name="exec", input=script)
+        assert told(shop.root) == ("working", "make all")
         error = {"message": "Try again at 3:37 PM.", "codex_error_info": "usage_limit_exceeded"}
         append("event_msg", type="task_complete", error=error)
         assert told(shop.root) == ("limited", "Try again at 3:37 PM.")

@@ -30,7 +30,7 @@ from supervisor.agents.reader import OpenCall, Reader
 from supervisor.bounded import remember
 from supervisor.events import INTERRUPTED, Action
 from supervisor.lazy_regex import lazy
-from supervisor.text import head_and_tail, show_path
+from supervisor.text import head, head_and_tail, show_path
 
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
 _ACTIONS: dict[str, Action] = {
@@ -54,6 +54,7 @@ _HARNESS = lazy(
 _IMAGE_TAG = lazy(r"<image\b[^<>]{0,500}>\s?</image>")
 _PERSON_SHELL = "<user_shell_command>\n<command>\n"
 _KEPT = 32_000  # characters of a running command's output
+_SHOWN = 500  # characters of what a script runs
 
 
 class Script(Struct, omit_defaults=True):
@@ -245,12 +246,24 @@ class Codex(Reader, kw_only=True):
                 for number, inner in enumerate(calls_in(string(arguments.get("input"))))
             ]
             remember(self.scripts, call_id, Script(opened, calls), 32)
+        if calls or opened.polls:
+            about = "; ".join(filter(None, map(self._about, calls or [opened])))
+            opened.call = replace(opened.call, about=head(about, _SHOWN))
         if self.running:
             for inner in calls or [opened]:
                 self._abandon("" if inner.call.action == "edit" else inner.call.digest)
         self.start(opened)
         if tool == "request_user_input":
             self.reported(opened.call.key, "waiting", asked_about(tool, arguments, self.cwd))
+
+    def _about(self, opened: OpenCall) -> str:
+        if opened.edits:
+            return " ".join([opened.call.tool, *(edit.path.removeprefix(f"{self.cwd}/") for edit in opened.edits)])
+        if opened.polls and opened.call.tool == "wait":
+            return next(
+                (script.outer.call.about for script in self.scripts.values() if script.cell == opened.polls), ""
+            )
+        return self.running.get(opened.polls, opened).call.command
 
     def _abandon(self, only: str = "") -> None:
         """A model that has seen a command fail often moves on without waiting, and then the log never gives its end."""
