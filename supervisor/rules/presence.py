@@ -1,5 +1,7 @@
 """What each agent is doing: working, waiting for the person, done, rate-limited or gone."""
 
+from msgspec.structs import replace
+
 from supervisor.events import (
     INTERRUPTED,
     PERSON_SHELL,
@@ -20,6 +22,7 @@ from supervisor.rules.state import Presence, Session, State
 from supervisor.text import one_line
 
 UNATTENDED_EXIT = 5.0  # an agent that leaves this soon after its turn was run from a script, and nobody saw the end
+SAME_ENDING = 1.0  # seconds, within which two sources tell of one end of a turn
 
 
 def on_prompt(state: State, event: Prompted) -> None:
@@ -70,6 +73,9 @@ def on_reported(state: State, event: StateReported) -> None:
             return
     elif event.state == "done" and presence.state == "limited":
         return
+    elif event.state == "limited" and presence.state == "done" and 0 < presence.at - event.at < SAME_ENDING:
+        # The agent's state file can tell that the turn is over before its log tells why.
+        event = replace(event, at=presence.at)
     _become(
         presence, "working" if event.subagent and event.state == "done" and not presence.guest else event.state, event
     )

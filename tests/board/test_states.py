@@ -112,6 +112,20 @@ def test_claude_codes_state_file_tells_of_a_permission_its_approval_and_a_kill(s
 
 
 @on_linux
+@pytest.mark.parametrize(("earlier", "word"), [(0.02, "limited"), (5, "done")])
+def test_a_rate_limit_that_ends_the_turn_shows_though_the_state_file_is_read_first(shop, home, earlier, word):
+    agent, ended = shop.agent, time.time()
+    agent.clock = lambda: ended - 10
+    agent.prompt()
+    with process() as running:
+        state_file(home, agent, running.pid, "idle", statusUpdatedAt=int(ended * 1000))
+        assert told(shop.root)[0] == "done"
+
+        agent.clock = lambda: ended - earlier
+        agent.row("assistant", "API Error: 429", isApiErrorMessage=True, error="rate_limit")
+        assert told(shop.root)[0] == word
+
+
 def test_a_process_id_that_was_given_out_again_is_not_the_agent(shop, home):
     agent, started = shop.agent.prompt(), Path("/proc/self/stat").read_text().rpartition(")")[2].split()[19]
     state_file(home, agent, os.getpid(), "busy", procStart=started)

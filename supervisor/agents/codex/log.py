@@ -260,9 +260,8 @@ class Codex(Reader, kw_only=True):
         if opened.edits:
             return " ".join([opened.call.tool, *(edit.path.removeprefix(f"{self.cwd}/") for edit in opened.edits)])
         if opened.polls and opened.call.tool == "wait":
-            return next(
-                (script.outer.call.about for script in self.scripts.values() if script.cell == opened.polls), ""
-            )
+            awaited = (script for script in self.scripts.values() if script.cell == opened.polls)
+            return next((script.outer.call.about for script in awaited), "")
         return self.running.get(opened.polls, opened).call.command
 
     def _abandon(self, only: str = "") -> None:
