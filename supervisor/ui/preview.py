@@ -73,12 +73,13 @@ class PreviewScreen(Page[frozenset[str]]):
 
     def on_mount(self) -> None:
         self.on_resize()
-        self.call_after_refresh(self._start)
+        self.screen_layout_refresh_signal.subscribe(self, self._start, immediate=True)  # before any key
 
     def on_resize(self) -> None:
         self.set_class(self.app.size.height >= TALL and not self.preview.shows_diff, "tall")
 
-    def _start(self) -> None:
+    def _start(self, _: object) -> None:
+        self.screen_layout_refresh_signal.unsubscribe(self)
         # The warnings must be seen first, so the cursor goes to the files only if that scrolls nothing away.
         if self.preview.files and self.body.count and self._first_file < self.body.size.height:
             self.body.go_to(self._first_file)

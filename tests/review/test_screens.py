@@ -44,8 +44,10 @@ async def test_a_supervised_session_replays_without_its_log_and_changes_nothing(
         await person.sees("HALTED", "3/3", "stabilization on", "▲ Attempt 3 of 3 failed")
         await person.presses("r")
         await person.sees("»1 Rollback to last checkpoint", "4 Escalate", "Rollback to 000-init", "esc back")
-        await person.presses("escape", "d", then="# try 3")
-        await person.presses("escape", "enter", "end", then="1 failed, 2 passed")
+        await person.presses("escape", "d")
+        await person.sees("# try 3", "esc back")
+        await person.presses("escape", "enter", then="esc back")
+        await person.presses("end", then="1 failed, 2 passed")
         await person.presses("escape", "v", then="Idea 1.")
         await person.presses("escape", "end", then="test ✓")
     assert disk(tmp_path, home) == before

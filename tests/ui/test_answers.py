@@ -1,5 +1,7 @@
 """The four answers, and the keys beside them, in the real app."""
 
+import asyncio
+import threading
 import time
 
 import pytest
@@ -7,12 +9,13 @@ import pytest
 from supervisor.rules.decisions import LABELS
 from tests.support.agent import GOOD, SHOP, bad
 from tests.support.git import write
-from tests.support.person import watching
+from tests.support.person import PATIENCE, watching
 from tests.support.shop import configure
 
 pytestmark = pytest.mark.usefixtures("either_client")
 
 QUESTION = "How would you like to proceed?"
+DISMISSED = "User dismissed the dialog: nothing decided"
 
 
 async def get_stuck(person, agent, attempts=2):
@@ -129,6 +132,7 @@ async def test_escape_decides_nothing_and_the_proposal_comes_back_after_a_restar
         await person.presses("r", then=QUESTION)
         await person.presses("escape")
         await person.no_longer_sees(QUESTION)
+        await person.until(lambda: shop.decisions.count(DISMISSED) == 2)
     before = shop.decisions
     async with watching(shop.root) as person:
         await person.sees(QUESTION, "test_discount ×2")
@@ -136,19 +140,58 @@ async def test_escape_decides_nothing_and_the_proposal_comes_back_after_a_restar
     assert not any(line.startswith("User selected") for line in before)
 
 
+async def test_escape_closes_the_dialog_while_the_engine_is_busy(shop, monkeypatch):
+    async with watching(shop.root) as person:
+        free, answer = threading.Event(), person.app.link.client.answer
+        monkeypatch.setattr(person.app.link.client, "answer", lambda *a, **k: free.wait() and answer(*a, **k))
+        try:
+            await get_stuck(person, shop.agent)
+            await person.presses("escape")
+            await person.no_longer_sees(QUESTION)
+            await person.presses("r", then=QUESTION)
+            await person.presses("escape")
+            await person.no_longer_sees(QUESTION)
+        finally:
+            free.set()
+        await person.until(lambda: DISMISSED in shop.decisions)
+
+
+@pytest.mark.parametrize(
+    ("key", "first_sight", "next_key", "result"),
+    [("1", "revert shop/cart.py", "space", "1 kept"), ("2", "Checkpoints and steps", "down", "─ step-002 ─")],
+    ids=["preview", "history"],
+)
+async def test_a_key_at_the_first_sight_of_a_list_acts_on_the_row_where_it_opens(
+    shop, key, first_sight, next_key, result
+):
+    async with watching(shop.root) as person:
+        shop.agent.prompt().writes("README.md", "Cart\n").passes()
+        await person.sees("test ✓")
+        shop.agent.attempt().attempt()
+        await person.sees(QUESTION)
+        person.app.simulate_key(key)
+        async with asyncio.timeout(PATIENCE):
+            while first_sight not in person.words:
+                await asyncio.sleep(0)  # the pilot would let the screen settle first
+        person.app.simulate_key(next_key)
+        await person.sees(result)
+
+
 async def test_an_alert_over_an_hour_old_waits_behind_the_banner(shop):
     shop.new_agent(clock=lambda: time.time() - 4000).prompt().attempt().attempt()
     async with watching(shop.root) as person:
         await person.sees("Waiting for your answer")
         assert QUESTION not in person.words
-        await person.presses("r", then="the last commit")
+        await person.presses("r", then=QUESTION)
+        await person.sees("To the last commit")
 
 
 async def test_telling_the_agent_sends_the_line_with_the_attempts(shop):
     async with watching(shop.root) as person:
         await get_stuck(person, shop.agent)
         await person.presses("t", then="Tell the agent")
-        await person.presses(*"use 1 ceil", "enter", then="○ 0/3")
+        await person.presses(*"use 1 ceil", "enter", then="Your line copied")
+        await person.sees("○ 0/3")
         assert "The user says: use 1 ceil" in person.app.clipboard
         assert '"Idea 2."' in person.app.clipboard
     assert "User selected: Tell the agent: use 1 ceil" in shop.decisions
@@ -199,7 +242,7 @@ async def test_a_removed_test_is_put_back_with_one_key(shop):
         shop.agent.shell("rm tests/test_cart.py", does=(shop.root / "tests/test_cart.py").unlink)
         await person.sees("A failing test was removed: p puts it back")
         await person.presses("p", then="restore tests/test_cart.py")
-        await person.presses("y")
+        await person.presses("y", then="Restored 1 file")
         await person.no_longer_sees("p puts it back")
     assert (shop.read("tests/test_cart.py"), shop.read("shop/cart.py")) == (SHOP["tests/test_cart.py"], bad(1))
 
@@ -211,8 +254,8 @@ async def test_a_bent_pass_is_marked_and_the_test_is_put_back_with_one_key(shop)
         await person.sees("○ 1/3")
         shop.agent.writes("tests/test_cart.py", tests.replace("== 900", "> 0")).passes()
         await person.sees("test ≈")
-        await person.presses("p", then="tests/test_cart.py")
-        await person.presses("y")
+        await person.presses("p", then="revert tests/test_cart.py")
+        await person.presses("y", then="Restored 1 file")
         await person.no_longer_sees("p puts it back")
     assert (shop.read("tests/test_cart.py"), shop.read("shop/cart.py")) == (tests, bad(1))
 

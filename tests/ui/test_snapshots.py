@@ -15,7 +15,7 @@ SCREENS = {
     "pane": (2, ["escape"], "Waiting for your answer"),
     "dialog": (2, [], "Continue manual fix"),
     "halt": (3, [], "HALT"),
-    "preview": (2, ["1"], "revert shop/cart.py"),
+    "preview": (2, ["1"], "+ return sum(prices)"),
     "history": (2, ["2"], "+ return int("),
 }
 
@@ -37,8 +37,10 @@ def test_screen(snap_compare, shop, monkeypatch, name, size):
         person = Person(pilot)
         await person.sees("How would you like to proceed?")
         await person.until(lambda: size[0] < 100 or pilot.app.screen_stack[0].pane._patch)
-        await person.presses(*keys, then=text)
-        await person.until(lambda: name not in ("preview", "history") or "\n▌" in person.screen)
+        await person.presses(*keys)
+        if name in ("preview", "history"):  # the pane behind the dialog has a diff too
+            await person.no_longer_sees("How would you like to proceed?")
+        await person.sees(text)
         await person.until(lambda: name != "pane" or len(pilot.app.screen_stack) == 1)
         pilot.app.screen.refresh()  # reading a dialog's text drew it without the pane behind it
 

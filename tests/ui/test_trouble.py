@@ -92,7 +92,7 @@ async def test_keys_meant_for_another_screen_never_answer_the_dialog(shop):
     async with watching(shop.root) as person:
         shop.agent.prompt().attempt()
         await person.sees("○ 1/3")
-        await person.presses("e", then="test_discount")
+        await person.presses("e", then="Error memory")
         await person.presses("slash")
         shop.agent.attempt().attempt()
         await person.sees("HALTED. The dialog waits")

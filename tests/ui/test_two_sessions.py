@@ -20,13 +20,12 @@ async def test_the_report_and_the_preview_are_of_the_session_on_screen(shop):
         await person.presses("enter", then="2 sessions")
         if person.app.frame.view.session == other.session:
             await person.presses("n")
-        await person.until(lambda: person.app.frame.view.session == ours.session)
+        await person.sees("Simplify the discount")
         await person.presses("f", then="Failure report")
         await person.sees("Simplify the discount", "Idea 1.")
         assert "Translate" not in person.words
 
         await person.presses("escape", "h", then="Checkpoints")
-        await person.until(lambda: "\n▌" in person.screen)
         await person.presses("home", "enter")
         await person.sees("keep *manual.py", "revert shop/cart.py")
         await person.presses("y", then="Restored 1 file")

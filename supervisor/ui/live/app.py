@@ -369,10 +369,14 @@ class LiveApp(BaseApp):
                 self._settle_dialog()
 
         proposal = self.frame.view.proposal
-        if proposal and not self._answering:
+        if not proposal or self._answering or proposal.alert.key in self._put_off:
+            return
+        if choice == "dismiss":  # it decides nothing, so the dialog need not wait for a busy engine
+            self._put_off.add(proposal.alert.key)
+            self._settle_dialog()
+            act(self, actions.answer(choice))
+        else:
             self._answering = True
-            if choice == "dismiss":
-                self._put_off.add(proposal.alert.key)
             act(self, once())
 
     def _set_title(self) -> None:

@@ -57,11 +57,9 @@ class HistoryScreen(Page[str | RevertStep]):
 
     def on_mount(self) -> None:
         ids = ["" if isinstance(entry, Words) else entry.id for entry in self._entries]
-        self.call_after_refresh(self._start_at, ids.index(self._last) if self._last and self._last in ids else len(ids))
-
-    def _start_at(self, index: int) -> None:
-        self.body.go_to(len(self._entries))  # so that what came after it is in view too
-        self.body.go_to(index)
+        self.body.go_to(len(ids))  # so that what came after the last checkpoint is in view too
+        if self._last and self._last in ids:
+            self.body.go_to(ids.index(self._last))
 
     def _build(self, width: int) -> Sequence[Line]:
         if not self._entries:
