@@ -67,8 +67,8 @@ _TOKENS = [
 _WEBHOOK = lazy(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)")
 _URL_PASSWORD = lazy(r"://[^\s:/@\"'\[]{0,128}+:([^\s/\"'\\]{1,256})@(?=[\w\[])")
 _CURL_USER = lazy(r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,64}+:([^\s\"'\\]++)")
-_KEY_BLOCK = lazy(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----[BE]))*+)")
-_KEY_LINE = lazy(r"(?:[^\n\\]++|\\(?![nr]))++|\\.")
+_KEY_BLOCK = lazy(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----((?>[^-]++|-(?!----[BE]))*+)")
+_KEY_LINE = lazy(r"(?>[^\n\\]++|\\(?![nr]))++|\\.")
 _KEY_HEADER = lazy(r"Proc-Type:|DEK-Info:|Version:|Comment:")
 _BASE64 = lazy(r"[A-Za-z0-9/=][A-Za-z0-9+/=]*+")
 
@@ -85,7 +85,7 @@ _NAMED = lazy(
 _NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SECRET_KEY = lazy(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
-_QUOTED = lazy(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')""")
+_QUOTED = lazy(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?>[^"\\\n]|\\.)*+)"|'((?>[^'\\\n]|\\.)*+)')""")
 _BARE = lazy(
     r"(?:\x1b\[[\d;]{0,16}m)?(?P<open>[\"'])?(?P<value>"
     r"\w++[@#%^!][^\s\"'`\\,;&(\[\x1b]*+\([^\s\"'`\\\x1b]*+"  # brackets that are no call
@@ -93,7 +93,7 @@ _BARE = lazy(
 )
 _LINE_PREFIX = lazy(r"(?:^|\n)[\W\d]*+\Z")  # indentation, and the marks of a diff or a numbered listing
 _REFERENCE = lazy(r"\$[{(A-Za-z_]|#?\{|<|%[s(v]|\.{0,2}/[a-z.]+(?:/|$)|~/|https?:|[A-Z]+(?:_[A-Z0-9]+)+$|[\W_xX]*$")
-_EXPRESSION = lazy(r"[*@:!]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
+_EXPRESSION = lazy(r"[*@:!]?[A-Za-z_]\w*+(?>(?:[?!]?\.|::|->)[A-Za-z_]\w*+)++[!?:]?|\w+\.(?:py|go|rs|[jt]s)\b.*")
 _VARIABLE = lazy(r"[A-Za-z_-]++[.:?]?|[a-z]{1,4}\d|[\w-]*?(?i:password|secret|key)\d")
 _KEYWORD = lazy(
     r"(?i:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes|int|bool|boolean|number|any|unknown|text"

@@ -16,11 +16,11 @@ DIRECTIVE = lazy(
 )
 _DOCUMENTATION = ("/**", "/*!", "///", "//!", "//\t", "#:")
 _CODE = lazy(
-    r"(?:(?:const|let|var|let mut|final) )?[\w.\[\]\"'@$]++(?:, \w++)*+ (?:[-+*/|:]?=) \S.*"
+    r"(?:(?:const|let|var|let mut|final) )?[\w.\[\]\"'@$]++(?>, \w++)*+ (?:[-+*/|:]?=) \S.*"
     r"|(?:await |return |defer |raise |throw new )?[\w.:$]++!?\(.*[(){,];?"
     r"|(?:if|elif|for|while|with|switch|match|\} else if) .*(?:[=<>(.\[].*:|\{)"
-    r"|(?:(?:export|async|pub|public|private|static) )*+(?:def|class|func|fn|function|void) .*[:{]"
-    r"|import \w++(?:\.\w++)*+(?: as \w++)?;?|from [\w.]++ import .+|import .* from [\"'].*|use \w++::.*;"
+    r"|(?>(?:export|async|pub|public|private|static) )*+(?:def|class|func|fn|function|void) .*[:{]"
+    r"|import \w++(?>\.\w++)*+(?: as \w++)?;?|from [\w.]++ import .+|import .* from [\"'].*|use \w++::.*;"
     r"|return [\w.]++;|(?:assert|return) .*(?:[=!<>]=|[\])]$).*"
 )
 _FILLER = lazy(r"[\])}]++[;,]?|\} else \{|else:?|try:|except.*:|end|pass|break;?|continue;?|return\b.*|.*[,;{(]")

@@ -8,20 +8,20 @@ from functools import cache, cached_property
 from supervisor.lazy_regex import lazy
 
 # Each token runs to the end of its line or of the text when it is left open, so nothing is scanned twice.
-_SLASHES = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
-_DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"?'
-_SINGLE = r"'(?:[^'\\\n]++|\\.)*+'?"
-_TRIPLE = r'"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?'
-_TEMPLATE = r"`(?:[^`\\$]++|\\.|\$\{[^{}]{0,400}+\}|\$)*+`?"
+_SLASHES = r"//[^\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/)?"
+_DOUBLE = r'"(?>[^"\\\n]++|\\.)*+"?'
+_SINGLE = r"'(?>[^'\\\n]++|\\.)*+'?"
+_TRIPLE = r'"""(?>[^"\\]++|\\.|"(?!""))*+(?:""")?'
+_TEMPLATE = r"`(?>[^`\\$]++|\\.|\$\{[^{}]{0,400}+\}|\$)*+`?"
 _REGEX = (
-    r"/(?:(?<=[(,=:!&|?\[~]/)|(?<=[(,=:!&|?>~n] /)|(?<=  /))(?![>=] )(?:[^/\\\n\[]|\\.|\[[^\]\n]{0,60}+\]){1,200}+/"
+    r"/(?:(?<=[(,=:!&|?\[~]/)|(?<=[(,=:!&|?>~n] /)|(?<=  /))(?![>=] )(?>[^/\\\n\[]|\\.|\[[^\]\n]{0,60}+\]){1,200}+/"
 )
-_HEREDOC = r"<<[~-]['\"]?(?P<tag>[A-Z_]{1,32}+)(?:[^\n]*+\n(?![ \t]*+(?P=tag)\b))*+[^\n]*+"
-_RAW = r'r(?<!\wr)(?P<hashes>#{0,8})"(?:[^"]++|"(?!(?P=hashes)))*+(?:"(?P=hashes))?'
+_HEREDOC = r"<<[~-]['\"]?(?P<tag>[A-Z_]{1,32}+)(?>[^\n]*+\n(?![ \t]*+(?P=tag)\b))*+[^\n]*+"
+_RAW = r'r(?<!\wr)(?P<hashes>#{0,8})"(?>[^"]++|"(?!(?P=hashes)))*+(?:"(?P=hashes))?'
 _GRAMMARS = {
     "python": (r"#[^\n]*+", _TRIPLE, _TRIPLE.replace('"', "'"), _DOUBLE, _SINGLE),
     "ruby": (
-        r"#[^\n]*+|=(?<![^\n]=)begin\b(?:[^\n]*+\n(?!=end))*+[^\n]*+(?:\n=end)?",
+        r"#[^\n]*+|=(?<![^\n]=)begin\b(?>[^\n]*+\n(?!=end))*+[^\n]*+(?:\n=end)?",
         _HEREDOC,
         _DOUBLE,
         _SINGLE,
@@ -29,7 +29,7 @@ _GRAMMARS = {
     ),
     "javascript": (_SLASHES, _DOUBLE, _SINGLE, _TEMPLATE, _REGEX),
     "go": (_SLASHES, _DOUBLE, _SINGLE, r"`[^`]*+`?"),
-    "rust": (_SLASHES, _RAW, r'"(?:[^"\\]++|\\.)*+"?', r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"),
+    "rust": (_SLASHES, _RAW, r'"(?>[^"\\]++|\\.)*+"?', r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"),
     "java": (_SLASHES, _TRIPLE, _DOUBLE, _SINGLE),
 }
 _WORD = lazy(r"\w+|[^\s\w,;()]")

@@ -8,7 +8,7 @@ from supervisor.analysis.manifests import GEM, INDIRECT, python_name, requiremen
 from supervisor.lazy_regex import lazy
 from supervisor.paths import file_name
 
-_VERSION = r"[\^~<>=]*+ ?\d++(?:\.[\dx*]++)*+[\w.+ <>=|^~,-]*+|\*"
+_VERSION = r"[\^~<>=]*+ ?\d++(?>\.[\dx*]++)*+[\w.+ <>=|^~,-]*+|\*"
 _NPM_ENTRY = lazy(
     rf'\s*+"([@\w./-]++)": *+"(?:{_VERSION}|latest|next|(?:workspace|catalog|npm|github|git\+\w+):[^"]*+)"'
 )
@@ -16,7 +16,7 @@ _TOML_ENTRY = lazy(rf'([\w-]++)(?:\.workspace *+=| *+= *+(?:"(?:{_VERSION})"|\{{
 _NOT_PACKAGES = lazy(r"(?:.*[-_])?(?:version|python)|node|npm|pnpm|yarn|bun|vscode|edition|resolver|minversion")
 _VERSIONED = lazy(r"[<>=~]=\d")
 _SETUP_TOKEN = lazy(
-    r"""#.*|\b(?P<name>\w++) *+\+?=(?!=)|(["'])(?:(?P<key>[^"'\n]*+)\2 *+:|(?P<string>(?:(?!\2).)*+)\2)|[\[\]{}]"""
+    r"""#.*|\b(?P<name>\w++) *+\+?=(?!=)|(["'])(?:(?P<key>[^"'\n]*+)\2 *+:|(?P<string>(?>(?!\2).)*+)\2)|[\[\]{}]"""
 )
 _PYTHON_LIST = lazy(r"(?:dev-)?dependencies|requires")
 

@@ -17,7 +17,7 @@ class Span(NamedTuple):
     is_group: bool = False
 
 
-_NAME = r"""\s*+(?P<quote>["'`])(?P<name>(?:(?!(?P=quote))[^\\\n]|\\.){0,500}+)(?P=quote)"""
+_NAME = r"""\s*+(?P<quote>["'`])(?P<name>(?>(?!(?P=quote))[^\\\n]|\\.){0,500}+)(?P=quote)"""
 _TITLE = lazy(_NAME)
 _JS_CALL = lazy(r"(?<![\w.$])(?:Deno\.|t\.(?=test))?[xf]?(it|test|specify|describe|context|suite)(?=[.(])")
 _JS_MODIFIER = lazy(
@@ -36,7 +36,7 @@ _RUBY_TEST = lazy(
 )
 _ANNOTATION = lazy(r"@[\w.]++(\()?|#(\[)")
 _SPACE = lazy(r"\s*+")
-_RUST_ITEM = lazy(r"(?:pub(?:\([\w ]++\))? )?(?:async |unsafe )*+(fn|mod) (\w++)[^{;]{0,2000}+\{")
+_RUST_ITEM = lazy(r"(?:pub(?:\([\w ]++\))? )?(?>async |unsafe )*+(fn|mod) (\w++)[^{;]{0,2000}+\{")
 _JAVA_ITEM = lazy(r"[\w<>\[\],.? \n]{0,200}?\b(?:(class) (\w++)|(\w++)\s*+(?=\())[^{;]{0,2000}+\{")
 _JAVA_TEST = lazy(r"@(?:[\w.]*\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
 _PYTHON_ITEM = lazy(r"^[ \t]*+((?:async )?def (test\w*+)|class (Test\w*+))", re.MULTILINE)
@@ -140,7 +140,7 @@ def _rust(code: Code) -> Iterator[Span]:
     for start, position in _annotated(code):
         item = _RUST_ITEM.match(code.bare, position)
         if item and re.search(
-            r"#\[(?:\w++::)*+(?:test|rstest|test_case)\b|cfg\((?:all\()?test\b", code.bare[start:position]
+            r"#\[(?>\w++::)*+(?:test|rstest|test_case)\b|cfg\((?:all\()?test\b", code.bare[start:position]
         ):
             is_group = item[1] == "mod" or "cfg(test" in code.bare[start:position]
             yield Span(start, item.end(2), code.closing(item.end() - 1), item[2], is_group)

@@ -62,7 +62,7 @@ _SKIPS = {
 }
 _WHOLE_FILE_SKIP = r"^(?:pytestmark\b|__test__|raise )|\bpytest\.skip\((?=[^()]{0,300}allow_module_level)"
 _GO_IGNORE = lazy(r"//(?:go:build| \+build) ignore")
-_ONLY = lazy(r"(?:\w++\.)++only\b|f(?:it|describe)\b")
+_ONLY = lazy(r"(?>\w++\.)++only\b|f(?:it|describe)\b")
 _RETURNS_AT_ONCE = lazy(r"[^\n]{0,300}+\n\s*+(?:\"\s*+\"\s*+)?return;?[ \t]*+\n\s*+[^\s})]")
 _LOOP = lazy(r"\bfor\b|\bparametrize\b|\.(?:each|forEach)\b|ParameterizedTest")
 _TABLE = lazy(r'(?:parametrize\(\s*+(?:"[ ]*+"|[(\[][\s",]*+[)\]]),|\.each\()\s*+\[')

@@ -20,7 +20,7 @@ MAX_VALUE = 2000
 
 # Most commands are words, whole quoted strings and operators between blanks: these need no grammar.
 _PLAIN_TOKEN = r"""[\w./=:@,+%*~-]++|'[^']*+'|"[^"$`\\]*+"|&&|\|\|?+|2>&1|2>/dev/null"""
-_PLAIN = pattern(rf"(?:(?:{_PLAIN_TOKEN})(?: ++|\Z))++")
+_PLAIN = pattern(rf"(?>(?:{_PLAIN_TOKEN})(?: ++|\Z))++")
 _TOKEN = pattern(r"""'[^']*'|"[^"]*"|\S+""")
 _KEYWORDS = words("export if for while until case function unset declare local readonly typeset select")
 # The grammar loses its way at `<<EOF 2>&1 | tail`; with the redirect first it does not.

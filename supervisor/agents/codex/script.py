@@ -9,7 +9,7 @@ from supervisor.lazy_regex import lazy
 
 # A string that never closes runs to the end, so that no text is scanned twice.
 _TOKEN = lazy(
-    r""" "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | `(?:[^`\\]++|\\.)*+`? | //[^\n]*+ | [\w$.]++ | \S """,
+    r""" "(?>[^"\\]++|\\.)*+"? | '(?>[^'\\\n]++|\\.)*+'? | `(?>[^`\\]++|\\.)*+`? | //[^\n]*+ | [\w$.]++ | \S """,
     re.S | re.X,
 )
 _TOOLS = ("tools.exec_command", "tools.shell_command", "tools.write_stdin", "tools.apply_patch")
