@@ -20,6 +20,7 @@ async def test_the_report_and_the_preview_are_of_the_session_on_screen(shop):
         await person.presses("enter", then="2 sessions")
         if person.app.frame.view.session == other.session:
             await person.presses("n")
+        await person.until(lambda: person.app.frame.view.session == ours.session)
         await person.sees("Simplify the discount")
         await person.presses("f", then="Failure report")
         await person.sees("Simplify the discount", "Idea 1.")

@@ -57,9 +57,8 @@ class HistoryScreen(Page[str | RevertStep]):
 
     def on_mount(self) -> None:
         ids = ["" if isinstance(entry, Words) else entry.id for entry in self._entries]
-        self.body.go_to(len(ids))  # so that what came after the last checkpoint is in view too
-        if self._last and self._last in ids:
-            self.body.go_to(ids.index(self._last))
+        # Before the first layout this puts the row at the top, so what came after it is in view too.
+        self.body.go_to(ids.index(self._last) if self._last and self._last in ids else len(ids))
 
     def _build(self, width: int) -> Sequence[Line]:
         if not self._entries:
