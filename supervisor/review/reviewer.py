@@ -46,6 +46,8 @@ class Reviewer:
         self._outliners: list[Outliner] = []
         self._offer = ""  # what the agent said last
         self._cost = self._corrected = 0.0  # the state's cost so far, and what the agent's own totals added to ours
+        self._guessed: set[str] = set()  # the sessions whose cost holds an estimate
+        self._unpriced: dict[str, int] = {}  # by session, the tokens that its cost leaves out
         self._ending: Ending | None = None
 
     def see(self, state: State, event: AnyEvent, emitted: list[Emitted]) -> None:
@@ -63,8 +65,11 @@ class Reviewer:
                 self._on_call(state, event)
         elif type(event) is Used:
             meter.use(event)
-            review.metered, review.estimated = True, review.estimated or bool(event.priced_as)
-            self._cost = state.cost
+            review.metered, self._cost = True, state.cost
+            if event.priced_as:
+                self._guessed.add(event.session)
+            elif event.cost_usd is None:
+                self._unpriced[event.session] = self._unpriced.get(event.session, 0) + sum(event.tokens[:4])
         else:
             self._on_other(state, event)
         for item in emitted:
@@ -80,7 +85,9 @@ class Reviewer:
     def review(self, state: State) -> Review:
         self._close(list(self._open))
         review, meter, files = self._review, self._meter, self._written.by_task()
-        review.calls, review.spent = meter.calls, meter.since(Meter(cost=-self._corrected))
+        covered = meter.unpriced - sum(self._unpriced.values())  # by the agent's own totals
+        review.calls, review.spent = meter.calls, meter.since(Meter(cost=-self._corrected, unpriced=covered))
+        review.estimated = bool(self._guessed)
         review.tasks = [self._closed[number] for number in sorted(self._closed)]
         review.work = [
             outliner.finish(files.get(number, []), number in self._written.unnamed)
@@ -119,6 +126,9 @@ class Reviewer:
             self._offer = ""
         elif type(event) is Totalled:
             self._corrected, self._cost = self._corrected + state.cost - self._cost, state.cost
+            if (account := state.accounts.get(event.session)) and account.confirmed:
+                self._guessed.discard(event.session)
+                self._unpriced.pop(event.session, None)
         elif type(event) is Unread:
             review.unread += 1
         elif type(event) is SessionStarted and not review.agent:

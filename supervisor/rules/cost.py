@@ -72,7 +72,7 @@ def _on_turn_end(state: State, event: TurnEnded) -> None:
 
 def _on_use(state: State, used: Used) -> None:
     account, tokens, doubts = _account(state, used.session, used.at), used.tokens, state.spending.doubts
-    account.metered, account.partial = True, used.partial
+    account.metered, account.partial, account.confirmed = True, used.partial, False
     account.tokens += (total := sum(tokens[:4]))
     state.spending.tokens += total
     _charge(state, account, used.cost_usd or 0.0)
@@ -98,6 +98,7 @@ def _on_total(state: State, total: Totalled) -> None:
     # With many more tokens, it covers a past that we never charged. It has a few more for titles and summaries.
     if total.cost_known and cost > 0 and account.tokens <= tokens <= 2 * account.tokens:
         _charge(state, account, cost - account.cost)
+        account.confirmed = True
         state.spending.tokens += tokens - account.tokens
         state.spending.doubts = [doubt for doubt in state.spending.doubts if doubt.session != total.session]
     account.cost, account.tokens = 0.0, 0

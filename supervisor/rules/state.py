@@ -382,6 +382,7 @@ class Account(Struct):
     metered: bool = False  # its log gives tokens
     partial: bool = False
     at: float = 0.0
+    confirmed: bool = False  # the agent's own total has replaced our figure, and nothing was used since
 
 
 class Doubt(Struct):

@@ -13,7 +13,7 @@ from supervisor.doctor import diagnose
 from supervisor.errors import BadInput
 from supervisor.events import Used
 from supervisor.ingest.prices import priced
-from supervisor.review.report import log_events
+from supervisor.review.report import log_events, report
 from supervisor.rules import cost
 from supervisor.rules.reducer import apply
 from supervisor.rules.state import State
@@ -171,6 +171,21 @@ def test_claude_code_s_closing_total_replaces_the_estimate_once_through_resume_a
 def test_a_total_for_an_unseen_past_or_with_a_guessed_price_is_not_charged(tmp_path, closing):
     claude = Claude()
     assert folded(write(tmp_path / "s1.jsonl", answer(claude, 1000), closing)).cost == pytest.approx(0.025)
+
+
+@pytest.mark.parametrize(
+    ("model", "doubt"), [("claude-opus-4-19", (True, 0)), ("home-made", (False, 1000))], ids=["guessed", "unpriced"]
+)
+def test_the_report_doubts_a_cost_only_until_the_agent_s_own_total_covers_it(tmp_path, model, doubt):
+    def doubt_after(name, *rows):
+        review = report(Log(write(tmp_path / name, *rows)), Config())
+        return review.estimated, review.spent.unpriced_tokens
+
+    claude = Claude()
+    assert doubt_after("a.jsonl", answer(claude, 1000, model)) == doubt
+    assert doubt_after("a.jsonl", total(3, 1100)) == (False, 0)
+    assert doubt_after("a.jsonl", answer(claude, 1000, model), total(3, 1100)) == doubt
+    assert doubt_after("b.jsonl", answer(claude, 1000, model), total(3, 1000, hasUnknownModelCost=True)) == doubt
 
 
 def test_a_forked_subagent_of_claude_code_does_not_pay_for_the_response_that_it_repeats(tmp_path):
