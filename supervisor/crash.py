@@ -3,12 +3,13 @@
 import os
 import sys
 import time
-import traceback
 
 from supervisor.errors import SupervisorError
 
 
 def crashed(error: BaseException) -> SupervisorError:
+    import traceback
+
     import platformdirs
 
     cause = f"internal error: {type(error).__name__}: {error}"

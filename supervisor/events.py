@@ -39,6 +39,7 @@ EffectKind = Literal[
 GATES: tuple[Kind, ...] = ("test", "lint", "type", "build")
 OUR_PREFIX = "[supervisor]"  # starts every text that we write for an agent, so that it is never taken for a new task
 PERSON_SHELL = "person-shell"  # the tool of a command that the person ran through the agent, such as `!pytest`
+MADE_UP = "hook-"  # starts the id of a call that a hook told of without one
 INTERRUPTED = "interrupted"  # the detail of a turn that the person ended
 IMAGE_MARK = "[Image]"  # ends a prompt that came with an image, unless the agent put a mark of its own in the text
 

@@ -4,7 +4,6 @@ Every pattern either has a bounded length or consumes what it scanned, so the ti
 """
 
 import re
-import string
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -83,7 +82,7 @@ _NAMED = lazy(
     r"(?P<sign>(?:: ?&?str(?:ing)?| string)?[ \t]{0,32}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,32}+| (?=[^\s-]))"
 )
 _NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
-_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _SECRET_KEY = lazy(r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|app)[_.-]?key$")
 _QUOTED = lazy(r"""b?(?:\\"([^"\\\n]*+)\\"|"((?>[^"\\\n]|\\.)*+)"|'((?>[^'\\\n]|\\.)*+)')""")
 _BARE = lazy(

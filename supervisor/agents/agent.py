@@ -1,23 +1,21 @@
 """All that we know about one agent."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
-from supervisor.agents.hooks.dialect import Dialect
+from msgspec import Struct
+
 from supervisor.agents.log_index import LogIndex
 from supervisor.agents.probe import Probe
 from supervisor.agents.reader import Reader
 from supervisor.agents.source import Log
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(Struct, frozen=True):
     reader: type[Reader]
     logs: type[LogIndex] | None = None  # None for a format that is only ever exported
-    hooks: Dialect | None = None
     subagent_files: Callable[[Log], list[Path]] | None = None  # where a session's sub-agents may have logs
-    _: KW_ONLY
+    hooks: str = ""  # the module that holds its `DIALECT`. Reading a log needs none, so it is loaded late
     probe: Probe | None = None
     home_folder: str = ""  # its own, in the user's home: what it writes there is no work on the project
     bookkeeping: tuple[str, ...] = ()  # tools that only keep a to-do list, or carry or poll other calls

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.finder import Finder
 from supervisor.agents.hooks import settings
 from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.hooks.files import HookFile, hook_file
 from supervisor.agents.hooks.install import read, rewritten
-from supervisor.agents.table import DIALECTS
 from supervisor.errors import BadInput
 from supervisor.places import Places
 

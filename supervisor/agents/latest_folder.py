@@ -1,7 +1,8 @@
 """Where a session works now, read from the end of its log."""
 
 import os
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from supervisor.agents.coerce import parse, table
 from supervisor.agents.reader import Reader
@@ -10,7 +11,7 @@ _FIRST_STRETCH = 16 * 1024
 _FARTHEST = 16 * 1024 * 1024
 
 
-class LatestFolder(NamedTuple):
+class LatestFolder(Struct, frozen=True):
     cwd: str = ""
     read: int = 0  # the end of the last whole line that was looked at
 

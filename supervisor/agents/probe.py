@@ -1,11 +1,11 @@
 """What an agent's own files and processes say of a session, beyond its log."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from supervisor.events import AgentState
 
 
-class Subject(NamedTuple):
+class Subject(Struct, frozen=True):
     """A session, as far as it is known."""
 
     session: str
@@ -19,7 +19,7 @@ class Subject(NamedTuple):
     command: str
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     state: AgentState | None  # None when only its process was seen
     at: float = 0.0  # since when, if that is known
     detail: str = ""

@@ -1,7 +1,7 @@
 """What the engine needs from any agent's log."""
 
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -43,6 +43,6 @@ class Source(Protocol):
         """Opaque: given to `open_log`, reading goes on after the last event returned."""
 
 
-class Described(NamedTuple):
+class Described(Struct, frozen=True):
     log: Log
     cwd: str  # where it started

@@ -34,7 +34,6 @@ AGENTS = {
 }
 
 READERS = {name: agent.reader for name, agent in AGENTS.items()}
-DIALECTS = {name: agent.hooks for name, agent in AGENTS.items() if agent.hooks}
 HOME_FOLDERS = tuple(agent.home_folder for agent in AGENTS.values() if agent.home_folder)
 BOOKKEEPING_TOOLS = frozenset(tool for agent in AGENTS.values() for tool in agent.bookkeeping)
 TEST_TOOLS = frozenset(agent.test_tool for agent in AGENTS.values() if agent.test_tool)

@@ -1,7 +1,9 @@
 """The jobs and workflows in what `gh` prints, in each of its layouts."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from supervisor.checks.json_output import documents, text_of
 from supervisor.lazy_regex import pattern
@@ -26,7 +28,7 @@ _CHOSEN = pattern(rf"(?i)^ *(\S.*?)(?::? (?:completed[ /])?|\t(?:completed\t)?)(
 _BARE = pattern(rf'(?i)^"?(?:completed[ /\t])?({_WORDS})"?$')
 
 
-class Job(NamedTuple):
+class Job(Struct, frozen=True):
     name: str  # empty where the output gives only a run's result
     result: Result
     log: str = ""

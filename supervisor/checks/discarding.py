@@ -1,7 +1,9 @@
 """How a command can throw work away: what it removes, and what it has git overwrite."""
 
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.checks.arguments import has, has_letter, operands, values
 from supervisor.checks.folder import Folder
@@ -21,7 +23,7 @@ _REMOVED_IN_CODE = pattern(
 _NO_TESTS = words("-mindepth -maxdepth -depth -xdev -type -delete -print -print0")  # of `find`
 
 
-class Discarding(NamedTuple):
+class Discarding(Struct, frozen=True):
     program: str = ""  # the first that can discard, such as `git checkout`; empty if none can
     by_git: bool = False
     removed: tuple[str, ...] = ()  # absolute paths, which may have wildcards; each goes with all that is below it
@@ -38,10 +40,10 @@ def discarding(command: str, cwd: str, root: str) -> Discarding:
             found = _with_git(found, *git_verb(program))
         elif program.name == "mv":
             sources = operands(program.args, ("-t",))[: None if "-t" in program.args else -1]
-            found = found._replace(moved=(*found.moved, *_spelled_out(sources, program.folder)))
+            found = replace(found, moved=(*found.moved, *_spelled_out(sources, program.folder)))
         elif (removed := _removed(program, before)) is not None:
             removed = _spelled_out(removed, program.folder)
-            found = found._replace(program=found.program or program.name, removed=(*found.removed, *removed))
+            found = replace(found, program=found.program or program.name, removed=(*found.removed, *removed))
         before = program
     return found
 
@@ -53,7 +55,8 @@ def _with_git(found: Discarding, verb: str, args: list[str]) -> Discarding:
     dry = has(args, ("--dry-run", "--help", "--cached")) or (verb in ("clean", "rm") and has_letter(args, "n"))
     if dry or not (drops or hard or aborts or verb in _OVERWRITING):
         return found
-    return found._replace(
+    return replace(
+        found,
         program=found.program or (f"git stash {args[0]}" if drops else f"git {verb}"),
         by_git=found.by_git or not (aborts or verb == "rm"),
         ignored_too=found.ignored_too or (verb == "clean" and (has_letter(args, "x") or has_letter(args, "X"))),

@@ -2,7 +2,8 @@
 
 import posixpath
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from supervisor.lazy_regex import pattern
 
@@ -11,7 +12,7 @@ _TEMPORARY = pattern(r"\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*|\$\(mktemp\b[
 _FOREIGN = ("node_modules/", "site-packages/", "dist-packages/", ".venv/", "/pkg/mod/", ".cargo/registry/", "node:")
 
 
-class Folder(NamedTuple):
+class Folder(Struct, frozen=True):
     cwd: str
     root: str
 

@@ -18,6 +18,12 @@ def git_verb(program: Program) -> tuple[str, list[str]]:
     return (rest[0], rest[1:]) if rest else ("", [])
 
 
+def hooked_verb(program: Program) -> str:
+    """`commit` or `push`, if this call of git runs hooks."""
+    verb, args = git_verb(program)
+    return verb if verb in ("commit", "push") and not has(args, ("--no-verify", "--dry-run", "--help", "-n")) else ""
+
+
 def git_effects(program: Program) -> tuple[list[Doing], Folder]:
     (verb, args), folder = git_verb(program), program.folder
     for path in values(program.args[: len(program.args) - len(args)], ("-C",)):

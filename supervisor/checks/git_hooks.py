@@ -2,13 +2,11 @@
 
 from msgspec.structs import replace
 
-from supervisor.checks.arguments import has
 from supervisor.checks.chain import Chain
 from supervisor.checks.folder import Folder
-from supervisor.checks.git import git_verb
+from supervisor.checks.git import hooked_verb
 from supervisor.checks.hook_checks import hooks_verdict, readings_of
 from supervisor.checks.hook_runs import HookRun, hook_runs
-from supervisor.checks.programs import Program
 from supervisor.checks.readers import READERS, read
 from supervisor.events import Check, Kind, Scope
 from supervisor.lazy_regex import pattern
@@ -22,12 +20,6 @@ _NAMED_FOR: dict[Kind, str] = {
     "build": r"build|compile",
 }
 _KIND = pattern("(?i)" + "|".join(rf"\b(?P<{kind}>{names})\b" for kind, names in _NAMED_FOR.items()))
-
-
-def hooked_verb(program: Program) -> str:
-    """`commit` or `push`, if this call of git runs hooks."""
-    verb, args = git_verb(program)
-    return verb if verb in ("commit", "push") and not has(args, ("--no-verify", "--dry-run", "--help", "-n")) else ""
 
 
 def hook_checks(chain: Chain, places: list[int], *, alone: bool) -> tuple[int, list[Check], bool]:

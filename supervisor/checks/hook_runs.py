@@ -1,6 +1,8 @@
 """The output of pre-commit, prek, lefthook and lint-staged, split into what each hook printed."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from supervisor.checks.causes import obstacle
 from supervisor.checks.readers.reading import blocks
@@ -28,7 +30,7 @@ _MENDED = pattern(
 _REMAINING = pattern(r"\b[1-9]\d* remaining\)|^ *Found \d+ errors?(?:\.| in )")
 
 
-class HookRun(NamedTuple):
+class HookRun(Struct, frozen=True):
     name: str
     result: Literal["pass", "fail"]
     output: str

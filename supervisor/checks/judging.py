@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from supervisor.checks.causes import obstacle
 from supervisor.checks.chain import Chain
 from supervisor.checks.ci import ci_check, view_of
-from supervisor.checks.git_hooks import hook_checks, hooked_verb
+from supervisor.checks.git import hooked_verb
 from supervisor.checks.json_output import as_lines
 from supervisor.checks.outcome import OutputEvidence, crash, verdict
 from supervisor.checks.output import MAX_OUTPUT, cleaned, moved_to, runs, unprefixed
@@ -46,7 +46,8 @@ def judge(
     cut: bool = False,
 ) -> tuple[Deed, ...]:
     """The deeds of `plan` that ran, with the outcome of each check."""
-    links, deeds = planned(command, cwd, root, tuple(configured.items()))
+    plan = planned(command, cwd, root, tuple(configured.items()))
+    links, deeds = plan.links, plan.deeds
     if output and (at := candidate(links)) is not None:
         links = _with_recognised(links, at, output, exit_code)
     judged = [
@@ -110,6 +111,8 @@ def _add_report(judged: list[_Judged], links: tuple[Link, ...], output: str) -> 
 
 
 def _add_hooks(ran: dict[int, list[Deed]], hooked: list[int], judged: list[_Judged], chain: Chain) -> None:
+    from supervisor.checks.git_hooks import hook_checks
+
     if any(item.check.tool in HOOK_MANAGERS for item in judged):
         return  # their output cannot be told from the hooks'
     at, checks, stopped = hook_checks(chain, hooked, alone=all(map(is_silent, chain.programs)))

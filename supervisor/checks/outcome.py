@@ -1,7 +1,6 @@
 """One check's outcome, from what its readers found and what the shell tells."""
 
-from typing import NamedTuple
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor.checks.arguments import has_letter
@@ -31,7 +30,7 @@ _GO_COMPLAINS = pattern(r"^(?:# |go: |vet: |package |pattern |\S+\.go:\d|\S+: (?
 _ANNOUNCE_FAILURE = ("make", "just", "mise", "pnpm", "bun", "turbo")
 
 
-class OutputEvidence(NamedTuple):
+class OutputEvidence(Struct, frozen=True):
     text: str
     readings: list[Reading]
     passed: bool | None  # by its own exit status

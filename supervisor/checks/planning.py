@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import cast
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.checks.arguments import operands
 from supervisor.checks.folder import Folder
@@ -26,7 +29,7 @@ _OUTPUT_FILE = pattern(r"(?!\.kiro/)(?:.*\.(?:txt|log|out|err|tmp|tap|json|xml)|
 _ON_THE_TREE = ("write", "read", "stash", "unstash", "revert", "commit")
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True):
     """One program in the command."""
 
     program: Program
@@ -34,7 +37,7 @@ class Link(NamedTuple):
     maybe: Check | None = None  # the check that it is, if its output says so
 
 
-class CommandPlan(NamedTuple):
+class CommandPlan(Struct, frozen=True):
     links: tuple[Link, ...]
     deeds: tuple[Deed, ...]
 
@@ -53,9 +56,9 @@ def planned(command: str, cwd: str, root: str, configured: tuple[tuple[str, str]
         link = _configured(program, configured) or _link(program, before)
         if program.shell.writes:
             redirects = _effects(program, [("write", program.shell.writes)], program.folder)
-            link = link._replace(deeds=(*link.deeds, *_unless_output(_head_of_pipe([*links, link]), redirects)))
+            link = replace(link, deeds=(*link.deeds, *_unless_output(_head_of_pipe([*links, link]), redirects)))
         if program.name == "tee":
-            link = link._replace(deeds=_unless_output(_head_of_pipe([*links, link]), link.deeds))
+            link = replace(link, deeds=_unless_output(_head_of_pipe([*links, link]), link.deeds))
         links.append(link)
     return CommandPlan(tuple(links), tuple(deed for link in links for deed in link.deeds))
 
@@ -118,7 +121,7 @@ def _runner(program: Program, tasks: list[RunnerTask]) -> Link:
             if inner.name not in NODE_RUNNERS and (
                 tool_of(inner)[0] or inner.name in ("turbo", "prisma", "supervisor")
             ):
-                return _link(inner, None)._replace(program=program)
+                return replace(_link(inner, None), program=program)
         kind, operation = kind_of(task), task_operation(task.words)
         if operation:
             deeds += _effects(program, [(operation, [])], task.folder)

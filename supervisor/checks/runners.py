@@ -1,7 +1,6 @@
 """Task runners and the project's own scripts: the task's name is the only clue to what it does."""
 
-from typing import NamedTuple
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor.checks.arguments import after_options, has, operands, values
@@ -49,7 +48,7 @@ _SCRIPT = pattern(r"(?:run[-_]?)?(?:(?:all|unit)[-_])?(tests?|lint|build|check|v
 _FORWARDED = Tool("test", valued="--config --reporter --timeout --project", filters="-t -k -g -run --grep --tests")
 
 
-class RunnerTask(NamedTuple):
+class RunnerTask(Struct, frozen=True):
     name: str
     args: list[str]
     folder: Folder

@@ -1,6 +1,7 @@
 """The table of tools that check, and how to read the scope from their arguments."""
 
-from typing import NamedTuple
+from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.checks.arguments import has, operands, values
 from supervisor.checks.folder import Folder
@@ -21,7 +22,7 @@ _LEAVING_OUT = (
 )
 
 
-class Tool(NamedTuple):
+class Tool(Struct, frozen=True):
     kind: Kind
     reads: str = ""  # the readers that understand its output; with none, any may
     valued: str = ""  # options that take a value
@@ -81,7 +82,7 @@ TOOLS: dict[str, Tool] = {
     "pylint": Tool("lint", "ruff", "--disable --enable --rcfile -d -e -j -f --output-format", quiet=True),
     "py_compile": Tool("build", "traceback", quiet=True),
     "compileall": Tool("build", "traceback", "-j -x", quiet=True),
-    "jest": _JEST._replace(partial=_JS_PARTIAL),
+    "jest": replace(_JEST, partial=_JS_PARTIAL),
     "react-scripts test": _JEST,
     "vitest": Tool("test", "vitest", _JS + "--pool --dir --mode", "-t --testNamePattern", partial=_JS_PARTIAL),
     "mocha": Tool("test", "mocha crash", _JS + "-r --require -R -t --import --loader --ui", "-g --grep -f --fgrep"),
@@ -91,7 +92,7 @@ TOOLS: dict[str, Tool] = {
     "tsx": Tool("test", "node", "--import --test-reporter", "--test-name-pattern", needs="--test"),
     "bun test": Tool("test", "bun", _JS + "--preload --rerun-each --cwd", "-t --test-name-pattern"),
     "playwright test": Tool("test", "playwright", _JS + "-j --trace", "-g --grep", "--list", partial=_JS_PARTIAL),
-    "tsc": _TSC._replace(idle="--init --showConfig --listFilesOnly -v --clean"),
+    "tsc": replace(_TSC, idle="--init --showConfig --listFilesOnly -v --clean"),
     "vue-tsc": _TSC,
     "tsgo": _TSC,
     "eslint": Tool(
@@ -105,11 +106,11 @@ TOOLS: dict[str, Tool] = {
     "biome check": _BIOME,
     "biome lint": _BIOME,
     "biome ci": _BIOME,
-    "prettier": _FORMAT._replace(needs="--check -c"),
+    "prettier": replace(_FORMAT, needs="--check -c"),
     "cargo build": _CARGO_BUILD,
     "cargo check": _CARGO_BUILD,
-    "cargo clippy": _CARGO_BUILD._replace(kind="lint"),
-    "cargo fmt": _FORMAT._replace(operands="none"),
+    "cargo clippy": replace(_CARGO_BUILD, kind="lint"),
+    "cargo fmt": replace(_FORMAT, operands="none"),
     "cargo test": Tool(
         "test",
         "libtest rustc",
@@ -119,7 +120,7 @@ TOOLS: dict[str, Tool] = {
         operands="names",
     ),
     "cargo nextest": Tool("test", "libtest rustc", _CARGO + "-E", partial="-E --test -p --package", operands="names"),
-    "rustc": _CARGO_BUILD._replace(quiet=True, idle="--explain --print -V -vV"),
+    "rustc": replace(_CARGO_BUILD, quiet=True, idle="--explain --print -V -vV"),
     "go build": Tool("build", "go", _GO, quiet=True),
     "go vet": Tool("lint", "go", _GO, quiet=True),
     "go test": Tool("test", "gotest go", _GO + " -skip -bench -benchtime", "-run", "-list", partial="-skip"),
@@ -153,13 +154,13 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(words("detekt checkstyle solhint clj-kondo checkmake"), _LINT),
     **dict.fromkeys(["sqlfluff lint", "buf lint", "helm lint", "ng lint", "manage.py check"], _LINT),
     **dict.fromkeys(["deno lint", "mix credo", "dart analyze", "flutter analyze", "terraform validate"], _LINT),
-    **dict.fromkeys(HOOK_MANAGERS, _LINT._replace(operands="none", quiet=False)),
+    **dict.fromkeys(HOOK_MANAGERS, replace(_LINT, operands="none", quiet=False)),
     **dict.fromkeys(["ty check", "pyrefly check", "deno check", "svelte-check", "astro check", "flow check"], _TYPE),
     **dict.fromkeys(["phpstan", "psalm", "srb tc", "pytype", "pyre check", "steep check", "mix dialyzer"], _TYPE),
     **dict.fromkeys([f"{name} build" for name in words("dotnet swift zig vite next nuxt astro ng stack")], _BUILD),
     **dict.fromkeys([f"{name} build" for name in words("cabal bazel docker uv poetry bun mkdocs")], _BUILD),
     **dict.fromkeys(["ninja", "webpack", "tsup", "xcodebuild", "kotlinc", "mix compile", "meson compile"], _BUILD),
-    "cmake": _BUILD._replace(needs="--build"),
+    "cmake": replace(_BUILD, needs="--build"),
 }
 _FIRST_WORDS = frozenset(name.split()[0] for name in TOOLS)
 _ONLY_PARSES = {

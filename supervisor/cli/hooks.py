@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 
 from supervisor.agents import Finder
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.hook_status import HookStatus, hook_status, start_folders, user_hook_status
 from supervisor.agents.hooks import receipts, settings
 from supervisor.agents.hooks.dialect import Dialect
 from supervisor.agents.hooks.install import FileInstaller, Installer, SettingsEdit, UserInstaller
-from supervisor.agents.table import DIALECTS
 from supervisor.cli.output import confirm, say, say_json
 from supervisor.errors import DONE, BadInput, NotRunning, Refused, SupervisorError, Unreachable
 from supervisor.masking import mask

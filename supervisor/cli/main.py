@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from supervisor.errors import SupervisorError
 
@@ -27,11 +28,26 @@ def main() -> None:
 
         complain(crashed(error))
         status = 1
+    if sys.argv[1:2] == ["status"]:
+        _leave_at_once(status)
     gc.freeze()  # or Python would spend longer on its last collection than a short command took
     sys.exit(status)
 
 
+def _leave_at_once(status: int) -> None:
+    """`status` has closed all that it opened, and to unload its modules would take a twentieth of its time."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)
+
+
 def _run(words: list[str]) -> int:
+    if words[:1] == ["status"]:
+        from supervisor.cli import status
+
+        if words[1:] in status.PLAIN_FORMS:
+            return status.show(words[1:])
     from supervisor.cli.parser import parse
 
     run, arguments = parse(words)

@@ -1,8 +1,9 @@
 """`supervisor status`. Status lines run it every few seconds, so it imports as little as it can."""
 
-import argparse
 import gc
-from typing import Any
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE
@@ -10,29 +11,48 @@ from supervisor.places import Places
 from supervisor.service import status_cache
 from supervisor.text import one_line, show_path
 
+if TYPE_CHECKING:
+    import argparse
+
+PLAIN_FORMS: tuple[list[str], ...] = ([], ["--json"], ["--line"])  # these need no parser
 MARKS = {"pass": "✓", "fail": "✗", "blocked": "!", "unknown": "–", "stale": "~", "bent": "≈"}
 MOST_NOTICES = 3
 
 
-def status_arguments(parser: argparse.ArgumentParser) -> None:
+def status_arguments(parser: "argparse.ArgumentParser") -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true")
     form.add_argument("--line", action="store_true", help="a few characters, for a tmux or agent status line")
 
 
-def status(arguments: argparse.Namespace) -> int:
+def status(arguments: "argparse.Namespace") -> int:
+    return show(["--json"] if arguments.json else ["--line"] if arguments.line else [])
+
+
+def show(options: list[str]) -> int:
     places = Places()
     record = status_cache.load(places)
     if record is None:
         gc.disable()  # it ends in a moment, and all that the imports make stays
+        _import_msgspec_lightly()
         from supervisor.service.connect import look
 
         record = look(places, lambda client: client.status())
-    if arguments.json:
+    if "--json" in options:
         say_json(record)
     else:
-        say(line(record) if arguments.line else summary(record))
+        say(line(record) if "--line" in options else summary(record))
     return DONE
+
+
+def _import_msgspec_lightly() -> None:
+    """It takes in typing_extensions where it finds that, which costs a twentieth of our time and gives us nothing."""
+    if "typing_extensions" in sys.modules:
+        return
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+    with suppress(ImportError):
+        import msgspec  # noqa: F401
+    del sys.modules["typing_extensions"]
 
 
 def line(record: dict[str, Any]) -> str:

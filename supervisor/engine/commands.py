@@ -6,11 +6,12 @@
 from typing import TYPE_CHECKING, Any
 
 from supervisor.engine import direct_checks
+from supervisor.engine.current_status import current_status
 from supervisor.engine.engine import Engine
-from supervisor.engine.status_json import stabilization_record, status_record, worktree_records
+from supervisor.engine.status_json import stabilization_record
 from supervisor.errors import BadInput, Refused
 from supervisor.events import OUR_PREFIX, AnyEvent, Decided, Marked, Requested, Seen, Stabilized, Word
-from supervisor.outgoing import shareable, shareable_json
+from supervisor.outgoing import shareable
 from supervisor.rules import agent_messages, came_back, stabilization
 from supervisor.rules.queries import checkpoint_at, open_proposal, task_of
 from supervisor.rules.standing import Standing
@@ -47,19 +48,7 @@ class Commands:
         self._engine.catch_up()
 
     def status(self) -> dict[str, Any]:
-        engine = self._engine
-        engine.catch_up(wait=False)
-        if not engine.resident and engine.state.gates:
-            self._checkpointer.try_refresh()  # a gate is stale once the files differ
-        interrupted = self._workspace.store.interrupted() if engine.places.in_git else None
-        extras = {
-            "running": engine.resident,
-            "checkpoints": engine.places.in_git,
-            "interrupted": interrupted is not None,
-            "worktrees": worktree_records(engine.follower.directory, engine.places),
-        }
-        # An agent can read it, over MCP or from the command line.
-        return dict(shareable_json(status_record(engine.view()) | extras | {"warnings": engine.warnings()}))
+        return current_status(self._engine)
 
     def frame(self, session: str = "") -> Frame:
         return self._engine.frame(session)

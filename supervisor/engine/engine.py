@@ -1,11 +1,13 @@
-"""The engine: one per working tree, used from one thread."""
+"""The engine: one per working tree, used from one thread. What `status` does not need, it imports late."""
 
 import contextvars
 import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -24,20 +26,21 @@ from supervisor.places import Places, identity_of
 from supervisor.progress import progress
 from supervisor.rules import budget, cost
 from supervisor.rules.queries import focus, open_proposal
-from supervisor.rules.standing import Standing
 from supervisor.rules.state import Alert, State, Task
 from supervisor.rules.view import View, view
-from supervisor.workspace import documents
 from supervisor.workspace.check_pairing import CheckPairing
 from supervisor.workspace.checkpointer import Checkpointer
 from supervisor.workspace.discarded import Discards
-from supervisor.workspace.frame import Frame
-from supervisor.workspace.frame_maker import FrameMaker
-from supervisor.workspace.inspector import Inspector
 from supervisor.workspace.retention import Retention
-from supervisor.workspace.rollback import Rollback
 from supervisor.workspace.safeguard import Safeguard
 from supervisor.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from supervisor.rules.standing import Standing
+    from supervisor.workspace.frame import Frame
+    from supervisor.workspace.frame_maker import FrameMaker
+    from supervisor.workspace.inspector import Inspector
+    from supervisor.workspace.rollback import Rollback
 
 FIRST_EVENTS = 3
 BACKLOG, LONG_HISTORY = 100_000, 1_000_000  # bytes
@@ -55,7 +58,6 @@ class Engine:
         config = load_config(Path(places.root))
         self.workspace = workspace = Workspace(places)
         self.checkpointer = Checkpointer(workspace)
-        self.rollback = Rollback(workspace, self.checkpointer)
         self.safeguard = Safeguard(workspace, self.checkpointer)
         self._discards = Discards(workspace, self.checkpointer, self.safeguard)
         self.retention = Retention(workspace, self.checkpointer)
@@ -69,7 +71,7 @@ class Engine:
         self.problems: dict[str, str] = {}
         self.ready = self.stopping = self.restoring = False
         self._config = config
-        self._inspector = Inspector(workspace)
+        self._inspector: Inspector | None = None
         self._hints: set[str] = set()
         self._rescan = False
         self._first_scan: threading.Thread | None = None
@@ -77,7 +79,6 @@ class Engine:
         self.scan_turn: AbstractContextManager[object] = nullcontext()  # many trees take their first snapshots in turn
         self.on_scanned: Callable[[], None] = lambda: None
         self.queued = True
-        self._frames = FrameMaker(workspace)
 
     @property
     def state(self) -> State:
@@ -86,6 +87,18 @@ class Engine:
     @property
     def loaded(self) -> bool:
         return self.workspace.recorder.loaded
+
+    @cached_property
+    def rollback(self) -> "Rollback":
+        from supervisor.workspace.rollback import Rollback
+
+        return Rollback(self.workspace, self.checkpointer)
+
+    @cached_property
+    def _frames(self) -> "FrameMaker":
+        from supervisor.workspace.frame_maker import FrameMaker
+
+        return FrameMaker(self.workspace)
 
     def start(self) -> None:
         """Does just enough for a first frame with something in it."""
@@ -103,7 +116,8 @@ class Engine:
         self.stopping = True
         if self._first_scan:
             self._first_scan.join()
-        self._inspector.close()
+        if self._inspector:
+            self._inspector.close()
         moved = identity_of(self.places.root) != self.places.identity  # then its paths may be another project's
         if not moved:
             self.learner.close()
@@ -174,6 +188,9 @@ class Engine:
 
     def inspect(self, *, learn: bool = True, wait: bool = True) -> None:
         """Without `wait`, a large analysis goes on in the background; a command that leaves at once skips it."""
+        from supervisor.workspace.inspector import Inspector
+
+        self._inspector = self._inspector or Inspector(self.workspace)
         try:
             if self.ready:
                 self._inspector.run(wait=wait, small_only=not (wait or self.resident))
@@ -240,7 +257,7 @@ class Engine:
             self.warnings(),
         )
 
-    def frame(self, session: str = "") -> Frame:
+    def frame(self, session: str = "") -> "Frame":
         return replace(
             self._frames.frame(session),
             ready=self.ready,
@@ -252,7 +269,7 @@ class Engine:
             board=self.board(),
         )
 
-    def board(self) -> tuple[Standing, ...]:
+    def board(self) -> "tuple[Standing, ...]":
         return self._frames.board(self.questions.open)
 
     def _take(self, events: list[AnyEvent], positions: dict[str, bytes], *, live: bool) -> None:
@@ -287,6 +304,8 @@ class Engine:
             )
 
     def _offer(self, task: Task, alert: Alert) -> None:
+        from supervisor.workspace import documents
+
         workspace, note = self.workspace, ""
         self.checkpointer.try_checkpoint(self.checkpointer.try_refresh(), "proposal", "before-proposal")
         try:

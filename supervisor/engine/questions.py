@@ -1,8 +1,10 @@
 """What held calls ask of the person, such as whether a force push may run, and the answers."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from supervisor.workspace.frame import Question
+if TYPE_CHECKING:
+    from supervisor.workspace.frame import Question
 
 
 class Questions:
@@ -10,7 +12,7 @@ class Questions:
         self.open: tuple[Question, ...] = ()
         self.answers: dict[str, bool] = {}
 
-    def ask(self, questions: Iterable[Question]) -> None:
+    def ask(self, questions: "Iterable[Question]") -> None:
         """These, and no others, are open from now on."""
         self.open = tuple(questions)
         self.answers = {one.id: self.answers[one.id] for one in self.open if one.id in self.answers}

@@ -4,14 +4,14 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from supervisor.agents.hooks.dialect import MADE_UP
 from supervisor.agents.table import TEST_TOOLS
 from supervisor.bounded import remember
-from supervisor.events import IMAGE_MARK, AnyEvent, CallFinished, CallStarted, Prompted, Ticked
+from supervisor.events import IMAGE_MARK, MADE_UP, AnyEvent, CallFinished, CallStarted, Prompted, Ticked
 from supervisor.rules.state import Session, State
 
 Repeatable = Prompted | CallStarted | CallFinished
@@ -26,7 +26,7 @@ def is_recent(event: AnyEvent) -> bool:
     return abs(event.at - time.time()) < RECENT
 
 
-class Unmatched(NamedTuple):
+class Unmatched(Struct, frozen=True):
     """An event whose duplicate has not come yet."""
 
     kind: tuple[type, str]  # with its session
@@ -62,7 +62,7 @@ class Duplicates:
     def expect(self, event: Repeatable, *, in_script: bool) -> None:
         """A hook's event has been recorded. A script's command may have its script's id in the log."""
         waiting = _unmatched(event, by_hook=True)
-        self._hooks.append(waiting._replace(loose=waiting.loose or in_script))
+        self._hooks.append(replace(waiting, loose=waiting.loose or in_script))
 
     def _from_log(self, event: AnyEvent) -> AnyEvent:
         if not isinstance(event, Repeatable):

@@ -4,12 +4,13 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from supervisor.crash import crashed
 from supervisor.errors import Busy, SupervisorError
 from supervisor.events import AnyEvent, CallFinished, Check, Marked, Noticed, Prompted
-from supervisor.memory.change_warnings import MAX_NOTICES, ChangeWarnings
 from supervisor.memory.learn_from_check import Lesson
 from supervisor.memory.sightings import Sighting, Sightings
 from supervisor.memory.store import Memory
@@ -19,9 +20,13 @@ from supervisor.rules.state import Emitted, State, Verdict
 from supervisor.text import one_line
 from supervisor.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from supervisor.memory.change_warnings import ChangeWarnings
+
 SLICE = 0.04  # seconds of one step that learning may take; the rest waits for the next
 CLOSING = 2.0
 PAGE = 200
+MAX_RECALLED = 3
 Judged = tuple[CallFinished, list[Verdict]]
 
 
@@ -33,13 +38,18 @@ class Learner:
         self._memory = Memory(workspace.places)
         self._sightings = Sightings(self._memory)
         self._sightings.wait_at_most(SLICE)
-        self._warnings = ChangeWarnings(workspace, self._memory)
         self._start = self._workspace.journal.last_seq()
         self._missed: Iterator[list[Judged]] | None = self._replay()
         self._earlier: deque[Judged] = deque()  # from before this start
         self._waiting: deque[Judged] = deque()
         self._version = -1
         workspace.recorder.listeners.append(self._listen)
+
+    @cached_property
+    def _warnings(self) -> "ChangeWarnings":
+        from supervisor.memory.change_warnings import ChangeWarnings
+
+        return ChangeWarnings(self._workspace, self._memory)
 
     @property
     def behind(self) -> bool:
@@ -143,7 +153,7 @@ class Learner:
                 failure=sighting.failure.id,
                 for_agent=not sighting.similar,
             )
-            for sighting in reversed(known[:MAX_NOTICES])
+            for sighting in reversed(known[:MAX_RECALLED])
         ]
 
     def _notify(self, notices: Sequence[Noticed]) -> None:

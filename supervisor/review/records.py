@@ -1,9 +1,12 @@
 """Checks, alerts, notices and decisions as JSON. These fields are public."""
 
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from supervisor.review.outline import Decision
 from supervisor.rules.state import Alert, Notice, Verdict
+
+if TYPE_CHECKING:
+    from supervisor.review.outline import Decision
 
 LAST_TIME = 1e11  # a log may hold any number
 
@@ -32,7 +35,7 @@ def notice_record(notice: Notice) -> dict[str, object]:
     return {"rule": notice.rule, "at": _time(notice.at), "call_id": notice.call_id, "text": notice.text}
 
 
-def decision_record(decision: Decision) -> dict[str, object]:
+def decision_record(decision: "Decision") -> dict[str, object]:
     return {"choice": decision.choice, "at": _time(decision.at), "text": decision.quoted, "paths": decision.paths}
 
 

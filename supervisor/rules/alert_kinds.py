@@ -1,9 +1,11 @@
 """The table of alerts: what each one does. The highest comes first."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 
-class AlertKind(NamedTuple):
+class AlertKind(Struct, frozen=True):
     label: str  # a few words for the pane; `{times}` is how often the failure came
     dialog: bool = True
     halts: Literal["", "task", "tree"] = ""

@@ -1,13 +1,13 @@
 """What was changed between two checks, and how much of it is a task's own fix."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from supervisor.events import CallFinished
 from supervisor.paths import bears_on_checks, is_test
 from supervisor.rules.state import Edits, Moment, State, Task
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     """Only to files that can bear on a check."""
 
     paths: tuple[str, ...] = ()

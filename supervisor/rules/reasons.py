@@ -1,7 +1,8 @@
 """Why a failure was no attempt. An attempt is a fix that failed: a sighting to which none of these reasons applies."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from supervisor.events import CallFinished, Check, Effect, Failure
 from supervisor.lazy_regex import lazy
@@ -17,7 +18,7 @@ from supervisor.rules.steady import steady
 _NUMBER = lazy(r"\d{1,9}")
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     """One failure in one check. The track is still as the sighting before left it."""
 
     state: State
@@ -33,7 +34,7 @@ class Sighting(NamedTuple):
     alike: Run | None  # the last failing check with this tool and scope
 
 
-class Reason(NamedTuple):
+class Reason(Struct, frozen=True):
     label: str  # for a row of the pane
     text: str  # for a report
     applies: Callable[[Sighting], bool]

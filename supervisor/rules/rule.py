@@ -1,13 +1,15 @@
 """What a rule is: the functions that the reducer calls, each at its moment. A rule gives only those that it needs."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from supervisor.events import CallFinished, Check, Effect, Event
 from supervisor.rules.state import Alert, State, Task, Verdict
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     events: Mapping[type[Event], Callable[[State, Any], None]] = {}
     # After those, a finished call is gone through deed by deed, in this order.
     before_deeds: Callable[[State, Task, CallFinished], None] | None = None

@@ -3,7 +3,7 @@
 import os
 
 from supervisor import tmux
-from supervisor.agents.table import DIALECTS
+from supervisor.agents.dialects import DIALECTS
 from supervisor.errors import Refused
 from supervisor.places import git_folders
 from supervisor.rules.standing import Standing

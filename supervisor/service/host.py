@@ -10,8 +10,8 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.directory import LogDirectory
-from supervisor.agents.table import DIALECTS
 from supervisor.engine.commands import Commands
 from supervisor.engine.engine import Engine
 from supervisor.engine.hook_connection import BEAT_EVERY, HookConnection

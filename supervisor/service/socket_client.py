@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import time
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, Any, TypeVar
@@ -13,6 +12,8 @@ from supervisor.places import Places, first_line
 from supervisor.service.client import Client, Subscriber
 
 if TYPE_CHECKING:
+    import socket
+
     from supervisor.service.publishing import Subscription
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class SocketClient(Client):
             subscription.wait_for_frame(reply["serial"])
         return reply["result"]
 
-    def _exchange(self, connection: socket.socket, stream: IO[bytes], command: str, arguments: object) -> Any:
+    def _exchange(self, connection: "socket.socket", stream: IO[bytes], command: str, arguments: object) -> Any:
         """A request that we give up on is not carried out, unless it has begun."""
         request = {"command": command, "arguments": arguments, "tree": self.places.identity}
         deadline = time.monotonic() + self._limit
@@ -86,11 +87,13 @@ class SocketClient(Client):
         return msgspec.convert(sent, kind)
 
 
-def _dial(places: Places) -> socket.socket:
+def _dial(places: Places) -> "socket.socket":
     """The address in a copy of the tree is the original's, and so names another owner."""
     path, owner = first_line(places.address), first_line(places.owner)
     beside = os.path.join(places.own, "socket")  # where it is just after the tree was renamed
     for place in (beside, path) if path and owner == places.identity else ():
+        import socket
+
         try:
             connection = socket.socket(socket.AF_UNIX)
         except OSError:

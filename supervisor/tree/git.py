@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -17,7 +17,7 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_
 _SETTINGS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false")
 _SLOWEST = 10.0  # seconds that git may take before it counts as hung
 # To import GitPython takes a third of all the time that `status` may, so what it needs of git goes without.
-_ON_EVERY_LOOK = ("cat-file", "check-ignore", "config", "ls-files", "rev-parse")
+_ON_EVERY_LOOK = ("cat-file", "check-attr", "check-ignore", "config", "log", "ls-files", "ls-tree", "rev-parse")
 Started = tuple["subprocess.Popen[bytes]", object]  # with what must be kept for as long as it runs
 _TREE = 0o40000
 OLDEST = (2, 25)
@@ -93,11 +93,13 @@ class Git:
         slowest: float = _SLOWEST,
     ) -> bytes:
         with self.start(*words, locks=locks) as process:
-            progress(slowest)
-            output, errors = process.communicate(feed)
-        if process.returncode not in ok:
-            raise _failure(errors)
-        return output
+            return _output(process, feed, ok, slowest)
+
+    @contextmanager
+    def meanwhile(self, *words: str) -> Iterator[Callable[[], bytes]]:
+        """Runs beside the body, which is given a function that waits for the output."""
+        with self.start(*words) as process:
+            yield lambda: _output(process, b"", (0,), _SLOWEST)
 
     def text(self, *words: str, ok: Sequence[int] = (0,)) -> str:
         return os.fsdecode(self.run(*words, ok=ok)).removesuffix("\n")
@@ -186,6 +188,14 @@ class ObjectReader:
         for left in range(size - wanted + 1, 0, -(2**20)):
             self._replies.read(min(left, 2**20))
         return header[0].decode(), header[1].decode(), data
+
+
+def _output(process: "subprocess.Popen[bytes]", feed: bytes, ok: Sequence[int], slowest: float) -> bytes:
+    progress(slowest)
+    output, errors = process.communicate(feed)
+    if process.returncode not in ok:
+        raise _failure(errors)
+    return output
 
 
 def _trusted_folders() -> list[str]:

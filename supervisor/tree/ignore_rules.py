@@ -10,6 +10,7 @@ from supervisor.tree.git import Git, GitFailed
 # Running a test rewrites it, so with it no tree would ever equal an earlier one.
 _CACHE = "__pycache__"
 _EXCLUDED = ("--exclude-standard", f"--exclude={_CACHE}")
+_TRACKED_BUT_IGNORED = ("ls-files", "-z", "--cached", "--ignored", *_EXCLUDED)
 
 
 class IgnoreRules:
@@ -47,7 +48,7 @@ class IgnoreRules:
         # Most git commands rewrite the index, and hardly any changes what is to be saved.
         latest = _stamp(self._index, time.time_ns())
         try:
-            if self._tracked_but_ignored() != self._exceptions:
+            if self._git.run(*_TRACKED_BUT_IGNORED) != self._exceptions:
                 return True
         except GitFailed:
             return True
@@ -73,11 +74,10 @@ class IgnoreRules:
             self.depend(path, since)
         self._index = f"{own}/index"
         self._index_stamp = _stamp(self._index, since)
-        self._exceptions = self._tracked_but_ignored()
-        return self._git.fields("ls-files", "-z", "--cached", "--others", *_EXCLUDED)
-
-    def _tracked_but_ignored(self) -> bytes:
-        return self._git.run("ls-files", "-z", "--cached", "--ignored", *_EXCLUDED)
+        with self._git.meanwhile(*_TRACKED_BUT_IGNORED) as exceptions:
+            listed = self._git.fields("ls-files", "-z", "--cached", "--others", *_EXCLUDED)
+            self._exceptions = exceptions()
+        return listed
 
 
 def _stamp(path: str, since: int) -> int | None:

@@ -18,7 +18,6 @@ from supervisor.places import Places
 from supervisor.tree import collector, damage, diffs, mixing, planner, salvage
 from supervisor.tree.disk import Unsaved, mode_of, read_file, refusing, size_of
 from supervisor.tree.files import SavedFiles, usual_mode
-from supervisor.tree.from_commit import committed_files
 from supervisor.tree.git import Git
 from supervisor.tree.manifest import Manifest, Manifests, Notes
 from supervisor.tree.restore_log import RestoreLog
@@ -71,6 +70,8 @@ class Store:
         return snapshot_id in self._recent
 
     def from_commit(self) -> Snapshot | None:
+        from supervisor.tree.from_commit import committed_files
+
         with self._writing("cannot read the last commit") as snapshotter:
             notes, writer = snapshotter.update().notes, self._shadow.writer()
             if not notes.head.commit:

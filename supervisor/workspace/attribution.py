@@ -1,7 +1,6 @@
 """Which call made which change to the files. It goes by what each call can reach, and by when each file changed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -27,7 +26,7 @@ class Change(Struct, eq=False):
     watched: bool = True
 
 
-class Write(NamedTuple):
+class Write(Struct, frozen=True):
     change: Change
     path: str
 

@@ -1,7 +1,6 @@
 """The journal as it was last folded, so that a start does not grow slower by the month. It can always be deleted."""
 
 import contextlib
-import glob
 import os
 import zlib
 from functools import cache
@@ -10,17 +9,15 @@ from pathlib import Path
 import msgspec
 
 import supervisor
+from supervisor.agents.table import BOOKKEEPING_TOOLS
 from supervisor.places import Places
 from supervisor.records.codec import decode, encode
 from supervisor.records.journal import Journal
 from supervisor.rules.activity import Row
 from supervisor.rules.state import State
 
+_FOLDED_IN = ("rules", "rules/signs", "rules/signs/languages")
 _FOLDED_BY = (
-    "rules/*.py",
-    "rules/signs/*.py",
-    "rules/signs/languages/*.py",
-    "agents/*/__init__.py",
     "bounded.py",
     "config.py",
     "events.py",
@@ -60,6 +57,7 @@ class StateCache:
 def _rules_stamp() -> bytes:
     """Other rules would fold the same events to another state. Python trusts its bytecode by the same two facts."""
     package = os.path.dirname(supervisor.__file__)
-    paths = [path for pattern in _FOLDED_BY for path in sorted(glob.glob(pattern, root_dir=package))]
-    infos = [os.stat(f"{package}/{path}") for path in paths]
-    return b"%08x" % zlib.crc32(repr([(info.st_mtime_ns, info.st_size) for info in infos]).encode())
+    paths = [f"{folder}/{name}" for folder in _FOLDED_IN for name in sorted(os.listdir(f"{package}/{folder}"))]
+    infos = [os.stat(f"{package}/{path}") for path in (*paths, *_FOLDED_BY) if path.endswith(".py")]
+    facts = [(info.st_mtime_ns, info.st_size) for info in infos], sorted(BOOKKEEPING_TOOLS)
+    return b"%08x" % zlib.crc32(repr(facts).encode())

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from supervisor.analysis.change import MAX_BYTES
 from supervisor.patches import Versions
 from supervisor.paths import is_code, is_foreign
 from supervisor.tree.store import Store
@@ -12,6 +11,8 @@ MAX_TOTAL = 24 * 1024**2
 
 def readable(store: Store, before: str, after: str, paths: Collection[str]) -> dict[str, int]:
     """The paths that fit, with the bytes of both versions. The project's own code comes first."""
+    from supervisor.analysis.change import MAX_BYTES
+
     old, new = store.sizes((before, after), paths) if paths else ({}, {})
     fitting, room = {}, MAX_TOTAL
     for path in sorted(paths, key=lambda path: (not is_code(path), is_foreign(path))):

@@ -220,13 +220,32 @@ def test_verify_serves_as_a_pre_commit_hook(shop):
 
 
 def test_a_bug_leaves_one_line_and_a_log_to_send(shop):
-    code = "import supervisor.cli.status as s; s.status = lambda _: 1 / 0; from supervisor.cli.main import main; main()"
+    code = "import supervisor.cli.status as s; s.show = lambda _: 1 / 0; from supervisor.cli.main import main; main()"
     done = subprocess.run(
         [COMMAND[0], "-c", code, "status"], cwd=shop.root, capture_output=True, text=True, check=False
     )
     assert len(done.stderr.splitlines()) == 1
     with open(done.stderr.split("please send ")[1].split(" with")[0]) as log:
         assert "ZeroDivisionError" in log.read()
+
+
+@pytest.mark.parametrize("checkpoint", [True, False])
+def test_a_cold_status_loads_only_what_it_needs(shop, checkpoint):
+    shop.agent.prompt().passes()
+    supervisor(shop.root, "checkpoint" if checkpoint else "status")
+    shop.agent.passes("pytest -q -x")
+    done = supervisor(shop.root, "status", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip().removeprefix("supervisor.") for line in done.stderr.splitlines()}
+    assert "test ✓" in done.stdout
+    assert "engine.engine" in loaded
+    assert not loaded & {"git", "rich", "argparse", "logging", "inspect", "engine.commands", "agents.hooks.dialect"}
+
+
+@pytest.mark.parametrize("option", ["--json", "--line"])
+def test_status_prints_the_same_when_its_option_needs_the_parser(shop, option):
+    shop.agent.prompt().fails()
+    plain = supervisor(shop.root, "status", option).stdout
+    assert plain == supervisor(shop.root, "status", option, option).stdout != supervisor(shop.root, "status").stdout
 
 
 def test_version_and_completion(tmp_path):

@@ -9,9 +9,9 @@ import sys
 import uuid
 from pathlib import Path
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.hooks import settings
 from supervisor.agents.hooks.install import Installer
-from supervisor.agents.table import DIALECTS
 from supervisor.places import Places
 from supervisor.service.host import Host
 from tests.support.agent import SHOP, bad

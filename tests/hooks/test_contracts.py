@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from supervisor import agents
-from supervisor.agents.table import DIALECTS
+from supervisor.agents.dialects import DIALECTS
 from supervisor.events import CallFinished
 from tests.hooks.support import AGENTS, PLUGINS, context, denial, recorded
 from tests.support.agent import GOOD

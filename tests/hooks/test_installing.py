@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.hook_status import hook_status
-from supervisor.agents.table import DIALECTS
 from supervisor.cli.parser import parse
 from supervisor.errors import BadInput, Refused
 from supervisor.places import Places

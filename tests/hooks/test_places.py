@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.hook_status import hook_status
-from supervisor.agents.table import DIALECTS
 from supervisor.cli.parser import parse
 from supervisor.errors import BadInput
 from supervisor.places import Places

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from supervisor.agents.dialects import DIALECTS
 from supervisor.agents.hook_status import hook_status
-from supervisor.agents.table import DIALECTS
 from supervisor.places import Places
 from tests.hooks.support import install, recorded
 from tests.support.agent import SHOP

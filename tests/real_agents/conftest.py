@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.agents.table import DIALECTS
+from supervisor.agents.dialects import DIALECTS
 from supervisor.events import StateReported
 from supervisor.places import Places
 from supervisor.records.journal import Journal

@@ -1,6 +1,5 @@
 """ATIF, the Agent Trajectory Interchange Format: one document of steps, each with its calls and their results."""
 
-import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +13,12 @@ from supervisor.agents.coerce import JsonObject, amount, digest, dollars, intege
 from supervisor.agents.reader import OpenCall, Reader, status_of
 from supervisor.agents.tool_calls import open_call
 from supervisor.events import Used
+from supervisor.lazy_regex import lazy
 from supervisor.text import show_path
 
 # The format has no exit code, but the agents that it records often write one.
-_EXIT_FIRST = re.compile(r"(?:Exit code:? |<returncode>)(-?\d{1,10})(?:</returncode>)?(?:\n|$)")
-_EXIT_LAST = re.compile(r"\[(?:Command finished|The command completed) with exit code (-?\d{1,10})\.?\]")
+_EXIT_FIRST = lazy(r"(?:Exit code:? |<returncode>)(-?\d{1,10})(?:</returncode>)?(?:\n|$)")
+_EXIT_LAST = lazy(r"\[(?:Command finished|The command completed) with exit code (-?\d{1,10})\.?\]")
 _NATIVE = {"codex": (Codex, codex_rows), "claude-code": (ClaudeCode, claude_code_rows)}
 
 

@@ -1,13 +1,13 @@
 """Turns an exported step back into the records that its agent wrote, so that the agent's own reader can judge them."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from supervisor.agents.coerce import JsonObject, integer, prose, string, table, tables
+from supervisor.lazy_regex import lazy
 
 # An export joins what a script printed with newlines.
-_PRINTED = re.compile(r'\n(?=\{"|\[\{"|Script error:\n|Exit code: )|(?<=["\d]\})\n')
+_PRINTED = lazy(r'\n(?=\{"|\[\{"|Script error:\n|Exit code: )|(?<=["\d]\})\n')
 
 
 def results_of(step: JsonObject) -> list[JsonObject]:

@@ -1,7 +1,6 @@
 """Claude Code."""
 
 from supervisor.agents.agent import Agent
-from supervisor.agents.claude_code.hooks import ClaudeCodeHooks
 from supervisor.agents.claude_code.locations import ClaudeCodeLogs, subagent_files
 from supervisor.agents.claude_code.log import ClaudeCode
 from supervisor.agents.claude_code.state_files import StateFiles
@@ -9,8 +8,8 @@ from supervisor.agents.claude_code.state_files import StateFiles
 AGENT = Agent(
     ClaudeCode,
     ClaudeCodeLogs,
-    ClaudeCodeHooks(),
     subagent_files,
+    hooks=f"{__name__}.hooks",
     probe=StateFiles(),
     home_folder=".claude",
     bookkeeping=("BashOutput", "TaskOutput", "TodoWrite"),

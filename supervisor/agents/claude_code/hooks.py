@@ -120,3 +120,6 @@ class ClaudeCodeHooks(Dialect):
             if here and setting(settings, "enabledPlugins", name)[0]:
                 found += plugin_files(name, Path(string(here[0].get("installPath"))), [".claude-plugin/plugin.json"])
         return found
+
+
+DIALECT = ClaudeCodeHooks()

@@ -1,7 +1,6 @@
 """Codex."""
 
 from supervisor.agents.agent import Agent
-from supervisor.agents.codex.hooks import CodexHooks
 from supervisor.agents.codex.locations import CodexLogs, subagent_files
 from supervisor.agents.codex.log import Codex
 from supervisor.agents.codex.thread_state import ThreadState
@@ -9,8 +8,8 @@ from supervisor.agents.codex.thread_state import ThreadState
 AGENT = Agent(
     Codex,
     CodexLogs,
-    CodexHooks(),
     subagent_files,
+    hooks=f"{__name__}.hooks",
     probe=ThreadState(),
     home_folder=".codex",
     bookkeeping=("exec", "wait", "write_stdin", "update_plan"),

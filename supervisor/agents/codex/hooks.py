@@ -168,3 +168,6 @@ def _approved_as(event: str, handler: JsonObject) -> str:
     identity = {"event_name": event, "hooks": [{"async": False, "timeout": 600, **handler}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
+
+
+DIALECT = CodexHooks()

@@ -397,7 +397,7 @@ class Codex(Reader, kw_only=True):
         if state != "Script completed":
             error = parts.pop().removeprefix("Script error:\n") if state == "Script failed" and parts else state
             outcome = result_of(error)
-            outcome = outcome._replace(status="error") if outcome.status == "unknown" else outcome
+            outcome = replace(outcome, status="error") if outcome.status == "unknown" else outcome
         commands = [inner for inner in script.calls if inner.call.action != "edit"]
         results = printed_results(parts) if commands else []
         if self.has_items and script.reported:

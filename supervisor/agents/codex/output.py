@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from supervisor.agents import edit_formats
 from supervisor.agents.coerce import JsonObject, absolute, integer, parse, string, table
@@ -23,7 +25,7 @@ _FAILING = lazy(r"\bFAIL|\berror\b|^[^\s:]{1,200}:\d+:\d+: ", re.M)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
 
 
-class CommandOutput(NamedTuple):
+class CommandOutput(Struct, frozen=True):
     status: CallStatus
     output: str = ""
     exit_code: int | None = None
@@ -38,12 +40,12 @@ def result_of(text: str) -> CommandOutput:
             if not states:
                 # A patch run from the shell has a second header.
                 return (
-                    result_of(body[:200])._replace(output="")
+                    replace(result_of(body[:200]), output="")
                     if body.startswith("Exit code: 0")
                     else CommandOutput("unknown", body)
                 )
             code, process = states[-1]
-            return exited(int(code) if code else None, body)._replace(process=process)
+            return replace(exited(int(code) if code else None, body), process=process)
     if text.startswith('{"output"') and "metadata" in (wrapped := table(parse(text))):
         return exited(integer(table(wrapped["metadata"]).get("exit_code")), string(wrapped.get("output")))
     if text.startswith("aborted"):

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from supervisor.agents.codex.output import CommandOutput, exited, result_of, unescape
 from supervisor.agents.coerce import JsonObject, integer, parse, string, tables
 from supervisor.lazy_regex import lazy
@@ -64,7 +66,7 @@ def printed_results(parts: list[str]) -> list[CommandOutput]:
             if "output" in item and ("exit_code" in item or "session_id" in item):
                 result = exited(integer(item.get("exit_code")), string(item["output"]))
                 running = result.exit_code is None and item.get("session_id")
-                results.append(result._replace(process=str(running or "")))
+                results.append(replace(result, process=str(running or "")))
         if part.startswith("Exit code: "):
             results.append(result_of(part))
     return results

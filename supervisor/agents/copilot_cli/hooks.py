@@ -101,3 +101,6 @@ class CopilotCliHooks(Dialect):
     def is_trusted(self, file: HookFile, root: Path, env: Mapping[str, str]) -> bool:
         folders = read_table(self.user_file(env).parents[1] / "config.json").get("trustedFolders")
         return file.scope == "user" or (type(folders) is list and any(covers(folder, root) for folder in folders))
+
+
+DIALECT = CopilotCliHooks()

@@ -93,3 +93,6 @@ class GeminiCliHooks(Dialect):
     def _system(self, env: Mapping[str, str]) -> Path:
         folder = system_folder("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
         return Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or folder / "settings.json")
+
+
+DIALECT = GeminiCliHooks()

@@ -16,14 +16,13 @@ from supervisor.agents.coerce import JsonObject, amount, parse, table
 from supervisor.agents.hooks import receipts, settings
 from supervisor.agents.hooks.files import HookFile, hook_file, main_checkout, read_own
 from supervisor.agents.reader import MISSHAPEN, Reader
-from supervisor.events import AgentState, CallFinished, CallStarted, Edit, Prompted, StateReported
+from supervisor.events import MADE_UP, AgentState, CallFinished, CallStarted, Edit, Prompted, StateReported
 
 HookMoment = Literal["prompt", "before", "permission", "after", "state"]
 TIMEOUT = 3600  # seconds that an agent waits for a held call
 BRIEF_TIMEOUT = 60  # for the hooks that never hold
 STATE_TIMEOUT = 10  # for those that only tell a state
 MOST_DETAIL = 500  # characters
-MADE_UP = "hook-"  # starts the id of a call whose payload has none
 
 
 class HookPayload(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 from typing import Any
 
@@ -28,8 +29,6 @@ def is_ours(handler: Any) -> bool:
 
 
 def is_program(name: str) -> bool:
-    import shutil  # late: every reader of logs imports this module
-
     return shutil.which(name) is not None
 
 

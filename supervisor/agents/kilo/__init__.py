@@ -1,7 +1,6 @@
 """Kilo, which is built on OpenCode. It has the same store and the same plugins, in folders of its own."""
 
 from supervisor.agents.agent import Agent
-from supervisor.agents.opencode.hooks import OpenCodeHooks
 from supervisor.agents.opencode.locations import OpenCodeLogs
 from supervisor.agents.opencode.log import Kilo
 
@@ -10,11 +9,4 @@ class KiloLogs(OpenCodeLogs):
     agent = Kilo.agent
 
 
-class KiloHooks(OpenCodeHooks):
-    agent = Kilo.agent
-    program = "kilo"
-    file = ".kilo/plugins/supervisor.js"
-    reach = "repository"
-
-
-AGENT = Agent(Kilo, KiloLogs, KiloHooks())
+AGENT = Agent(Kilo, KiloLogs, hooks=f"{__name__}.hooks")

@@ -1,8 +1,7 @@
 """OpenCode."""
 
 from supervisor.agents.agent import Agent
-from supervisor.agents.opencode.hooks import OpenCodeHooks
 from supervisor.agents.opencode.locations import OpenCodeLogs
 from supervisor.agents.opencode.log import OpenCode
 
-AGENT = Agent(OpenCode, OpenCodeLogs, OpenCodeHooks())
+AGENT = Agent(OpenCode, OpenCodeLogs, hooks=f"{__name__}.hooks")

@@ -72,3 +72,6 @@ class OpenCodeHooks(PluginDialect):
 
     def user_file(self, env: Mapping[str, str]) -> Path:
         return home_of(env, "XDG_CONFIG_HOME", ".config") / self.agent / "plugins/supervisor.js"
+
+
+DIALECT = OpenCodeHooks()

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from supervisor.agents.coerce import parse, seconds, string, table
@@ -31,7 +32,7 @@ class StoreBusy(Exception):
     """OpenCode is writing, or has not made its tables yet."""
 
 
-class StoredSession(NamedTuple):
+class StoredSession(Struct, frozen=True):
     log: Log
     root: str  # the session that a person started
     cwd: str

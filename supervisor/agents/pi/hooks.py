@@ -73,3 +73,6 @@ class PiHooks(PluginDialect):
         decisions = (saved.get(str(folder)) for folder in (root, *root.parents))
         trusted = next((decision for decision in decisions if decision is not None), always)
         return file.scope == "user" or bool(trusted)
+
+
+DIALECT = PiHooks()

@@ -95,3 +95,6 @@ class QwenCodeHooks(Dialect):
     def _system(self, env: Mapping[str, str]) -> Path:
         folder = system_folder("/etc/qwen-code", "/Library/Application Support/QwenCode")
         return Path(env.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or folder / "settings.json")
+
+
+DIALECT = QwenCodeHooks()

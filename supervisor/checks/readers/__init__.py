@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from supervisor.checks.folder import Folder
 from supervisor.checks.readers.reading import Reading
@@ -14,7 +15,7 @@ MAX_REPORT = 4_000_000
 _REPORT_MARKS = ("<testcase ", '"testResults"', '"fullTitle"', '"specs"', '"nodeid"', '"full_description"')
 
 
-class OutputReader(NamedTuple):
+class OutputReader(Struct, frozen=True):
     module: str  # holds a function with the reader's name
     kind: Kind
     marks: tuple[str, ...]  # output with none of these is not this tool's

@@ -1,6 +1,6 @@
 """What a language's table holds, and how text is made ready for it."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 # People leave out accents and apostrophes, so neither the text nor the tables keep them.
 _PLAIN = str.maketrans("áàâãäéèêëíìîïóòôõöúùûüçñё", "aaaaaeeeeiiiiooooouuuucnе", "'’")
@@ -10,7 +10,7 @@ def fold(text: str) -> str:
     return text.replace("'", "") if text.isascii() else text.translate(_PLAIN)
 
 
-class Language(NamedTuple):
+class Language(Struct, frozen=True):
     """Each row is a list of regular expressions in lower case. `^` matches where a sentence starts."""
 
     letters: str  # the table is tried only on a sentence in which this is found

@@ -2,14 +2,15 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 MOST_LINES = 150  # at each end
 LONGEST_LINE = 400
 MOST_ERRORS = 12
 
 
-class _Patterns(NamedTuple):
+class _Patterns(Struct, frozen=True):
     error: re.Pattern[str]
     stock: re.Pattern[str]
     command: re.Pattern[str]
@@ -55,7 +56,7 @@ def _patterns() -> _Patterns:
     )
 
 
-class Parts(NamedTuple):
+class Parts(Struct, frozen=True):
     words: list[str]  # the lines that the person may have typed
     output: list[str]  # the lines that a program printed
     errors: list[str]  # of those, each that says what went wrong, from where it starts to say so

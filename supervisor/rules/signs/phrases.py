@@ -5,28 +5,36 @@ from functools import cache
 from typing import Literal
 
 from supervisor.rules.signs.language import Language, fold
-from supervisor.rules.signs.languages import LANGUAGES
 
 Row = Literal["supposed", "gone", "still", "follows", "problem", "works", "another", "why", "diagnoses", "repeats"]
 Script = tuple[str, bool]  # a table's `letters` and `spaced`. Tables that share them are compiled together
 
 LONGEST_GO_ON = 80
-_SCRIPTS: tuple[Script, ...] = tuple(dict.fromkeys((language.letters, language.spaced) for language in LANGUAGES))
 _SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*"
 
 
-def _of(script: Script) -> list[Language]:
-    return [language for language in LANGUAGES if (language.letters, language.spaced) == script]
+@cache
+def _scripts() -> dict[Script, list[Language]]:
+    scripts: dict[Script, list[Language]] = {}
+    for language in _languages():
+        scripts.setdefault((language.letters, language.spaced), []).append(language)
+    return scripts
+
+
+def _languages() -> tuple[Language, ...]:
+    from supervisor.rules.signs.languages import LANGUAGES
+
+    return LANGUAGES
 
 
 @cache
 def _pattern(script: Script, row: Row) -> re.Pattern[str]:
-    source = fold("|".join(phrase for language in _of(script) for phrase in getattr(language, row)))
+    source = fold("|".join(phrase for language in _scripts()[script] for phrase in getattr(language, row)))
     return re.compile(rf"(?<!\w)(?:{source})(?!\w)" if script[1] else source)
 
 
 def _scripts_in(text: str) -> list[Script]:
-    return [script for script in _SCRIPTS if re.search(script[0], text)]
+    return [script for script in _scripts() if re.search(script[0], text)]
 
 
 def _sentences(text: str) -> list[str]:
@@ -75,10 +83,10 @@ def only_says_go_on(words: str) -> bool:
 
 @cache
 def _go_on() -> re.Pattern[str]:
-    phrase = fold("|".join(phrase for language in LANGUAGES for phrase in language.go_on))
+    phrase = fold("|".join(phrase for language in _languages() for phrase in language.go_on))
     return re.compile(rf"(?:(?:{phrase})(?: |$|(?=[^a-zа-я]))){{1,6}}")
 
 
 @cache
 def common_words() -> frozenset[str]:
-    return frozenset(word for language in LANGUAGES for word in fold(language.common).split())
+    return frozenset(word for language in _languages() for word in fold(language.common).split())
