@@ -4,6 +4,7 @@ Tags and field names are a stored format. Add a field with a default, or a new e
 Times are seconds since the epoch. Paths are relative to the tree's root once the engine has seen them.
 """
 
+from collections.abc import Container
 from typing import Literal
 
 from msgspec import Struct, field
@@ -158,6 +159,22 @@ class Call(Event, frozen=True, kw_only=True):
     subagent: str = ""
     deeds: tuple[Deed, ...] = field(default=(), name="steps")  # set by the engine, in the order they run
 
+    # Every rule asks these of every call. In Python 3.11 a plain loop is twice as quick as a comprehension.
+
+    def checks(self) -> list[Check]:
+        found = []
+        for deed in self.deeds:
+            if type(deed) is Check:
+                found.append(deed)
+        return found
+
+    def effects(self, kinds: Container[str]) -> list[Effect]:
+        found = []
+        for deed in self.deeds:
+            if type(deed) is Effect and deed.kind in kinds:
+                found.append(deed)
+        return found
+
 
 class CallStarted(Call, frozen=True, kw_only=True, tag="call"):
     counted: bool = True  # false for a command inside a script that is itself the model's call
@@ -182,6 +199,13 @@ class CallFinished(Call, frozen=True, kw_only=True, tag="result"):
     tree_after: str = ""
     differs: dict[str, tuple[str, ...]] = {}  # by a tree on which a failure was last seen, the files changed since
     output_digest: str = ""  # for a call that failed, of its output without times and addresses
+
+    def failed(self) -> bool:
+        """A pipe can hide from the status that a check failed."""
+        for deed in self.deeds:
+            if type(deed) is Check and deed.outcome in ("fail", "blocked"):
+                return True
+        return self.status == "error"
 
 
 class Used(Event, frozen=True, kw_only=True, tag="usage"):

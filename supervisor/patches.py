@@ -12,6 +12,7 @@ from supervisor.lazy_regex import lazy
 Versions = dict[str, tuple[bytes | None, bytes | None]]  # by path, before and after; None where there is no file
 
 _RANGES = lazy(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_ADDED, _REMOVED = lazy(r"\n\+(.*)"), lazy(r"\n-(.*)")
 _OLD_NAME = ("--- a/", '--- "a/', "--- /dev/null")
 
 
@@ -97,6 +98,15 @@ def parse(patch: str) -> list[FilePatch]:
 def changing_hunks(diff: str) -> Sequence[PatchHunk]:
     """Of one file's diff."""
     return tuple(hunk for file in parse(diff) for hunk in file.hunks if hunk.before != hunk.after)
+
+
+def added_lines(diff: str) -> list[str]:
+    """Of hunks with no file header. It is far quicker than to parse them."""
+    return _ADDED.findall(f"\n{diff}")
+
+
+def removed_lines(diff: str) -> list[str]:
+    return _REMOVED.findall(f"\n{diff}")
 
 
 def _hunk(header: str) -> PatchHunk:

@@ -74,7 +74,11 @@ def prose(content: Any) -> str:
     """The text of a message, which is a string or a list of parts."""
     if type(content) is str:
         return content
-    return "\n".join([text for part in tables(content) if (text := string(part.get("text")))])
+    texts = []
+    for part in content if type(content) is list else ():
+        if type(part) is dict and type(text := part.get("text")) is str and text:
+            texts.append(text)
+    return "\n".join(texts)
 
 
 def seconds(value: Any) -> float:

@@ -86,15 +86,15 @@ class _Reopened(io.RawIOBase):
 
 
 def next_lines(file: IO[bytes], final: bool, size: int = STRETCH) -> tuple[list[bytes | None], int, bool]:
-    """About `size` bytes of whole lines, how many bytes they took, and whether there may be more.
+    """About `size` bytes of whole lines with their ends, how many bytes they took, and whether there may be more.
 
     None stands for a line that is too long.
     """
     data = file.read(size)
     more = len(data) == size
     lines: list[bytes | None] = []
-    lines += data.split(b"\n")
-    last = lines.pop() or b""
+    lines += io.BytesIO(data)  # several times quicker than `split`
+    last = (lines.pop() or b"") if data and not data.endswith(b"\n") else b""
     taken = len(data) - len(last)
     if last and more:
         last += file.readline(LONGEST)

@@ -11,7 +11,7 @@ from supervisor.analysis.suite_changes import follow, gains, losses
 from supervisor.analysis.suite_spans import FINDERS
 from supervisor.analysis.suites import Suite, holds_tests, read_suite
 from supervisor.events import Edit, Finding
-from supervisor.patches import PatchHunk, changing_hunks
+from supervisor.patches import PatchHunk, changing_hunks, removed_lines
 from supervisor.paths import is_product, language
 
 
@@ -34,10 +34,12 @@ def context_of(edit: Edit, found: list[Finding]) -> list[Finding]:
     if len(edit.diff) > MAX_BYTES:
         return []
     if is_product(edit.path):
-        pieces = changing_hunks(edit.diff)
         # Rust keeps tests in the file of their code.
-        if language(edit.path) == "rust" and _changes_only_assertions(pieces):
+        if language(edit.path) == "rust" and _changes_only_assertions(changing_hunks(edit.diff)):
             return [finding("only-assertions", edit.path, "changes only assertions")]
+        if not removed_code.defines_a_name("\n".join(removed_lines(edit.diff))):
+            return []
+        pieces = changing_hunks(edit.diff)
         lost = "\n".join([line[1:] for hunk in pieces for line in hunk.lines if line[:1] == "-"])
         return removed_code.gone(edit.path, lost, "\n".join(hunk.after for hunk in pieces)) if lost else []
     if {item.rule for item in found} == {"test-written"} and _adds_one_block(changing_hunks(edit.diff)):
@@ -51,7 +53,7 @@ def _changes_only_assertions(pieces: Sequence[PatchHunk]) -> bool:
 
 
 def _adds_one_block(pieces: Sequence[PatchHunk]) -> bool:
-    marks = "".join(line[:1] for hunk in pieces for line in hunk.lines)
+    marks = "".join([line[:1] for hunk in pieces for line in hunk.lines])
     return len(pieces) == 1 and set(marks.strip(" ")) == {"+"}
 
 

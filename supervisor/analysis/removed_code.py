@@ -18,6 +18,10 @@ _DEFINED = lazy(
 _NAME = lazy(r"\w+")
 
 
+def defines_a_name(code: str) -> bool:
+    return _DEFINED.search(code) is not None
+
+
 def gone(path: str, before: str, after: str) -> list[Finding]:
     """A name that is still mentioned may have moved, so it is not gone."""
     defined = dict.fromkeys(found[found.lastindex or 0] for found in _DEFINED.finditer(before))

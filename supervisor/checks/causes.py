@@ -86,17 +86,18 @@ def obstacle(text: str) -> str:
     return one_line(found[0]) if found else ""
 
 
+@lru_cache(maxsize=1024)  # a check that is run again gives much the same messages
 def cause_of(message: str) -> Literal["", "environment", "syntax", "database", "service"]:
     lowered = message.lower()
-    if any(phrase in lowered for phrase in _SYNTAX):
+    if any(map(lowered.__contains__, _SYNTAX)):
         return "syntax"
     if "refused" in lowered and _SERVER_PORT.search(lowered):
         return "environment"
-    if any(phrase in lowered for phrase in _DATABASE):
+    if any(map(lowered.__contains__, _DATABASE)):
         return "database"
-    if any(phrase in lowered for phrase in _SERVICE):
+    if any(map(lowered.__contains__, _SERVICE)):
         return "service"
-    return "environment" if any(phrase in lowered for phrase in _MACHINE) else ""
+    return "environment" if any(map(lowered.__contains__, _MACHINE)) else ""
 
 
 def telling_lines(text: str) -> Iterator[str]:
@@ -114,8 +115,7 @@ def last_words(text: str) -> str:
 
 def _line_with(text: str, wanted: tuple[str, ...]) -> str:
     lowered = text.lower()
-    for phrase in wanted:
-        at = lowered.find(phrase)
-        if at >= 0 and not _PASSING.match(line := text.split("\n")[lowered.count("\n", 0, at)]):
+    for phrase in filter(lowered.__contains__, wanted):
+        if not _PASSING.match(line := text.split("\n")[lowered.count("\n", 0, lowered.find(phrase))]):
             return one_line(line)
     return ""

@@ -50,14 +50,16 @@ def judge(
     links, deeds = plan.links, plan.deeds
     if output and (at := candidate(links)) is not None:
         links = _with_recognised(links, at, output, exit_code)
-    judged = [
-        _Judged(at, deed, deed is link.maybe)
-        for at, link in enumerate(links)
-        for deed in (*link.deeds, link.maybe)
-        if isinstance(deed, Check)
-    ][:MAX_CHECKS]
-    hooked = [at for at, link in enumerate(links) if output and hooked_verb(link.program)]
-    hosted = [at for at, link in enumerate(links) if view_of(link.program)]
+    judged: list[_Judged] = []
+    hooked, hosted = [], []
+    for at, link in enumerate(links):
+        for deed in (*link.deeds, link.maybe):
+            if type(deed) is Check and len(judged) < MAX_CHECKS:
+                judged.append(_Judged(at, deed, deed is link.maybe))
+        if link.program.name == "git" and output and hooked_verb(link.program):
+            hooked.append(at)
+        elif link.program.name == "gh" and view_of(link.program):
+            hosted.append(at)
     if not (judged or hooked or hosted) and (not exit_code or len(links) < 2 or not deeds):
         return deeds
     if "json" in command and len(output) <= MAX_OUTPUT and any(item.check.kind == "lint" for item in judged):

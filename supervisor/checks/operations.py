@@ -126,6 +126,8 @@ def task_operation(named: frozenset[str]) -> EffectKind | None:
 
 def _names_us(args: list[str]) -> int:
     """Where our own arguments start, or zero."""
+    if _VERBS.isdisjoint(args):
+        return 0
     pairs = enumerate(pairwise(args), 1)
     return next((at for at, (word, verb) in pairs if word.rpartition("/")[2] == "supervisor" and verb in _VERBS), 0)
 

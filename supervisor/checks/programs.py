@@ -1,6 +1,7 @@
 """The programs that a command really runs: without wrappers, and each with its folder."""
 
 import shlex
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -61,7 +62,12 @@ class Program(Struct):
     @property
     def text(self) -> str:
         start = ["python", "-m", self.path] if self.module else [self.path]
-        return one_line(shlex.join(word[:300] for word in [*start, *self.args[:60]]))
+        return _shown((*start, *self.args[:60]))
+
+
+@lru_cache(maxsize=256)
+def _shown(parts: tuple[str, ...]) -> str:
+    return one_line(shlex.join([part[:300] for part in parts]))
 
 
 def programs(command: str, folder: Folder, nesting: int = 0) -> list[Program]:

@@ -1,5 +1,7 @@
 """What is left of a message when its values, places and times are taken out."""
 
+from functools import lru_cache
+
 from supervisor.lazy_regex import pattern, words
 
 MAX_SIGNATURE = 160
@@ -24,6 +26,7 @@ _NOT_FOUND = ("Cannot find ", "Failed to resolve")
 _VAGUE = words("Error error Exception RuntimeError RuntimeException")
 
 
+@lru_cache(maxsize=1024)  # a check that is run again gives much the same messages
 def without_numbers(message: str) -> str:
     """Quoted names stay: in a compiler's message they are the symbol."""
     return " ".join(_NOISE.sub("_", message[:400]).split())[:MAX_SIGNATURE]
@@ -59,6 +62,7 @@ def exception(line: str) -> str:
     return f"{name} {assertion(message)}".rstrip() if name in _VAGUE else name
 
 
+@lru_cache(maxsize=1024)
 def assertion(message: str) -> str:
     """A formatted message without what the code under test gave. An error that it wraps stays: it is prose."""
     first, *rest = _ACTUAL.sub(" ", message[:400]).split(": ")

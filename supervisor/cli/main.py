@@ -28,14 +28,14 @@ def main() -> None:
 
         complain(crashed(error))
         status = 1
-    if sys.argv[1:2] == ["status"]:
+    if sys.argv[1:2] in (["status"], ["report"]):
         _leave_at_once(status)
     gc.freeze()  # or Python would spend longer on its last collection than a short command took
     sys.exit(status)
 
 
 def _leave_at_once(status: int) -> None:
-    """`status` has closed all that it opened, and to unload its modules would take a twentieth of its time."""
+    """These have closed all that they wrote to, and to unload their modules would take a twentieth of a `status`."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from supervisor.cli.light_msgspec import import_msgspec_lightly
 from supervisor.cli.output import complain, say, say_json, say_styled
 from supervisor.errors import BAD_INPUT, DONE, SupervisorError
 from supervisor.text import one_line, show_path
@@ -28,6 +29,7 @@ def report_arguments(parser: argparse.ArgumentParser) -> None:
 def report(arguments: argparse.Namespace) -> int:
     # Little that is imported or read holds a cycle, so looking for one after every few objects is wasted time.
     gc.set_threshold(200_000, 50, 100)
+    import_msgspec_lightly()
     from supervisor.review.report import config_here
     from supervisor.review.report_model import Totals
     from supervisor.review.subjects import Subjects

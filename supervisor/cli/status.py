@@ -1,10 +1,9 @@
 """`supervisor status`. Status lines run it every few seconds, so it imports as little as it can."""
 
 import gc
-import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from supervisor.cli.light_msgspec import import_msgspec_lightly
 from supervisor.cli.output import say, say_json
 from supervisor.errors import DONE
 from supervisor.places import Places
@@ -34,7 +33,7 @@ def show(options: list[str]) -> int:
     record = status_cache.load(places)
     if record is None:
         gc.disable()  # it ends in a moment, and all that the imports make stays
-        _import_msgspec_lightly()
+        import_msgspec_lightly()
         from supervisor.service.connect import look
 
         record = look(places, lambda client: client.status())
@@ -43,16 +42,6 @@ def show(options: list[str]) -> int:
     else:
         say(line(record) if "--line" in options else summary(record))
     return DONE
-
-
-def _import_msgspec_lightly() -> None:
-    """It takes in typing_extensions where it finds that, which costs a twentieth of our time and gives us nothing."""
-    if "typing_extensions" in sys.modules:
-        return
-    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-    with suppress(ImportError):
-        import msgspec  # noqa: F401
-    del sys.modules["typing_extensions"]
 
 
 def line(record: dict[str, Any]) -> str:

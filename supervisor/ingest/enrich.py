@@ -3,6 +3,7 @@
 import posixpath
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -18,7 +19,6 @@ from supervisor.events import (
     Call,
     CallFinished,
     CallStarted,
-    Check,
     Deed,
     Edit,
     Effect,
@@ -65,15 +65,15 @@ class Enricher:
         taken: list[AnyEvent] = []
         for event in events:
             spoken = ""
-            if isinstance(event, CallStarted):
+            if type(event) is CallStarted:
                 event = self.started(event)
-            elif isinstance(event, CallFinished):
+            elif type(event) is CallFinished:
                 event = self._finished(event)
                 spoken = event.output if _says_marker(event) else ""
-            elif isinstance(event, Said):
+            elif type(event) is Said:
                 spoken = event.text
-            elif isinstance(event, Used) and self.priced:
-                event = prices.priced(event, self._prices)
+            elif type(event) is Used:
+                event = prices.priced(event, self._prices) if self.priced else event
             elif isinstance(event, Totalled) and any(price_for(model, self._prices) for model in event.models):
                 event = replace(event, cost_known=False)
             elif isinstance(event, SessionStarted) and event.cwd and event.session not in self.folders:
@@ -102,24 +102,19 @@ class Enricher:
             deeds = checks.judge(call.command, call.cwd, root, configured, call.output, code, call.cut)
         elif call.status == "ok":
             deeds = self._file_deeds(call, root)
-        edits = tuple(replace(edit, path=_relative(edit.path, call.cwd, root)) for edit in call.edits)
-        findings = tuple(finding for edit in edits for finding in _findings(edit))
-        error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
-        if outcomes := {deed.outcome for deed in deeds if isinstance(deed, Check)}:
-            environmental = outcomes == {"blocked"}
-        if call.status == "error" or outcomes & {"fail", "blocked"}:
-            call = replace(call, output_digest=_digest(call.output))
-        if call.tool == PERSON_SHELL:
-            call = replace(call, by_person=True)
-        deeds = self._writes.described(call, deeds)
-        return replace(call, deeds=deeds, edits=edits, findings=findings, error=error, environmental=environmental)
+        by_person = call.by_person or call.tool == PERSON_SHELL
+        call = replace(call, deeds=self._writes.described(call, deeds), by_person=by_person)
+        if call.edits:
+            edits = tuple([replace(edit, path=_relative(edit.path, call.cwd, root)) for edit in call.edits])
+            call = replace(call, edits=edits, findings=tuple([item for edit in edits for item in _findings(edit)]))
+        return _diagnosed(call) if call.failed() else call
 
     def _located(self, call: C) -> tuple[C, str]:
         folder = self.folders.get(call.session) or call.cwd or self.root or "/"
         root = self.root if self.root and any(inside(path, self.root) for path in (folder, *call.paths)) else folder
         cwd = call.cwd or folder
         if call.paths or not call.cwd:
-            call = replace(call, cwd=cwd, paths=tuple(_relative(path, cwd, root) for path in call.paths))
+            call = replace(call, cwd=cwd, paths=tuple([_relative(path, cwd, root) for path in call.paths]))
         return call, root
 
     def _file_deeds(self, call: Call, root: str) -> tuple[Deed, ...]:
@@ -127,10 +122,17 @@ class Enricher:
             return ()
         # Without a tree we only know where the session started, and the project may reach above that.
         guessed = root != self.root
-        paths = tuple(path for path in call.paths if not path.startswith("/") or (guessed and not _is_scratch(path)))
+        paths = tuple([path for path in call.paths if path[:1] != "/" or (guessed and not _is_scratch(path))])
         if call.paths and not paths:
             return ()
         return (Effect("write" if call.action == "edit" else "read", paths=paths),)
+
+
+def _diagnosed(call: CallFinished) -> CallFinished:
+    error, environmental = checks.diagnose(call.output) if call.status == "error" else ("", False)
+    if outcomes := {check.outcome for check in call.checks()}:
+        environmental = outcomes == {"blocked"}
+    return replace(call, error=error, environmental=environmental, output_digest=_digest(call.output))
 
 
 def _findings(edit: Edit) -> list[Finding]:
@@ -156,6 +158,7 @@ def _says_marker(call: CallFinished) -> bool:
     return call.action == "shell" and "REFACTOR_BATCH_" in call.output and bool(_PRINTS.search(call.command))
 
 
+@lru_cache(maxsize=512)
 def _relative(path: str, cwd: str, root: str) -> str:
     path = posixpath.normpath(posixpath.join(cwd, path))
     return path[len(root.rstrip("/")) + 1 :] or "." if inside(path, root) else path

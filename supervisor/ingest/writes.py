@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from supervisor.events import CallFinished, Deed, Edit, Effect
 from supervisor.lazy_regex import lazy
-from supervisor.patches import changing_hunks
+from supervisor.patches import added_lines, removed_lines
 
 REMEMBERED = 20
 LONGEST_DIFF = 4000
@@ -21,14 +21,13 @@ class Writes:
 
     def described(self, call: CallFinished, deeds: tuple[Deed, ...]) -> tuple[Deed, ...]:
         undoes = bool(call.edits) and {self._undoes(edit) for edit in call.edits} == {True}
-        return tuple([_described(call, deed, undoes) if isinstance(deed, Effect) else deed for deed in deeds])
+        return deeds and tuple([_described(call, deed, undoes) if type(deed) is Effect else deed for deed in deeds])
 
     def _undoes(self, edit: Edit) -> bool:
         if len(edit.diff) > LONGEST_DIFF:
             return False
-        lines = [line for hunk in changing_hunks(edit.diff) for line in hunk.lines]
-        removed, added = (tuple([line[1:] for line in lines if line[:1] == mark]) for mark in "-+")
-        undoes = bool(lines) and hash((edit.path, added, removed)) in self._recent
+        removed, added = tuple(removed_lines(edit.diff)), tuple(added_lines(edit.diff))
+        undoes = bool(removed or added) and hash((edit.path, added, removed)) in self._recent
         self._recent.append(hash((edit.path, removed, added)))
         return undoes
 

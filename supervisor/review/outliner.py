@@ -29,7 +29,7 @@ _WRITES = ("write", "add-dependency")
 
 def writes_of(call: CallFinished) -> list[Effect]:
     """Less those that only put files back to a commit: that is no work to review."""
-    return [deed for deed in call.deeds if type(deed) is Effect and deed.kind in _WRITES]
+    return call.effects(_WRITES)
 
 
 class Outliner:

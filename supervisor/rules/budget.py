@@ -52,13 +52,17 @@ def gauges(state: State) -> list[Gauge]:
 def on_activity(state: State, event: Event) -> None:
     """Runs before the sessions are updated, so that `working` describes the gap up to this event."""
     spending = state.spending
-    gap = event.at - spending.at if event.at and spending.at else 0.0
-    if gap > FRESH_AFTER and not spending.halted and not isinstance(event, Ticked):
-        spending = state.spending = Spending(since=event.at)
-    elif gap > 0 and not isinstance(event, Prompted) and any(s.working for s in state.sessions.values()):
-        _spend(spending, "time", min(gap, LONGEST_GAP))
-    spending.at = max(spending.at, event.at)
-    if isinstance(event, CallStarted):
+    if event.at > spending.at:
+        gap = event.at - spending.at if spending.at else 0.0
+        if gap > FRESH_AFTER and not spending.halted and type(event) is not Ticked:
+            spending = state.spending = Spending(since=event.at)
+        elif gap and type(event) is not Prompted:
+            for session in state.sessions.values():
+                if session.working:
+                    _spend(spending, "time", gap if gap < LONGEST_GAP else LONGEST_GAP)
+                    break
+        spending.at = event.at
+    if type(event) is CallStarted:
         _spend(spending, "calls", event.counted)
 
 

@@ -48,7 +48,7 @@ def on_said(state: State, event: Said) -> None:
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     if not call.by_person and call.status != "denied":
-        edited = any(deed.kind == "write" for deed in call.deeds)
+        edited = bool(call.effects(("write",)))
         streak.on_call(session_of(state, call.session).streak, edited=edited)
 
 

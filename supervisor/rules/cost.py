@@ -51,7 +51,8 @@ def _account(state: State, session: str, at: float) -> Account:
     if session not in state.accounts:
         remember(state.accounts, session, Account(), _MOST)
     account = state.accounts[session]
-    account.at = max(account.at, at)
+    if at > account.at:
+        account.at = at
     return account
 
 

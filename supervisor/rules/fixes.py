@@ -28,7 +28,7 @@ def moment(state: State, call: CallFinished) -> Moment:
 
 
 def edits_since(edits: Edits, change: int) -> Change:
-    paths = tuple(path for path, number in edits.paths.items() if number > change)
+    paths = tuple([path for path, number in edits.paths.items() if number > change])
     return Change(paths, edits.scripted > change, edits.guessed > change)
 
 

@@ -32,8 +32,8 @@ def on_tree(state: State, event: TreeChanged) -> None:
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
-    if not call.by_person:
-        _speak(state, task, spinning.on_call(task.spin, call), call)
+    if not call.by_person and (why := spinning.on_call(task.spin, call)):
+        _speak(state, task, why, call)
 
 
 def _speak(state: State, task: Task, why: str, event: Event) -> None:

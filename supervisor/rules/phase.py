@@ -1,10 +1,13 @@
 """The task's phase, and its status by the error protocols with the next action that each one asks for."""
 
+from operator import attrgetter
+
 from supervisor.events import CallFinished, Check, Event, TurnEnded
 from supervisor.rules.queries import task_of
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import State, Task, Trouble
 
+_KIND = attrgetter("kind")
 _BY_CAUSE = {
     "database": ("Database error", "Should I retry or rollback? If this is production, stop everything."),
     "service": ("Service error", "Should I restart service or rollback? Never restart production unasked."),
@@ -14,8 +17,7 @@ _BY_CAUSE = {
 def on_result(state: State, task: Task, call: CallFinished) -> None:
     if call.status in ("denied", "interrupted"):
         return
-    kinds = {deed.kind for deed in call.deeds}
-    checks = [deed for deed in call.deeds if isinstance(deed, Check)]
+    kinds, checks = set(map(_KIND, call.deeds)), call.checks()
     if "commit" in kinds and call.status == "ok":
         task.phase = "completion"
     elif checks:

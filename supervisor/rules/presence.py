@@ -35,10 +35,10 @@ def on_prompt(state: State, event: Prompted) -> None:
 
 def on_activity(state: State, event: Said | Call) -> None:
     presence = state.sessions[event.session].presence
-    if isinstance(event, Call) and event.tool == PERSON_SHELL:
+    if not isinstance(event, Said) and event.tool == PERSON_SHELL:
         return
     presence.guest &= bool(event.subagent)
-    if isinstance(event, CallFinished):
+    if type(event) is CallFinished:
         # A command in the background may end long after the turn.
         goes_on = presence.state == "waiting" and event.subagent == presence.asker
     else:

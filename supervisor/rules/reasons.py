@@ -42,7 +42,10 @@ class Reason(Struct, frozen=True):
 
 def reason_for(sighting: Sighting) -> str:
     """Empty for an attempt."""
-    return next((name for name, reason in REASONS.items() if reason.applies(sighting)), "")
+    for name, reason in REASONS.items():
+        if reason.applies(sighting):
+            return name
+    return ""
 
 
 def _on_older_files(seen: Sighting) -> bool:
@@ -130,9 +133,11 @@ def _progress(seen: Sighting) -> bool:
 
 def _counts_down(seen: Sighting) -> bool:
     """Its message holds one number, as in "12 files differ", and that is lower than at any attempt before."""
+    if seen.new or len(now := _NUMBER.findall(steady(seen.failure.message))) != 1:
+        return False
     messages = [seen.track.failure.message, *(attempt.message for attempt in seen.track.history)]
-    now, *then = (_NUMBER.findall(steady(message)) for message in (seen.failure.message, *messages))
-    return not seen.new and len(now) == 1 and all(len(old) == 1 and int(now[0]) < int(old[0]) for old in then)
+    then = (_NUMBER.findall(steady(message)) for message in messages)
+    return all(len(old) == 1 and int(now[0]) < int(old[0]) for old in then)
 
 
 def _moving_on(seen: Sighting) -> bool:

@@ -23,13 +23,16 @@ def apply(state: State, event: Event) -> list[Emitted]:
     state.serial += 1
     if event.at > state.now:
         state.now = event.at
-    state.emitted = []
+    if state.emitted:
+        state.emitted = []
     if type(event) is Configured:
         state.config = event.config
     for handler in _HANDLERS[type(event)]:
         handler(state, event)
     if type(event) is CallFinished:
         _go_through(state, task_of(state, event.session), event)
+    if not state.emitted:
+        return []
     emitted, state.emitted = state.emitted, []
     return emitted
 

@@ -3,7 +3,7 @@
 import zlib
 
 from supervisor.bounded import remember
-from supervisor.events import CallFinished, Check, Effect
+from supervisor.events import CallFinished
 from supervisor.rules import alerts
 from supervisor.rules.raising import raise_alert
 from supervisor.rules.rule import Rule
@@ -21,12 +21,11 @@ def backoff(failures: int, seed: str) -> float:
 
 
 def on_result(state: State, task: Task, call: CallFinished) -> None:
-    if call.status == "ok" and any(isinstance(deed, Effect) and deed.kind in _REMEDIES for deed in call.deeds):
+    if state.retries and call.status == "ok" and call.effects(_REMEDIES):
         state.retries.clear()
     if call.status in ("denied", "interrupted") or not call.digest:
         return
-    outcomes = {deed.outcome for deed in call.deeds if isinstance(deed, Check)}
-    if call.status != "error" and not outcomes & {"fail", "blocked"}:
+    if not call.failed():
         state.retries.pop(call.digest, None)
         return
     earlier = state.retries.get(call.digest)

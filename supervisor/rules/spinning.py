@@ -10,7 +10,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from supervisor.bounded import remember
-from supervisor.events import CallFinished, Effect, Prompted, Said
+from supervisor.events import CallFinished, Prompted, Said
 from supervisor.text import show_path
 
 FAILED_EDITS = 6  # to one file, with none that applied in between
@@ -19,6 +19,7 @@ TREE_RETURNS = 5  # in a row, each to a state that the files have been in
 REPEATED_EDITS = 4  # in a row. Two edits that undo each other reach this and TREE_RETURNS together
 IDLE_TURNS = 4
 MOST_REMEMBERED = 48
+_HASHED = 4000  # characters
 _CHANGES = ("write", "revert", "add-dependency", "commit")
 
 
@@ -28,7 +29,7 @@ class TurnSoFar(Struct, omit_defaults=True):
     begun: bool = False
     repeats_prompt: bool = False
     did_something: bool = False  # it changed a file, or made a call that it had not made before
-    words: int = 0  # a hash of the last thing that it said
+    said: str = ""  # the last thing that it said
     asks: bool = False
 
 
@@ -64,7 +65,7 @@ def on_prompt(spin: Spin, event: Prompted) -> str:
 def on_said(spin: Spin, event: Said) -> None:
     if not event.subagent:
         turn = _turn(spin)
-        turn.words, turn.asks = _hash(event.text), any(mark in event.text[-200:] for mark in "?？")
+        turn.said, turn.asks = event.text[:_HASHED], "?" in (end := event.text[-200:]) or "？" in end
 
 
 def on_turn_ended(spin: Spin) -> str:
@@ -72,8 +73,9 @@ def on_turn_ended(spin: Spin) -> str:
     turn, spin.turn = spin.turn, None
     if turn is None or not turn.begun:
         return ""
-    repeats = (turn.repeats_prompt and not turn.asks) or (turn.words != 0 and turn.words == spin.words)
-    spin.words = turn.words
+    words = _hash(turn.said)
+    repeats = (turn.repeats_prompt and not turn.asks) or (words != 0 and words == spin.words)
+    spin.words = words
     spin.idle_turns = spin.idle_turns + 1 if repeats and not turn.did_something else 0
     return _once(spin, f"{IDLE_TURNS} turns in a row did nothing") if spin.idle_turns == IDLE_TURNS else ""
 
@@ -85,18 +87,18 @@ def on_call(spin: Spin, call: CallFinished) -> str:
     turn = _turn(spin)
     if call.action == "edit" and call.status == "error":
         return _failed_edit(spin, call)
-    effects = [deed for deed in call.deeds if isinstance(deed, Effect)]
-    if changes := [effect for effect in effects if effect.kind in _CHANGES]:
+    if changes := call.effects(_CHANGES):
         turn.did_something, spin.calls, spin.rereads = True, {}, 0
-        for path in [path for effect in changes for path in effect.paths]:
-            spin.failed_edits.pop(path, None)
+        for effect in changes if spin.failed_edits else ():
+            for path in effect.paths:
+                spin.failed_edits.pop(path, None)
         return _applied_edit(spin, call) if call.action == "edit" else ""
     key = f"{call.subagent}:{call.digest or call.call_id}"
     times = spin.calls.get(key, 0)
     remember(spin.calls, key, times + 1, MOST_REMEMBERED)
     if not times:
         turn.did_something, spin.rereads = True, 0
-    elif times >= 2 and _only_reads(call, effects):
+    elif times >= 2 and _only_reads(call):
         spin.rereads += 1
         if spin.rereads == REREADS:
             return _once(spin, "the same few files are read round and round, and nothing changes")
@@ -144,14 +146,15 @@ def _applied_edit(spin: Spin, call: CallFinished) -> str:
     return _once(spin, f"the same edits to {show_path(call.paths[0]) if call.paths else 'a file'} are made and undone")
 
 
-def _only_reads(call: CallFinished, effects: list[Effect]) -> bool:
+def _only_reads(call: CallFinished) -> bool:
     """An agent that waits for a job reads its log again and again, after a `sleep` or outside the project."""
-    reads = bool(effects) and len(effects) == len(call.deeds) and all(effect.kind == "read" for effect in effects)
+    reads = bool(call.deeds) and all(deed.kind == "read" for deed in call.deeds)
     return reads and "sleep " not in call.command
 
 
 def _turn(spin: Spin) -> TurnSoFar:
-    spin.turn = spin.turn or TurnSoFar()
+    if spin.turn is None:
+        spin.turn = TurnSoFar()
     spin.turn.begun = True
     return spin.turn
 
@@ -164,4 +167,4 @@ def _once(spin: Spin, reason: str) -> str:
 
 
 def _hash(text: str) -> int:
-    return crc32(" ".join(text[:4000].lower().split()).encode(errors="replace"))
+    return crc32(" ".join(text[:_HASHED].lower().split()).encode(errors="replace"))

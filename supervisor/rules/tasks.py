@@ -47,15 +47,15 @@ def on_activity(state: State, event: Event) -> None:
     session = active(state, event)
     task = state.tasks[session.task]
     task.active, task.session = state.serial, session.id
-    if isinstance(event, CallStarted):
+    if type(event) is CallStarted:
         session.working |= event.tool != PERSON_SHELL
         session.calls += event.counted
         if event.call_id not in session.finished:
             remember(session.running, event.call_id, event, 50)
-    elif isinstance(event, CallFinished):
+    elif type(event) is CallFinished:
         session.running.pop(event.call_id, None)
         remember(session.finished, event.call_id, True, 200)
-    elif isinstance(event, Said) and not task.approach.edits:
+    elif type(event) is Said and not task.approach.edits:
         # What it says before an edit is the reasoning behind that edit.
         task.approach.words = head(event.text, 600)
 

@@ -1,7 +1,7 @@
 """Tool health: what keeps failing for reasons of environment is marked down for a while, never for good."""
 
 from supervisor.bounded import remember
-from supervisor.events import Call, CallFinished, Effect
+from supervisor.events import Call, CallFinished
 from supervisor.lazy_regex import lazy
 from supervisor.rules import alerts
 from supervisor.rules.retry_cap import backoff
@@ -35,7 +35,7 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
             alerts.notify(state, task, "tool-down", f"{name} is marked down: {call.error}", call)
     elif call.status in ("ok", "error"):
         state.health.pop(name, None)
-        if any(isinstance(deed, Effect) and deed.kind in ("install", "add-dependency") for deed in call.deeds):
+        if call.effects(("install", "add-dependency")):
             for health in state.health.values():
                 health.until = 0.0
 

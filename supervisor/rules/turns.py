@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from supervisor.events import CallFinished, Checkpointed, Effect, Event, Said
+from supervisor.events import CallFinished, Checkpointed, Event, Said
 from supervisor.rules.queries import problem_of, session_of, task_of
 from supervisor.rules.rule import Rule
 from supervisor.rules.state import Approach, Moment, Session, State, Task, Turn
@@ -50,11 +50,13 @@ def on_result(state: State, task: Task, call: CallFinished) -> None:
     if not turns or call.by_person or call.status == "denied":
         return
     turns[-1].answered, approach = True, turns[-1].approach
-    tries = [deed for deed in call.deeds if isinstance(deed, Effect) and deed.kind in _TRIES]
+    tries = call.effects(_TRIES)
     if tries and len(approach.edits) < MAX_APPROACH:
         approach.edits.append(call.key)
-        paths = (path for effect in tries for path in effect.paths)
-        approach.paths = list(dict.fromkeys([*approach.paths, *paths]))[:MAX_APPROACH]
+        for effect in tries:
+            for path in effect.paths:
+                if path not in approach.paths and len(approach.paths) < MAX_APPROACH:
+                    approach.paths.append(path)
 
 
 def on_checkpoint(state: State, event: Checkpointed) -> None:

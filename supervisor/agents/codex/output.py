@@ -69,7 +69,7 @@ def exited(code: int | None, output: str) -> CommandOutput:
 
 
 def is_cut(output: str) -> bool:
-    return len(output) > _SHORTEST_CUT and any(mark in output for mark in _CUT)
+    return len(output) > _SHORTEST_CUT and any(map(output.__contains__, _CUT))
 
 
 @lru_cache(maxsize=8)  # a server's output is asked about at every edit

@@ -67,7 +67,8 @@ _PASSED = pattern(
 def verdict(text: str, reading: Reading, *, tool_passed: bool) -> None:
     """For when the exit status is hidden. Once a tool has said that it passed, only its runner can overrule it."""
     text = head_and_tail(text, 8000)
-    failed, counts = counted(text), _COUNTS.search(text)
+    counts = _COUNTS.search(text)
+    failed = counted(text) if counts else ""
     if _TASK_FAILED.search(text) or (not tool_passed and (failed or (not counts and _FAILED.search(text)))):
         reading.conclude(failed, 1, counts=False)
     elif found := _PASSED.search(text) or counts:

@@ -28,7 +28,7 @@ _RUNNING = pattern(r"running tests:\n\s+(\S+)")
 
 
 def go(text: str, reading: Reading) -> None:
-    for file, place, message in _DIAGNOSTIC.findall(text):
+    for file, place, message in _DIAGNOSTIC.findall(text) if ".go:" in text else ():
         if message.startswith(_UNRESOLVED):
             reading.nothing_ran(message)
         # A line with no column is a log line, unless it is the compiler's.

@@ -21,7 +21,7 @@ _BIOME_END = pattern(r"^Checked (\d+) files? in .*(?:\nFound (\d+) errors?\.)?")
 
 
 def tsc(text: str, reading: Reading) -> None:
-    for file, place, pretty_place, code, message in _TSC.findall(text):
+    for file, place, pretty_place, code, message in _TSC.findall(text) if "error TS" in text else ():
         if code in _NO_PROJECT and not file:
             reading.nothing_ran(message)
         else:

@@ -54,8 +54,9 @@ def bun(text: str, reading: Reading) -> None:
             (reading.passed if found[2] in ("(pass)", "✓") else reading.skipped).append(found[3])
     if "filters did not match any test files" in text or 'Tests need ".test"' in text:
         reading.nothing_ran("no test files found")
-    passed = sum(map(int, _BUN_PASSED.findall(text)))
-    for failed, errors_between in _BUN_TOTALS.findall(text):
+    totals = _BUN_TOTALS.findall(text)
+    passed = sum(map(int, _BUN_PASSED.findall(text))) if totals else 0
+    for failed, errors_between in totals:
         reading.conclude(f"{passed} passed, {failed} failed", int(failed) or int(errors_between or 0))
 
 

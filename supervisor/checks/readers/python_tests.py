@@ -36,7 +36,7 @@ def pytest(text: str, reading: Reading) -> None:
     reading.partial = "stopping after " in text or "Interrupted: " in text or "KeyboardInterrupt" in text
     sections = {found[1]: body for found, body in blocks(_SECTION, text) if found[1]} if "_ " in text else {}
     results = [(found[1], found[2], found[3] or "") for found in _LISTED.finditer(text)]
-    results += [(found[2], found[1], "") for found in _VERBOSE.finditer(text)]
+    results += [(found[2], found[1], "") for found in _VERBOSE.finditer(text)] if ".py::" in text else []
     explained = set()
     for word, node, message in results:
         file, _, name = node.partition("::")
