@@ -1,6 +1,8 @@
 """The history's outline, and bringing back discarded work, in the real app."""
 
-from tests.support.agent import GOOD
+import time
+
+from tests.support.agent import GOOD, Agent
 from tests.support.git import sh
 from tests.support.person import watching
 
@@ -24,6 +26,15 @@ async def test_prompts_steps_and_checkpoints_are_one_outline_and_a_step_can_be_r
         await person.presses("enter", then="Rollback to step-001")
         await person.presses("y", then="Restored 1 file")
     assert shop.read("README.md") == "one\n"
+
+
+async def test_rows_line_up_when_only_some_have_a_date(shop, home):
+    Agent(shop.root, home, clock=lambda: time.time() - 86400).prompt("Yesterday's task")
+    async with watching(shop.root) as person:
+        await person.presses("h", then="Checkpoints and steps")
+        await person.sees("Since 000-init")
+        dated, undated = person.screen.splitlines()[1:3]
+        assert dated.index("› Yesterday's") == undated.index("◆ 000-init") > len(" 12:00 ")
 
 
 async def test_the_pane_says_what_was_discarded_and_a_key_brings_it_back(shop):

@@ -48,6 +48,8 @@ class HistoryScreen(Page[str | RevertStep]):
         self._outline, self._last, self._patch = outline, last, patch
         saved = [entry for entry in self._entries if not isinstance(entry, Words)]
         self._now = next((entry for entry in reversed(saved) if entry.tree == outline.tree), None)
+        times = (entry.created if isinstance(entry, Checkpoint) else entry.at for entry in self._entries)
+        self._time_width = max([5, *(len(moment(at)) for at in times)])
         self._about = Block(self._about_lines)
         self._diff = Lines()
         self._diff.can_focus = False
@@ -70,9 +72,15 @@ class HistoryScreen(Page[str | RevertStep]):
             number = next(n for n, prompt in enumerate(self._outline.prompts) if prompt is entry)
             again = sum(prompt.text == entry.text for prompt in self._outline.prompts[: number + 1])
             right = [(f" ×{again} ", "muted")] if again > 1 else []
-            return Line([_when(entry.at), ("› ", "accent bold"), (entry.text, "accent")], right)
+            return Line([self._when(entry.at), ("› ", "accent bold"), (entry.text, "accent")], right)
         note = " now" if entry is self._now else " last" if entry.id == self._last else ""
-        return _step_line(entry, note, width) if isinstance(entry, AgentStep) else _checkpoint_line(entry, note, width)
+        if isinstance(entry, AgentStep):
+            return _step_line(entry, self._when(entry.at), note, width)
+        return _checkpoint_line(entry, self._when(entry.created), note)
+
+    def _when(self, at: float) -> Span:
+        """Times line up under those that have a date."""
+        return f" {moment(at):>{self._time_width}} ", "muted"
 
     def _shown(self) -> Shown:
         index = self.body.cursor
@@ -133,22 +141,18 @@ class HistoryScreen(Page[str | RevertStep]):
         self.app.push_screen(DiffScreen(shown.title, await self._patch_of(shown)))
 
 
-def _when(at: float) -> Span:
-    return f" {moment(at):5} ", "muted"
-
-
-def _checkpoint_line(checkpoint: Checkpoint, note: str, width: int) -> Line:
+def _checkpoint_line(checkpoint: Checkpoint, when: Span, note: str) -> Line:
     names = "".join(f" {name}" for name in checkpoint.names if name not in checkpoint.id)
     right: list[Span] = []
     for kind, outcome in checkpoint.gates.items():
         right += [(f"{gate_name(kind)} ", "muted"), (f"{MARKS[outcome]} ", TONES[outcome])]
     label = [("◆ ", "muted"), (short_id(checkpoint.id) + names, "bold"), (note, "accent")]
-    return Line([_when(checkpoint.created), *label], right)
+    return Line([when, *label], right)
 
 
-def _step_line(step: AgentStep, note: str, width: int) -> Line:
+def _step_line(step: AgentStep, when: Span, note: str, width: int) -> Line:
     paths = (*step.paths, *step.copied)
-    lead = [_when(step.at), (f"  {'✎' if step.exact else '≈'} {step.id.removeprefix('step-').lstrip('0')} ", "muted")]
+    lead = [when, (f"  {'✎' if step.exact else '≈'} {step.id.removeprefix('step-').lstrip('0')} ", "muted")]
     right = [(f" {sign}{n}", tone) for sign, n, tone in (("+", step.added, "pass"), ("−", step.removed, "fail")) if n]
     more = f" +{count(len(paths) - 1, 'file')}" if len(paths) > 1 else ""
     room = width - width_of([*lead, *right, (more + note, "")]) - 2
