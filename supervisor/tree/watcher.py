@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 CONFIG = f"{OURS}/config.json"
 _DEBOUNCE_MS, _STEP_MS = 50, 10
+# An event is handed over after one or two steps. Short ones cost half a percent of a core, so they are only for a
+# watcher of logs alone, and for a while after an agent has written.
+_QUICK_STEP_MS, _QUICK_SECONDS = 3, 10
 _WAIT_MS = 100  # for events, before a look at whether `also` was called
 _LOOK_SECONDS = 1  # between looks at what no event announces: rules under .git, folders that were missing
 _REST_SECONDS, _RESTING_LOOK_SECONDS = 1, 15
@@ -47,6 +50,7 @@ class Watcher:
         self._said: set[str] = set()
         self._notify: RustNotify | None = None
         self._armed: dict[str, int] = {}
+        self._quick_until = 0.0
 
     def start(self) -> None:
         """Returns at once. An empty set follows as soon as the watch is in place."""
@@ -101,7 +105,8 @@ class Watcher:
             look = self._report(self._events(_WAIT_MS if self._awake.wait(_REST_SECONDS) else 1))
 
     def _events(self, wait: int) -> Events:
-        events = self._notify.watch(_DEBOUNCE_MS, _STEP_MS, wait, self._stopping) if self._notify else ""
+        step = _QUICK_STEP_MS if not self._places.in_git and time.monotonic() < self._quick_until else _STEP_MS
+        events = self._notify.watch(_DEBOUNCE_MS, step, wait, self._stopping) if self._notify else ""
         return set() if isinstance(events, str) else events
 
     def _rearm(self, folders: dict[str, int]) -> None:
@@ -139,6 +144,7 @@ class Watcher:
                 if change != _MODIFIED:
                     del self._armed[path]  # a folder that is made again under the same name needs a new watch
         if any(path in self._others or os.path.dirname(path) in self._others for _, path in events):
+            self._quick_until = time.monotonic() + _QUICK_SECONDS
             self._call(self._on_touch)
         root = f"{self._places.root}/"
         inside = {(change, path.removeprefix(root)) for change, path in events if path.startswith(root)}
