@@ -35,7 +35,7 @@ def main() -> None:
 
 
 def _leave_at_once(status: int) -> None:
-    """These have closed all that they wrote to, and to unload their modules would take a twentieth of a `status`."""
+    """For a command that has closed all that it wrote to. Unloading the modules takes a twentieth of a `status`."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()

@@ -14,9 +14,9 @@ SHORTEST_NAME = 4
 
 def touches(failure: Failure, paths: Iterable[str]) -> bool:
     """One of these is the failure's own file, or one that its trace names."""
+    named = tuple(f"/{name}" for name in (failure.path, *failure.points_to) if name)
     # Runners name files from the folder that they ran in.
-    listed = "\0/".join(["", *paths, ""])
-    return any(f"/{name}\0" in listed for name in (failure.path, *failure.points_to) if name)
+    return any(f"/{path}".endswith(named) for path in paths)
 
 
 def is_under_test(failure: Failure, paths: Iterable[str]) -> bool:
