@@ -53,6 +53,7 @@ RESULTS: dict[str, tuple[str, str, Tone]] = {
 }
 NAMES = {"test": "tests", "lint": "lint", "type": "types", "build": "build", "person": "your own check"}
 MOST_FAILURES, MOST_FILES, MOST_TESTS, MOST_PROMPTS = 3, 4, 8, 4
+FEW_TASKS, MOST_LARGEST = 12, 6
 
 
 def code(text: str, limit: int = 100) -> Quote:
@@ -125,6 +126,20 @@ def trust(review: Review) -> list[Section]:
     tests = [_test(number, test)._replace(extra=n >= MOST_TESTS) for n, (number, test) in enumerate(changed)]
     sections = Section("Checks on the final files", checks), Section("Tests bent or removed", tests)
     return [section for section in sections if section.entries]
+
+
+def largest(review: Review) -> list[Section]:
+    """What a long session was about: the tasks that changed the most lines, in their order."""
+    if len(review.tasks) <= FEW_TASKS:
+        return []
+    kept = [[file for file in work.files if not file.undone] for work in review.work]
+    lines = [sum(file.added + file.removed for file in files) for files in kept]
+    entries = []
+    for at in sorted(sorted(range(len(lines)), key=lambda at: -lines[at])[:MOST_LARGEST]):
+        if lines[at]:
+            heading = _heading(at + 1, review.work[at], review.tasks[at], 100)
+            entries.append(heading._replace(parts=[*heading.parts, _size(kept[at])]))
+    return [Section(f"Largest of the {count(len(review.tasks), 'task')}", entries)] if entries else []
 
 
 def tasks(review: Review) -> list[list[Entry]]:
@@ -244,10 +259,14 @@ def _ending(work: Work, task: TaskReview) -> tuple[str, str, Tone]:
     return RESULTS[task.result]
 
 
-def _task(number: int, work: Work, task: TaskReview) -> Iterator[Entry]:
+def _heading(number: int, work: Work, task: TaskReview, limit: int) -> Entry:
     mark, _, tone = _ending(work, task)
-    title: Part = Quote(work.title, 80 if tone == "muted" else 140) if work.title else "Before any prompt"
-    yield Entry(mark, [f"{number}. ", title], tone, work.key)
+    title: Part = Quote(work.title, 80 if tone == "muted" else limit) if work.title else "Before any prompt"
+    return Entry(mark, [f"{number}. ", title], tone, work.key)
+
+
+def _task(number: int, work: Work, task: TaskReview) -> Iterator[Entry]:
+    yield _heading(number, work, task, 140)
     prompts = [(task.prompt, work.key)] if work.title_from else []
     prompts += work.follow_ups
     yield from (Entry("›", [Quote(text, 100)], "muted", key, 1) for text, key in prompts[:MOST_PROMPTS])

@@ -149,6 +149,31 @@ def test_a_long_session_is_folded_and_fits_a_pull_request(agent):
     assert "All 401 tasks" in text
 
 
+def work_through(agent, sizes):
+    for number, size in enumerate(sizes, 1):
+        agent.prompt(f"Add feature number {number} to the shop, with care")
+        agent.writes(f"shop/f{number}.py", "A = 1\n" * size).passes()
+    return agent
+
+
+def test_a_long_session_names_its_largest_tasks_before_the_whole_list(agent):
+    work_through(agent, [1, 50, 2, 3, 90, 4, 40, 5, 6, 70, 7, 60, 8, 80])
+    largest, _, every = told(agent).partition("Largest of the 14 tasks\n")[2].partition("\n\nTasks\n")
+    assert largest.splitlines() == [
+        f"✓ {number}. Add feature number {number} to the shop, with care +{size} −0"
+        for number, size in ((2, 50), (5, 90), (7, 40), (10, 70), (12, 60), (14, 80))
+    ]
+    assert all(f" {number}. Add feature" in every for number in range(1, 15))
+    assert "5. Add feature number 5" in re.sub(r"<details>.*?</details>", "", markdown(agent), flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("sizes", [[5] * 12, []])
+def test_a_short_session_has_no_largest_tasks_and_nor_has_one_of_talk(agent, sizes):
+    for number in range(0 if sizes else 20):
+        agent.prompt(f"Explain what module number {number} of the shop is for").reads()
+    assert "Largest" not in told(work_through(agent, sizes))
+
+
 def test_a_supervised_session_tells_its_decisions_from_any_worktree_and_without_its_log(supervised, tmp_path):
     git(supervised.root, "worktree", "add", "-q", str(tmp_path / "other"))
     text = supervisor(tmp_path / "other", "report", supervised.agent.session[:8]).stdout
