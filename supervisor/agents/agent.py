@@ -14,7 +14,8 @@ from supervisor.agents.source import Log
 class Agent(Struct, frozen=True):
     reader: type[Reader]
     logs: type[LogIndex] | None = None  # None for a format that is only ever exported
-    subagent_files: Callable[[Log], list[Path]] | None = None  # where a session's sub-agents may have logs
+    # Where a session's sub-agents may have logs: folders, each with a pattern for the files in it.
+    subagent_globs: Callable[[Log], list[tuple[Path, str]]] | None = None
     hooks: str = ""  # the module that holds its `DIALECT`. Reading a log needs none, so it is loaded late
     probe: Probe | None = None
     home_folder: str = ""  # its own, in the user's home: what it writes there is no work on the project

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from supervisor.agents.lines import signature
@@ -28,18 +29,34 @@ def logs_in(path: Path) -> list[Log]:
     return logs
 
 
-def companions(log: Log) -> list[Log]:
-    """The logs of its sub-agents."""
-    if stored := _sessions(log.path):
-        started = [session.log.session for session in stored if not session.log.subagent]
-        root = log.session or (started[-1] if started else "")
-        return [session.log for session in stored if session.log.subagent and session.root == root]
-    found = describe(log.path)
-    if found is None or found.log.subagent:
-        return []
-    parent, nearby = found.log, AGENTS[found.log.agent].subagent_files
-    files = nearby(parent) if nearby else []
-    return [child for child in _described(sorted(files)) if child.subagent and child.session == parent.session]
+class Companions:
+    """Finds the logs of sub-agents. Many sessions share a folder, so it reads each once, and sees no later file."""
+
+    def __init__(self) -> None:
+        self._by_glob: dict[tuple[Path, str], dict[str, list[Log]]] = {}
+        self._stored = cache(_sessions)
+
+    def of(self, log: Log) -> list[Log]:
+        if stored := self._stored(log.path):
+            started = [session.log.session for session in stored if not session.log.subagent]
+            root = log.session or (started[-1] if started else "")
+            return [session.log for session in stored if session.log.subagent and session.root == root]
+        found = describe(log.path)
+        if found is None or found.log.subagent:
+            return []
+        parent, globs = found.log, AGENTS[found.log.agent].subagent_globs
+        nearby = [self._by_session(*glob) for glob in globs(parent)] if globs else []
+        children = [child for by_session in nearby for child in by_session.get(parent.session, ())]
+        return sorted(children, key=lambda child: child.path)
+
+    def _by_session(self, folder: Path, pattern: str) -> dict[str, list[Log]]:
+        if (folder, pattern) not in self._by_glob:
+            by_session: dict[str, list[Log]] = {}
+            for log in _described(folder.glob(pattern)):
+                if log.subagent:
+                    by_session.setdefault(log.session, []).append(log)
+            self._by_glob[folder, pattern] = by_session
+        return self._by_glob[folder, pattern]
 
 
 def _described(files: Iterable[Path]) -> list[Log]:

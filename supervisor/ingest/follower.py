@@ -74,7 +74,7 @@ class Follower:
         since = time.time() - ACTIVE_FOR
         if self.named:
             is_store = self.named.path.suffix == ".db" and self.named.path.exists()
-            found = agents.logs_in(self.named.path) if is_store else [self.named, *agents.companions(self.named)]
+            found = agents.logs_in(self.named.path) if is_store else [self.named, *agents.Companions().of(self.named)]
         else:
             self.directory.search(now=now)
             earlier = (log for log in self._earlier if _modified(log.path) > since)

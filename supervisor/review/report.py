@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from supervisor import agents
+from supervisor.agents.companions import Companions
 from supervisor.agents.source import Log
 from supervisor.config import Config, load_config
 from supervisor.errors import BadInput, SupervisorError
@@ -41,10 +42,12 @@ def sessions_in(path: Path) -> list[Log]:
     return [log for log in logs if not log.subagent] or logs
 
 
-def log_events(log: Log, config: Config, *, priced: bool, progress: Progress | None = None) -> Iterator[AnyEvent]:
+def log_events(
+    log: Log, config: Config, *, priced: bool, progress: Progress | None = None, companions: Companions | None = None
+) -> Iterator[AnyEvent]:
     """A log with its sub-agents', ready for the rules. Repeated records count once."""
     enricher, seen = Enricher("", config, priced=priced), set[int]()
-    sources = [agents.open_log(one) for one in (log, *agents.companions(log))]
+    sources = [agents.open_log(one) for one in (log, *(companions or Companions()).of(log))]
     size = sum(source.behind for source in sources)
     yield Configured(key="config", config=config)
     for batch in read_to_end(sources):
@@ -60,9 +63,9 @@ def log_events(log: Log, config: Config, *, priced: bool, progress: Progress | N
         raise BadInput(f"{show_path(str(log.path))} holds no records", "name an agent's session log")
 
 
-def report(log: Log, config: Config, progress: Progress | None = None) -> Review:
+def report(log: Log, config: Config, progress: Progress | None = None, companions: Companions | None = None) -> Review:
     state, reviewer = State(unattended=True), Reviewer(str(log.path))
-    for event in log_events(log, config, priced=True, progress=progress):
+    for event in log_events(log, config, priced=True, progress=progress, companions=companions):
         reviewer.see(state, event, apply(state, event))
     return reviewer.review(state)
 

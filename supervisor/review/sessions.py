@@ -69,12 +69,13 @@ class Catalogue:
 
     def read_logs(self) -> Iterator[SessionSummary]:
         """Fills in the entries that have only a log, and yields each when it is done."""
+        companions = agents.Companions()
         for entry in self.entries:
             if entry.log is None:
                 continue
             state, read = State(), SessionSummary(entry.session, outcome="no check")
             try:
-                for event in log_events(entry.log, self.config, priced=False):
+                for event in log_events(entry.log, self.config, priced=False, companions=companions):
                     if self.closed:
                         return
                     read.see(state, event, apply(state, event))

@@ -34,7 +34,7 @@ class Subjects:
 
     def __init__(self, config: Config) -> None:
         self.config, self.problems = config, list[SupervisorError]()
-        self._journals_at = cache(self._open)
+        self._journals_at, self._companions = cache(self._open), agents.Companions()
 
     def named(self, name: str) -> list[Subject]:
         if not os.path.lexists(name) and name and "/" not in name and (found := self._sessions_named(name)):
@@ -54,7 +54,7 @@ class Subjects:
         """`for_tools` keeps a log's figures those of the log alone, whether or not anybody watched it."""
         log, name = subject.log, subject.name
         if log and for_tools and not subject.session:
-            review = report(log, self.config, progress)
+            review = report(log, self.config, progress, self._companions)
             if journals := self._holder(review.session, review.folder):
                 review.decisions = journals.report(review.session, name, None, self.config).decisions
         else:
@@ -65,7 +65,7 @@ class Subjects:
                 review = journals.report(session, name, log, self.config)
             else:
                 assert log
-                review = report(log, self.config, progress)
+                review = report(log, self.config, progress, self._companions)
         review.log = name
         return review
 

@@ -7,7 +7,10 @@ import time
 
 import pytest
 
-from supervisor.agents import Finder, Log, companions, logs_in
+from supervisor.agents import Companions, Finder, Log, companions, logs_in
+from supervisor.agents.opening import describe
+from supervisor.config import Config
+from supervisor.review.subjects import Subject, Subjects
 from tests.agents.logs import Claude, OpenCodeStore, codex_call, codex_meta, write
 
 HOUR_AGO = time.time() - 3600
@@ -183,8 +186,27 @@ def test_subagents_are_found_in_every_layout(finder, root, home):
     stranger = claude(config, root, "s2", "agent-other", isSidechain=True)
     os.utime(parents[1], (1_772_500_000, 1_772_500_000))
 
-    assert sorted(child.path for parent in parents for child in companions(Log(parent))) == sorted(children)
+    assert sorted(child.path for parent in parents for child in Companions().of(Log(parent))) == sorted(children)
     assert {log.path for log in finder.find() if log.subagent} == {*children, stranger}
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_folder_that_many_sessions_share_is_read_once_for_their_subagents(root, home, monkeypatch, agent):
+    def family(n):
+        if agent == "codex":
+            return codex(home, root, f"t{n}"), codex(home, root, f"kid{n}", parent_thread_id=f"t{n}")
+        return claude(home, root, f"s{n}"), claude(home, root, f"s{n}", f"agent-{n}", isSidechain=True, agentId=f"a{n}")
+
+    families, looked_at = [family(n) for n in range(20)], []
+    monkeypatch.setattr(companions, "describe", lambda path: looked_at.append(path) or describe(path))
+    subjects = Subjects(Config())
+
+    for parent, _ in families:
+        subjects.review(Subject(parent.name, Log(parent)), None, for_tools=True)
+
+    assert [looked_at.count(child) for _, child in families] == [1] * 20
+    shared = Companions()
+    assert all([log.path for log in shared.of(Log(parent))] == [child] for parent, child in families)
 
 
 def test_a_home_made_log_that_is_a_link_is_not_followed(finder, root, tmp_path):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.agents import Log, companions, logs_in, open_log
+from supervisor.agents import Companions, Log, logs_in, open_log
 from supervisor.events import (
     CallFinished,
     CallStarted,
@@ -216,7 +216,7 @@ def test_a_store_at_rest_is_read_without_leaving_a_trace(store, tmp_path):
 
     main, *children = logs_in(store.path)
 
-    assert companions(main) == children
+    assert Companions().of(main) == children
     assert [(said.session, said.subagent) for said in of(Said, read(children[1]))] == [("main", "grandchild")]
     assert (list(tmp_path.iterdir()), store.path.read_bytes()) == ([store.path], before)
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from supervisor.agents import Log, companions, logs_in, open_log
+from supervisor.agents import Companions, Log, logs_in, open_log
 from supervisor.events import CallFinished, Prompted, SessionStarted, StateReported, TurnEnded, Unread, Used
 from tests.agents.logs import SAMPLES, TIME, OpenCodeStore, counted, drain, of, read, results, write
 
@@ -101,7 +101,7 @@ def test_qwens_sub_agent_goes_with_its_session(tmp_path):
     write(tmp_path / "subagents" / session / "agent-1.jsonl", *rows)
     parent = write(tmp_path / "chats/a.jsonl", rows[0] | {"isSidechain": False})
 
-    (child,) = companions(Log(parent))
+    (child,) = Companions().of(Log(parent))
     events = read(child)
     assert {(call.session, call.subagent) for call in of(CallFinished, events)} == {(session, rows[0]["agentId"])}
     assert (results(events)[0][1:3], of(Prompted, events), of(TurnEnded, events)) == (("error", 1), [], [])

@@ -58,6 +58,5 @@ def _project_name(folder: str) -> str:
     return dashed(folder)[:_LONGEST_NAME]
 
 
-def subagent_files(parent: Log) -> list[Path]:
-    beside = parent.path.parent.glob("agent-*.jsonl")
-    return [*(parent.path.with_suffix("") / "subagents").rglob("agent-*.jsonl"), *beside]
+def subagent_globs(parent: Log) -> list[tuple[Path, str]]:
+    return [(parent.path.with_suffix("") / "subagents", "**/agent-*.jsonl"), (parent.path.parent, "agent-*.jsonl")]

@@ -28,8 +28,8 @@ class CodexLogs(LogIndex):
         return [f"{self.place}/{time.strftime('%Y/%m/%d')}"]
 
 
-def subagent_files(parent: Log) -> list[Path]:
-    return [file for day in _days_of(parent) for file in day.glob("rollout-*.jsonl*")]
+def subagent_globs(parent: Log) -> list[tuple[Path, str]]:
+    return [(day, "rollout-*.jsonl*") for day in _days_of(parent)]
 
 
 def _days_of(log: Log) -> list[Path]:

@@ -42,5 +42,5 @@ class GeminiCliLogs(LogIndex):
         return {hashlib.sha256(os.fsencode(root)).hexdigest(): root for root in roots}
 
 
-def subagent_files(parent: Log) -> list[Path]:
-    return [file for file in parent.path.parent.glob("*/*.json*") if file.parent.name == parent.session]
+def subagent_globs(parent: Log) -> list[tuple[Path, str]]:
+    return [(folder, "*.json*") for folder in parent.path.parent.glob("*/") if folder.name == parent.session]

@@ -26,6 +26,6 @@ class QwenCodeLogs(LogIndex):
         return [path for path in self.listing(self.place) if f"{path}-".startswith(starts)]
 
 
-def subagent_files(parent: Log) -> list[Path]:
-    files = parent.path.absolute().parent.parent.glob("subagents/*/*.jsonl")
-    return [file for file in files if file.parent.name == parent.session]
+def subagent_globs(parent: Log) -> list[tuple[Path, str]]:
+    folders = parent.path.absolute().parent.parent.glob("subagents/*/")
+    return [(folder, "*.jsonl") for folder in folders if folder.name == parent.session]
