@@ -51,21 +51,26 @@ class Fleet:
         )
         return time.perf_counter() - pane.began
 
-    def at_rest(self, *words):
-        """Seconds until all are ready, the share of a core when idle, and megabytes."""
+    def until_ready(self, *words):
         self.forget()
         with self.pane(*words) as pane:
-            ready = self.settle(pane)
+            return self.settle(pane)
+
+    def at_rest(self, *words):
+        """The share of a core when idle, and megabytes."""
+        self.forget()
+        with self.pane(*words) as pane:
+            self.settle(pane)
             pane.drain(8)
             before = cpu(pane)
             pane.drain(30)
-            return ready, (cpu(pane) - before) / 30, megabytes(pane)
+            return (cpu(pane) - before) / 30, megabytes(pane)
 
 
 def idle(scratch, twenty):
     one, many = Fleet(scratch / "one", 1, 1, 1000).at_rest(), twenty.at_rest()
-    show("idle CPU, 20 trees / one", many[1], one[1], 3, "%", 100)
-    show("memory, 20 trees / one", many[2], one[2], 2, "MB", 1)
+    show("idle CPU, 20 trees / one", many[0], one[0], 3, "%", 100)
+    show("memory, 20 trees / one", many[1], one[1], 2, "MB", 1)
 
 
 def first_paint(_, twenty):
@@ -120,10 +125,12 @@ def latency(scratch, twenty):
 
 def growth(scratch, _):
     """Four sessions in each repository."""
-    few, many = (Fleet(scratch / f"all{count}", count, 1, 100, 4).at_rest("--all") for count in (10, 50))
-    show("time until ready, 200 sessions / 40", many[0], few[0], 5, "s", 1)
-    show("idle CPU, 200 sessions / 40", many[1], few[1], 5, "%", 100)
-    show("memory, 200 sessions / 40", many[2], few[2], 5, "MB", 1)
+    fleets = [Fleet(scratch / f"all{count}", count, 1, 100, 4) for count in (50, 10)]
+    rounds = [[fleet.until_ready("--all") for fleet in fleets] for _ in range(5)]
+    show("time until ready, 200 sessions / 40", *map(statistics.median, zip(*rounds, strict=True)), 5, "s", 1)
+    many, few = (fleet.at_rest("--all") for fleet in fleets)
+    show("idle CPU, 200 sessions / 40", many[0], few[0], 5, "%", 100)
+    show("memory, 200 sessions / 40", many[1], few[1], 5, "MB", 1)
 
 
 if __name__ == "__main__":

@@ -137,6 +137,7 @@ class ReplayScreen(Screen[None]):
             say(self, str(error), "error")
         self._loading.stop()
         gc.freeze()  # or a full collection would now and then walk every scene, in the middle of a seek
+        gc.set_threshold(10_000)  # each redraw makes thousands of objects that the next one frees
         recording = self.playback.recording
         starts = (recording.scene_of(work.key) for work in (recording.review.work if recording.review else ()))
         self._task_starts = list(accumulate((start or 0 for start in starts), max))
