@@ -78,6 +78,11 @@ class Work(Struct):
     def changed(self) -> bool:
         return bool(self.files) or self.unnamed
 
+    @property
+    def kept(self) -> list[FileWork]:
+        """The files whose edits were not all taken back."""
+        return [file for file in self.files if not file.undone]
+
 
 class Ending(Struct, frozen=True):
     """The files as the session left them."""

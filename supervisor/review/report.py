@@ -93,6 +93,6 @@ def review_record(review: Review) -> dict[str, object]:
 def _work_record(work: Work) -> dict[str, object]:
     return {
         "title": one_line(work.title, 200),
-        "files": [file.path for file in work.files if not file.undone],
+        "files": [file.path for file in work.kept],
         "commits": [{"hash": commit.hash or None, "subject": commit.subject} for commit in work.commits],
     }

@@ -29,7 +29,7 @@ def as_markdown(review: Review) -> Iterator[str]:
     page = _Page(review.folder)
     lines = ["## Agent session", "", f"**{page.words(wording.verdict(review))}**", ""]
     lines += [" · ".join(wording.summary(review))]
-    for title, entries in (*wording.trust(review), *wording.largest(review)):
+    for title, entries in wording.overview(review):
         more = [page.item(entry) for entry in entries if entry.extra]
         lines += ["", f"### {title}", "", *(page.item(entry) for entry in entries if not entry.extra)]
         lines += _folded(f"{len(more):,} more", _cut(more))

@@ -20,7 +20,7 @@ def as_text(review: Review) -> Iterator[Styled]:
     yield words_of(wording.facts(review)), "dim"
     line, style = _line(wording.verdict(review))
     yield from (("", ""), (line, f"bold {style}"), (f"  {' · '.join(wording.summary(review))}", ""))
-    for title, entries in (*wording.trust(review), *wording.largest(review)):
+    for title, entries in wording.overview(review):
         yield from (("", ""), (title, "bold"))
         yield from (_line(entry) for entry in entries if not entry.extra)
         if more := sum(entry.extra for entry in entries):

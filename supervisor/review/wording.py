@@ -110,7 +110,12 @@ def facts(review: Review) -> list[Part]:
     return [Quote(review.agent, 40), *session, *(f" · {part}" for part in parts if part)]
 
 
-def trust(review: Review) -> list[Section]:
+def overview(review: Review) -> list[Section]:
+    """What stands between the verdict and the list of tasks."""
+    return [section for section in (*_trust(review), _largest(review)) if section.entries]
+
+
+def _trust(review: Review) -> list[Section]:
     """The evidence for the verdict."""
     ending = review.ending
     passed = any(check.outcome == "pass" and not check.stale for check in ending.checks)
@@ -124,22 +129,18 @@ def trust(review: Review) -> list[Section]:
     changed = [(number, test) for number, work in enumerate(review.work, 1) for test in work.tests]
     changed.sort(key=lambda pair: not pair[1].failing)
     tests = [_test(number, test)._replace(extra=n >= MOST_TESTS) for n, (number, test) in enumerate(changed)]
-    sections = Section("Checks on the final files", checks), Section("Tests bent or removed", tests)
-    return [section for section in sections if section.entries]
+    return [Section("Checks on the final files", checks), Section("Tests bent or removed", tests)]
 
 
-def largest(review: Review) -> list[Section]:
+def _largest(review: Review) -> Section:
     """What a long session was about: the tasks that changed the most lines, in their order."""
-    if len(review.tasks) <= FEW_TASKS:
-        return []
-    kept = [[file for file in work.files if not file.undone] for work in review.work]
-    lines = [sum(file.added + file.removed for file in files) for files in kept]
+    lines = [sum(file.added + file.removed for file in work.kept) for work in review.work]
+    most_first = sorted(range(len(lines)), key=lambda at: -lines[at]) if len(lines) > FEW_TASKS else []
     entries = []
-    for at in sorted(sorted(range(len(lines)), key=lambda at: -lines[at])[:MOST_LARGEST]):
-        if lines[at]:
-            heading = _heading(at + 1, review.work[at], review.tasks[at], 100)
-            entries.append(heading._replace(parts=[*heading.parts, _size(kept[at])]))
-    return [Section(f"Largest of the {count(len(review.tasks), 'task')}", entries)] if entries else []
+    for at in sorted(at for at in most_first[:MOST_LARGEST] if lines[at]):
+        heading = _heading(at + 1, review.work[at], review.tasks[at], 100)
+        entries.append(heading._replace(parts=[*heading.parts, _size(review.work[at].kept)]))
+    return Section(f"Largest of the {count(len(review.tasks), 'task')}", entries)
 
 
 def tasks(review: Review) -> list[list[Entry]]:
@@ -249,9 +250,9 @@ def _test(number: int, test: ChangedTest) -> Entry:
 
 
 def _ending(work: Work, task: TaskReview) -> tuple[str, str, Tone]:
-    if work.files and all(file.undone for file in work.files):
+    if work.files and not work.kept:
         return "«", "every edit was taken back", "warn"
-    needs_check = work.unnamed or any(bears_on_checks(file.path) and not file.undone for file in work.files)
+    needs_check = work.unnamed or any(bears_on_checks(file.path) for file in work.kept)
     if not needs_check and task.result in ("no-check", "unknown"):
         return "·", "", "" if work.files or work.commits else "muted"
     if work.edited_last and task.result in ("first-attempt", "passed"):
@@ -292,7 +293,7 @@ def _result(work: Work, task: TaskReview) -> Iterator[Entry]:
 
 
 def _files(work: Work) -> list[Part]:
-    kept = sorted((file for file in work.files if not file.undone), key=lambda file: -file.added - file.removed)
+    kept = sorted(work.kept, key=lambda file: -file.added - file.removed)
     parts: list[Part] = [*_paths([file.path for file in kept], names=True), _size(kept)] if kept else []
     if undone := [file.path for file in work.files if file.undone]:
         parts += ["; " if parts else "", "taken back: ", *_paths(undone, names=True)]

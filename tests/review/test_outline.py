@@ -167,11 +167,14 @@ def test_a_long_session_names_its_largest_tasks_before_the_whole_list(agent):
     assert "5. Add feature number 5" in re.sub(r"<details>.*?</details>", "", markdown(agent), flags=re.DOTALL)
 
 
-@pytest.mark.parametrize("sizes", [[5] * 12, []])
-def test_a_short_session_has_no_largest_tasks_and_nor_has_one_of_talk(agent, sizes):
-    for number in range(0 if sizes else 20):
+def test_a_short_session_has_no_largest_tasks(agent):
+    assert "Largest" not in told(work_through(agent, [5] * 12))
+
+
+def test_a_long_session_of_talk_has_no_largest_tasks(agent):
+    for number in range(20):
         agent.prompt(f"Explain what module number {number} of the shop is for").reads()
-    assert "Largest" not in told(work_through(agent, sizes))
+    assert "Largest" not in told(agent)
 
 
 def test_a_supervised_session_tells_its_decisions_from_any_worktree_and_without_its_log(supervised, tmp_path):

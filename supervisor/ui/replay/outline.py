@@ -72,7 +72,7 @@ def _filled(parts: list[str], width: int) -> list[Line]:
 
 
 def _rows(review: Review, width: int) -> Iterator[Keyed]:
-    for title, entries in (*wording.trust(review), *wording.largest(review)):
+    for title, entries in wording.overview(review):
         yield _heading(title, entries[0].key)
         yield from (row for entry in entries for row in _entry(entry, width, 1 if width < ROOMY else 2))
     yield from [_heading("Tasks", review.work[0].key)] if review.work else ()
