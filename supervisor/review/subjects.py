@@ -62,7 +62,7 @@ class Subjects:
             session = subject.session or (found.log.session if found and not found.log.subagent else "")
             session = session or (log.session if log and not log.subagent else "")
             if journals := self._holder(session, found.cwd if found else ""):
-                review = journals.report(session, name, log, self.config)
+                review = journals.report(session, name, log, self.config, self._companions)
             else:
                 assert log
                 review = report(log, self.config, progress, self._companions)

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from supervisor.agents.companions import Companions
 from supervisor.agents.source import Log
 from supervisor.config import Config
 from supervisor.errors import SupervisorError
@@ -60,12 +61,14 @@ class Journals:
                         stay.log = stay.log or (event.log if type(event) is SessionStarted else "")
         return {session: sorted(stays.values(), key=lambda stay: stay.ended) for session, stays in found.items()}
 
-    def report(self, session: str, name: str, log: Log | None, config: Config) -> Review:
+    def report(
+        self, session: str, name: str, log: Log | None, config: Config, companions: Companions | None = None
+    ) -> Review:
         """What the log holds from before and after the supervised part is judged with that part."""
         reviewer, state, stays = Reviewer(name, session), State(), self.stays[session]
         with closing(Journal(self.places, read_only=True)) as journal, journal.as_of_now():
             journals = [journal.of_tree(stay.tree) for stay in stays]
-            before, after = _unwatched(log, config, journals, session) if log else ([], [])
+            before, after = _unwatched(log, config, journals, session, companions) if log else ([], [])
             for number, own in enumerate(journals):
                 if number:
                     reviewer.move_on()
@@ -87,14 +90,14 @@ def _fold(reviewer: Reviewer, state: State, events: list[AnyEvent]) -> None:
 
 
 def _unwatched(
-    log: Log, config: Config, journals: list[Journal], session: str
+    log: Log, config: Config, journals: list[Journal], session: str, companions: Companions | None
 ) -> tuple[list[AnyEvent], list[AnyEvent]]:
     """The log's events from before the first one that a journal holds, and from after the last."""
     known = {_identity(event) for journal in journals for event in journal.events() if event.session == session}
     before: list[AnyEvent] | None = None
     since: list[AnyEvent] = []
     try:
-        for event in log_events(log, config, priced=True):
+        for event in log_events(log, config, priced=True, companions=companions):
             if isinstance(event, Configured) or (isinstance(event, SessionStarted) and event.key in known):
                 continue
             if _identity(event) in known:
